@@ -11,7 +11,7 @@ import pandas as pd
 
 from ..connectors import catalogue
 from ..connectors.formats import read_frame
-from ..connectors.formats.columns import split_unit
+from ..connectors.formats.parsing.columns import split_unit
 from ..connectors.observations import Observations
 from ..connectors.read_options import ReadOptions
 from ..models.arrays import Floats

@@ -11,12 +11,12 @@ import numpy as np
 from msgspec import structs
 
 from ..connectors import catalogue
-from ..connectors.formats.intervals import zone
 from ..connectors.formats.joining import merge
 from ..connectors.observations import Observations
 from ..connectors.read_options import ReadOptions
 from ..connectors.results import Results
 from ..connectors.times import HOUR
+from ..connectors.zones import zone
 from ..stream.checking import checked
 from ..stream.config import Config, load_config
 from ..stream.config.instrument import InstrumentConfig

@@ -12,14 +12,15 @@ from msgspec import structs
 from ..connectors.catalogue import lookup
 from ..connectors.formats import Reading, read_file
 from ..connectors.formats.feeds import Destination
-from ..connectors.formats.intervals import duration, zone
 from ..connectors.formats.joining import merge
-from ..connectors.formats.plain import station_name
+from ..connectors.formats.parsing.intervals import duration
+from ..connectors.formats.parsing.plain import station_name
 from ..connectors.formats.reading import listing
 from ..connectors.names import KINDS, check_variable
 from ..connectors.observations import Observations
 from ..connectors.read_options import ReadOptions
 from ..connectors.tables import observation_columns
+from ..connectors.zones import zone
 from ..stream.config import Config
 from ..stream.config.station import StationConfig
 

@@ -10,8 +10,9 @@ import pandas as pd
 import pyarrow as pa
 
 from ..read_options import ReadOptions
-from .detect import open_table, read_any
-from .frames import as_frame
+from .detect import read_any
+from .parsing.frames import as_frame
+from .parsing.open_file import OpenFile
 from .reading import Problem, Reading, Source
 
 __all__ = ["Problem", "Reading", "read_file", "read_frame"]
@@ -28,14 +29,14 @@ def read_file(
     """
     source = Source(Path(path).name, options or ReadOptions())
     with _reading(path):
-        return read_any(source, Path(path), whole_lines)
+        return read_any(OpenFile(source, Path(path), whole_lines))
 
 
 def read_frame(path: Path | str, sheet: str | None = None) -> pd.DataFrame:
     """Read a plain table, with its columns as they are named and its times as text."""
     source = Source(Path(path).name, ReadOptions(sheet=sheet))
     with _reading(path):
-        frame = as_frame(open_table(source, Path(path)))
+        frame = as_frame(OpenFile(source, Path(path)).table)
     for note in source.notes:
         log.info("%s: %s", path, note)
     return frame

@@ -11,7 +11,7 @@ from ..names import check_name
 from ..observations import Observations
 from ..read_options import ReadOptions
 from ..volume_records import record_volume, recorded_volume
-from .plain import station_name
+from .parsing.plain import station_name
 from .reading import MAX_STATIONS, Reading, listing
 
 # What these measure has no fixed list, so a column that the catalogue lacks is theirs.

@@ -8,11 +8,11 @@ from dataclasses import dataclass
 import numpy as np
 import pyarrow as pa
 
-from ..observations import Bools, Floats, Times
-from ..times import DAY, HOUR, MINUTE, SECOND
+from ...observations import Bools, Floats, Times
+from ...times import DAY, HOUR, MINUTE, SECOND
+from ..reading import Source
 from .grid import characters, pc
 from .numbers import NUMBER, to_numbers
-from .reading import Source
 
 NO_TIME = np.iinfo(np.int64).min
 EXCEL_EPOCH = -25_569 * DAY
@@ -42,7 +42,7 @@ _TO_SHAPE = bytes.maketrans(b"123456789", b"000000000").lower()
 
 
 @dataclass(frozen=True)
-class Clock:
+class Stamps:
     """Microseconds on the file's clock, or NO_TIME."""
 
     times: Times
@@ -54,7 +54,7 @@ class Clock:
     """Whether these are known to be the ends of samples."""
 
 
-def read_clock(source: Source, texts: pa.Array, order: str | None = None) -> Clock:
+def read_stamps(source: Source, texts: pa.Array, order: str | None = None) -> Stamps:
     """Read dates with or without a time of day. `order` is that of a format that fixes it."""
     for kind in (pa.timestamp("us", "UTC"), pa.timestamp("us")):
         # The first row is tried alone, since a failure costs as much as the whole column.
@@ -62,7 +62,7 @@ def read_clock(source: Source, texts: pa.Array, order: str | None = None) -> Clo
             texts[:1].cast(kind)
             times = texts.cast(kind).cast(pa.int64()).to_numpy()
             whole_days = len(characters(texts)) == 10 * len(texts)
-            return Clock(plausible(times), np.full(len(times), bool(kind.tz)), whole_days)
+            return Stamps(plausible(times), np.full(len(times), bool(kind.tz)), whole_days)
     opening = texts[:9].to_pylist()
     if 2 * sum(bool(re.fullmatch(NUMBER, text[:_WIDTH])) for text in opening) > len(opening):
         counts = to_numbers(pc.replace_substring(texts, ",", "."))[0]
@@ -71,20 +71,20 @@ def read_clock(source: Source, texts: pa.Array, order: str | None = None) -> Clo
     return _from_text(source, texts, order)
 
 
-def from_counts(counts: Floats) -> Clock | None:
+def from_counts(counts: Floats) -> Stamps | None:
     """Spreadsheet days, Unix seconds or Igor seconds, told apart by their size."""
     known = counts[np.isfinite(counts)]
     typical = np.median(known[:64]) if len(known) else 0
     local = np.zeros(len(counts), bool)
     if 25_569 < typical < 73_050:
-        return Clock(after(EXCEL_EPOCH, np.round(counts * 86_400), SECOND), local)
+        return Stamps(after(EXCEL_EPOCH, np.round(counts * 86_400), SECOND), local)
     if 2.7e9 < typical < 6e9:
-        return Clock(after(IGOR_EPOCH, counts, SECOND), local)
+        return Stamps(after(IGOR_EPOCH, counts, SECOND), local)
     # Ten digits from 1990 to 2099 may be a date and an hour.
     if 6e8 < typical < 1.99e9:
-        return Clock(after(0, counts, SECOND), ~local)
+        return Stamps(after(0, counts, SECOND), ~local)
     if 6e11 < typical < 1.99e12:
-        return Clock(after(0, counts, SECOND // 1000), ~local)
+        return Stamps(after(0, counts, SECOND // 1000), ~local)
     return None
 
 
@@ -107,7 +107,7 @@ def midnights(year: np.ndarray, month: np.ndarray, day: np.ndarray) -> Times:
     return np.where(sound & (days < _FIRSTS[months + 1]), days * DAY, NO_TIME)
 
 
-def _from_text(source: Source, texts: pa.Array, order: str | None) -> Clock:
+def _from_text(source: Source, texts: pa.Array, order: str | None) -> Stamps:
     f = _fields(texts)
     year = f["year"] + np.where(f["year"] < 100, np.where(f["year"] < 70, 2000, 1900), 0)
     dates: dict[str, Times] = dict.fromkeys(
@@ -125,7 +125,7 @@ def _from_text(source: Source, texts: pa.Array, order: str | None) -> Clock:
     sound = (days != NO_TIME) & (clock <= DAY) & (f["minute"] < 60) & (f["s"] <= 60)
     sound &= (np.abs(offset) <= 14 * HOUR) & ((f["half"] == 0) | (f["hour"] <= 12))
     # Spreadsheets drop a time of 00:00, so a bare date among times is midnight.
-    return Clock(
+    return Stamps(
         np.where(sound, days + clock - offset, NO_TIME),
         f["utc"] > 0,
         whole_days=not f["timed"].any(),

@@ -5,15 +5,17 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from .. import catalogue
-from ..observations import Floats, Observations
-from ..times import SECOND
-from .ames import Ames
-from .columns import convert, name_columns
-from .flagging import packed_codes, with_codes
-from .intervals import samples
-from .reading import Reading, Source
-from .stamps import NO_TIME, after
+from ... import catalogue
+from ...observations import Floats, Observations
+from ...times import SECOND
+from ..declaration import Format, Sign
+from ..parsing.ames import AmesFile, is_ebas
+from ..parsing.columns import convert, name_columns
+from ..parsing.flagging import packed_codes, with_codes
+from ..parsing.intervals import samples
+from ..parsing.open_file import OpenFile
+from ..parsing.stamps import NO_TIME, after
+from ..reading import Reading
 
 _FAMILIES = {
     "aerosol_absorption_coefficient": "babs",
@@ -34,11 +36,8 @@ class _Component:
     """Set for a column of uncertainties: how many standard deviations it gives."""
 
 
-def is_ebas(ames: Ames) -> bool:
-    return "ebas" in ames.comment("Data definition").lower()
-
-
-def read_ebas(source: Source, ames: Ames) -> Reading:
+def read_ebas(file: OpenFile) -> Reading:
+    source, ames = file.source, AmesFile.parse(file)
     if (stated := ames.comment("Timezone") or "UTC").upper() != "UTC":
         raise ValueError(f"an EBAS file must be in UTC, not {stated}")
     if not ames.descriptions[0].lower().startswith("end"):
@@ -97,3 +96,6 @@ def _errors(
             errors[:, place] = numbers[:, column] * scale / part.sigmas
     # An uncertainty rounded to zero states nothing.
     return np.where(errors > 0, errors, np.nan)
+
+
+FORMATS = [Format(Sign.LINES, is_ebas, read_ebas)]

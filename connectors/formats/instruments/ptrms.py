@@ -1,31 +1,28 @@
 """Ionicon PTR-MS data: the Viewer's text export and the instrument's HDF5 files."""
 
 import re
-from collections.abc import Sequence
-from pathlib import Path
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
 
-from .. import catalogue
-from ..observations import Floats, Observations
-from ..times import SECOND
-from .columns import NUMBERED
-from .intervals import samples, spans, table_clock, to_utc
-from .reading import Reading, Source, check_size
-from .stamps import IGOR_EPOCH, NO_TIME, Clock, after, read_clock
-from .table import Table
-from .units import conversion
+from ... import catalogue
+from ...observations import Floats, Observations
+from ...times import SECOND
+from ..declaration import Format, Sign
+from ..parsing.columns import NUMBERED
+from ..parsing.intervals import samples, spans, table_stamps, to_utc
+from ..parsing.open_file import OpenFile
+from ..parsing.stamps import IGOR_EPOCH, NO_TIME, Stamps, after, read_stamps
+from ..parsing.units import conversion
+from ..reading import Reading, Source, check_size
 
 _FILETIME_EPOCH = -11_644_473_600 * SECOND
 
 
-def is_viewer(table: Table) -> bool:
-    return table.find("abs(olute)?time") is not None and table.find("rel(ative)?time") is not None
-
-
-def read_viewer(table: Table) -> Reading:
-    source = table.source
+def read_viewer(file: OpenFile) -> Reading:
+    source, table = file.source, file.table
     masses = {
         column: float(match[1].replace(",", "."))
         for column, title in enumerate(table.titles)
@@ -33,9 +30,9 @@ def read_viewer(table: Table) -> Reading:
     }
     if not masses:
         raise ValueError("this Ionicon export has no column of a mass, such as m59.049")
-    absolute = table_clock(table, table.need("abs(olute)?time", "AbsTime"))
+    absolute = table_stamps(table, table.need("abs(olute)?time", "AbsTime"))
     elapsed = after(0, table.number(table.need("rel(ative)?time", "RelTime")), SECOND)
-    clock = Clock(_refined(absolute.times, elapsed), absolute.utc)
+    clock = Stamps(_refined(absolute.times, elapsed), absolute.utc)
     stamps = to_utc(source, clock, table.lines)
     unit = source.options.units.get("*", "")
     rows = _traces(source, stamps, list(masses.values()), table.numbers(list(masses)), unit)
@@ -54,20 +51,32 @@ def _refined(absolute: np.ndarray, elapsed: np.ndarray) -> np.ndarray:
     return times
 
 
-def read_hdf5(source: Source, path: Path) -> Reading | None:
-    """The concentration traces, without the raw spectra. None if the file is not Ionicon's."""
+@contextmanager
+def _opened(file: OpenFile) -> Iterator[Any]:
+    """From disk, since raw spectra make these files far larger than the limit."""
     import h5py
 
     try:
-        with h5py.File(path, "r", locking=False) as file:
-            if "TRACEdata" in file:
-                stamps, masses, values = _ionitof(file)
-            elif "TimingData" in file:
-                stamps, masses, values = _tofdaq(source, file)
-            else:
-                return None
+        with h5py.File(file.path, "r", locking=False) as groups:
+            yield groups
     except (OSError, KeyError, IndexError, TypeError, RuntimeError) as error:
         raise ValueError(f"this is no readable Ionicon HDF5 file: {error}") from None
+
+
+def is_ionicon(file: OpenFile) -> bool:
+    if not file.is_hdf5:
+        return False
+    with _opened(file) as groups:
+        return "TRACEdata" in groups or "TimingData" in groups
+
+
+def read_hdf5(file: OpenFile) -> Reading:
+    """The concentration traces, without the raw spectra."""
+    source = file.source
+    with _opened(file) as groups:
+        stamps, masses, values = (
+            _ionitof(groups) if "TRACEdata" in groups else _tofdaq(source, groups)
+        )
     if values.shape != (len(stamps), len(masses)):
         raise ValueError("the traces do not match the times and masses")
     rows = _traces(source, stamps, masses, values, "ppb")
@@ -91,7 +100,7 @@ def _tofdaq(source: Source, file: Any) -> tuple[np.ndarray, list[float], Floats]
     ticks = ticks.view(np.int64) if ticks.dtype == np.float64 and ticks[0] < 1 else ticks
     origin = _FILETIME_EPOCH + int(ticks[0]) // 10
     if not 0 < origin < 2**52:
-        clock = read_clock(source, _as_texts(entry["timestring"]))
+        clock = read_stamps(source, _as_texts(entry["timestring"]))
         origin = int(to_utc(source, clock, np.ones(1, int))[0])
     return after(origin, elapsed[written], SECOND), masses, values[written]
 
@@ -139,3 +148,11 @@ def _traces(
     values *= scale
     start, end = spans(source, stamps)
     return Observations(start, end, tuple(columns), values, np.full(values.shape, np.nan))
+
+
+FORMATS = [
+    Format(Sign.PATH, is_ionicon, read_hdf5),
+    Format(
+        Sign.TITLES, lambda file: file.table.has("abs(olute)?time", "rel(ative)?time"), read_viewer
+    ),
+]

@@ -5,10 +5,10 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
 
-from .. import catalogue
-from ..names import check_variable
-from ..observations import Floats
-from .reading import Source, listing
+from ... import catalogue
+from ...names import check_variable
+from ...observations import Floats
+from ..reading import Source, listing
 from .units import conversion, is_unit
 
 _BRACKETED = re.compile(r"(.+?)[\s_]*[(\[]([^()\[\]]*)[)\]]")

@@ -8,10 +8,10 @@ from typing import Self
 import numpy as np
 import pyarrow as pa
 
-from ..observations import Bools, Floats
+from ...observations import Bools, Floats
+from ..reading import Source, check_size
 from .grid import Grid, characters, pc
 from .numbers import decimal_marks, to_numbers
-from .reading import Source, check_size
 
 _BLOCK = 2**17
 
@@ -22,7 +22,7 @@ def key(title: str) -> str:
     return re.sub(r"[^a-z0-9]", "", title.lower())
 
 
-class Table:
+class RawTable:
     def __init__(self, source: Source, titles: Sequence[str], rows: Grid) -> None:
         check_size(len(rows), len(titles))
         self.source, self.titles, self.rows = source, list(titles), rows
@@ -53,6 +53,9 @@ class Table:
     def find(self, pattern: str) -> int | None:
         """The first column whose title's `key` is matched in full."""
         return next(iter(self.find_all(pattern)), None)
+
+    def has(self, *patterns: str) -> bool:
+        return all(self.find_all(pattern) for pattern in patterns)
 
     def find_all(self, pattern: str) -> list[int]:
         match = re.compile(pattern).fullmatch
@@ -121,7 +124,7 @@ class Table:
         return self.rows.cell(row, column)
 
 
-class TypedTable(Table):
+class TypedTable(RawTable):
     """A table whose columns come with types, as Parquet's do."""
 
     def __init__(self, source: Source, table: pa.Table) -> None:

@@ -3,10 +3,10 @@
 import numpy as np
 import pandas as pd
 
-from .table import Table
+from .raw_table import RawTable
 
 
-def as_frame(table: Table) -> pd.DataFrame:
+def as_frame(table: RawTable) -> pd.DataFrame:
     """Columns of numbers as floats, and the others as text. Blank rows and columns are dropped.
 
     A row or cell that cannot be read is an error: a matrix with a hole would be another matrix.
@@ -38,7 +38,7 @@ def as_frame(table: Table) -> pd.DataFrame:
     return frame
 
 
-def _words(table: Table, column: int) -> pd.Series:
+def _words(table: RawTable, column: int) -> pd.Series:
     words = pd.Series(table.text(column).to_pylist(), dtype="str")
     # `Na` is sodium here, and only an empty cell is missing.
     return words.str.replace(r"^'(?=[=+\-@])", "", regex=True).replace("", np.nan)

@@ -6,12 +6,13 @@ from typing import Self
 
 import numpy as np
 
-from ..observations import Floats
-from .grid import SPACES, Text
+from ...observations import Floats
+from ..reading import MAX_COLUMNS
+from .grid import SPACES, Text, matches
 from .numbers import NUMBER
-from .reading import MAX_COLUMNS, Source
+from .open_file import OpenFile
+from .raw_table import RawTable
 from .stamps import NO_TIME, midnights
-from .table import Table
 
 _OPENING = re.compile(r'\W*(\d{2,5})[\s,;"]+1001(?:[\s,;"]+(?:v\w+)?)*', re.IGNORECASE)
 
@@ -22,20 +23,28 @@ def ames_opening(head: list[str]) -> int | None:
     )
 
 
+def is_ebas(file: OpenFile) -> bool:
+    if (opening := ames_opening(file.head)) is None:
+        return False
+    header = file.text.lines[: opening + int(re.findall(r"\d+", file.head[opening])[0])]
+    return bool(matches(header, r"^\W*data definition\s*:.*ebas").any())
+
+
 @dataclass(frozen=True)
-class Ames:
+class AmesFile:
     origin: int
     """Midnight UTC of the day that times count from."""
     step: float
     axis: str
     descriptions: list[str]
     comments: list[str]
-    table: Table
+    table: RawTable
     scales: Floats
     missing: Floats
 
     @classmethod
-    def parse(cls, source: Source, text: Text, opening: int) -> Self:
+    def parse(cls, file: OpenFile) -> Self:
+        source, text, opening = file.source, file.text, ames_opening(file.head) or 0
         length = int(re.findall(r"\d+", text.head(opening + 1)[-1])[0])
         lines = [line.strip(' \t,;"') for line in text.head(opening + length)[opening:]]
         try:
@@ -64,7 +73,7 @@ class Ames:
         grid = text.grid(SPACES if spaced else body.separator, skip=opening + length)
         descriptions = lines[12:special]
         titles = [re.split("[,;\t]", line)[0].strip(' "') for line in (lines[8], *descriptions)]
-        table = Table.of(source, titles, grid)
+        table = RawTable.of(source, titles, grid)
         return cls(origin, step, lines[8], descriptions, lines[special:], table, scales, missing)
 
     def comment(self, label: str) -> str:

@@ -3,9 +3,9 @@
 import re
 from dataclasses import replace
 
-from .plain import Dialect
-from .reading import Source, listing
-from .table import Table
+from ..reading import Source, listing
+from .layout import Layout
+from .raw_table import RawTable
 from .timing import HOUR_ENDING, stated_zone
 from .units import is_concentration
 
@@ -18,21 +18,21 @@ _UNIT_REMARK = re.compile(
 )
 
 
-def with_remarks(source: Source, dialect: Dialect, remarks: str) -> Dialect:
+def with_remarks(source: Source, layout: Layout, remarks: str) -> Layout:
     """Title lines may state the zone, that stamps are ends, and a unit for all columns."""
-    if not dialect.zone and (match := _ZONE_REMARK.search(remarks)):
-        dialect = replace(dialect, zone=stated_zone(match[1]))
-        source.note(f"times are in {dialect.zone}, as a title line says")
+    if not layout.zone and (match := _ZONE_REMARK.search(remarks)):
+        layout = replace(layout, zone=stated_zone(match[1]))
+        source.note(f"times are in {layout.zone}, as a title line says")
     if HOUR_ENDING.search(remarks):
-        dialect = replace(dialect, marks="end")
+        layout = replace(layout, marks="end")
     units = set(filter(is_concentration, _UNIT_REMARK.findall(remarks)))
-    if len(units) == 1 and not dialect.units and "*" not in source.options.units:
-        dialect = replace(dialect, units={"*": units.pop()})
-        source.note(f"columns with no unit are in {dialect.units['*']}, as a title line says")
-    return dialect
+    if len(units) == 1 and not layout.units and "*" not in source.options.units:
+        layout = replace(layout, units={"*": units.pop()})
+        source.note(f"columns with no unit are in {layout.units['*']}, as a title line says")
+    return layout
 
 
-def with_unit_columns(table: Table, dialect: Dialect) -> Dialect:
+def with_unit_columns(table: RawTable, layout: Layout) -> Layout:
     """UK-AIR follows each column of values with its status and unit, in one column or two.
 
     A table's only column of units speaks for the others too.
@@ -49,5 +49,5 @@ def with_unit_columns(table: Table, dialect: Dialect) -> Dialect:
         for unit in units:
             table.units[owner] = unit
             if plain == [column] and is_concentration(unit):
-                dialect = replace(dialect, units={"*": unit, **dialect.units})
-    return dialect
+                layout = replace(layout, units={"*": unit, **layout.units})
+    return layout

@@ -7,16 +7,18 @@ from itertools import pairwise
 
 import numpy as np
 
-from .. import catalogue
-from ..instrument_status import MALFUNCTION
-from ..observations import Floats, Observations
-from ..times import DAY, MINUTE, SECOND
-from .grid import HEAD, Grid, matches
-from .intervals import around, samples, spans, table_clock, to_utc
-from .numbers import NUMBER
-from .reading import MAX_COLUMNS, Reading, Source
-from .stamps import NO_TIME, Clock, after
-from .table import Table, key
+from ... import catalogue
+from ...instrument_status import MALFUNCTION
+from ...observations import Floats, Observations
+from ...times import DAY, MINUTE, SECOND
+from ..declaration import Format, Sign
+from ..parsing.grid import HEAD, Grid, matches
+from ..parsing.intervals import around, samples, spans, table_stamps, to_utc
+from ..parsing.numbers import NUMBER
+from ..parsing.open_file import OpenFile
+from ..parsing.raw_table import RawTable, key
+from ..parsing.stamps import NO_TIME, Stamps, after
+from ..reading import MAX_COLUMNS, Reading, Source
 
 _HEADER = r"^(sample ?#|scan.?number)$"
 _OPENING = r"^(sample.?file|aim.?version)$"
@@ -27,13 +29,15 @@ _SCAN_PARTS = "scan(up)?times|retracetimes|dmavramping.*|dmaat(low|high)voltage.
 _MATLAB_EPOCH = -719_529 * DAY
 
 
-def is_aim(grid: Grid) -> bool:
+def is_aim(file: OpenFile) -> bool:
+    grid = file.grid
     labels = {label.lower() for label in grid.take(slice(HEAD)).column(0).to_pylist()}
     return bool(labels & {"sample #", "sample#", "scan number"} and labels & {"weight", "units"})
 
 
-def read_aim(source: Source, grid: Grid) -> Reading:
+def read_aim(file: OpenFile) -> Reading:
     """Several exports may be joined in one file, each with its own settings and diameters."""
+    source, grid = file.source, file.grid
     labels = grid.column(0)
     headers = np.flatnonzero(matches(labels, _HEADER)).tolist()
     openings = np.append(np.flatnonzero(matches(labels, _OPENING)), len(grid))
@@ -51,17 +55,17 @@ def read_aim(source: Source, grid: Grid) -> Reading:
     return source.reading("TSI AIM export", _joined(source, parts, lines), "smps")
 
 
-def _export(source: Source, grid: Grid) -> tuple[Table, Floats, Floats]:
+def _export(source: Source, grid: Grid) -> tuple[RawTable, Floats, Floats]:
     """A table with a row a scan, the diameters, and the matrix of concentrations."""
     # AIM 11 may put an underscore before each diameter.
     titles = [title.removeprefix("_") for title in grid.row(0, MAX_COLUMNS + 1)]
     if len(titles) > 1 and not titles[1].isdigit():
-        table = Table.of(source, titles, grid.take(slice(1, None)))
+        table = RawTable.of(source, titles, grid.take(slice(1, None)))
         bins = _first_run([bool(re.fullmatch(NUMBER, title)) for title in titles])
         return table, _diameters([titles[column] for column in bins]), table.numbers(bins)
     labels = grid.column(0).to_pylist()
     bins = _first_run([bool(re.fullmatch(NUMBER, label)) for label in labels])
-    by_size = Table.of(source, titles, grid.take(np.array(bins)))
+    by_size = RawTable.of(source, titles, grid.take(np.array(bins)))
     counts = np.full((len(titles) - 1, len(bins)), np.nan)
     kept = np.isin(grid.lines[bins], by_size.lines)
     counts[:, kept] = by_size.numbers(range(1, len(titles))).T
@@ -71,7 +75,7 @@ def _export(source: Source, grid: Grid) -> tuple[Table, Floats, Floats]:
     return table, _diameters([labels[row] for row in bins]), counts
 
 
-def _transposed(source: Source, grid: Grid, scans: int) -> Table:
+def _transposed(source: Source, grid: Grid, scans: int) -> RawTable:
     labels = grid.column(0).to_pylist()
     cut = (grid.width > 2) & (grid.width <= scans)
     source.report(grid.lines, cut, lambda i: f"{labels[i]} is cut short")
@@ -79,7 +83,7 @@ def _transposed(source: Source, grid: Grid, scans: int) -> Table:
     cells = grid.block(range(1, scans + 1)).fill_null("").take(order)
     first, width = np.arange(scans) * len(grid), np.full(scans, len(grid))
     rows = Grid(cells, first, width, np.full(scans, grid.lines[0]), grid.separator)
-    return Table(source, labels, rows)
+    return RawTable(source, labels, rows)
 
 
 def _first_run(marked: list[bool]) -> list[int]:
@@ -112,12 +116,12 @@ def _per_decade(settings: dict[str, str], diameters: Floats) -> float:
     )
 
 
-def _scans(table: Table, diameters: Floats, counts: Floats) -> Observations:
+def _scans(table: RawTable, diameters: Floats, counts: Floats) -> Observations:
     source = table.source
     if (column := table.find("datetimesamplestart")) is not None:
-        clock = table_clock(table, column)
+        clock = table_stamps(table, column)
     else:
-        clock = table_clock(
+        clock = table_stamps(
             table, table.need("date", "Date"), table.need("starttime", "Start Time")
         )
     stamps = to_utc(source, clock, table.lines)
@@ -161,14 +165,17 @@ def sum_header(grid: Grid) -> int | None:
     return None
 
 
-def read_sum(source: Source, grid: Grid) -> Reading:
-    table = Table.of(source, [f"{n + 1}" for n in range(len(grid.row(0, MAX_COLUMNS + 1)))], grid)
+def read_sum(file: OpenFile) -> Reading:
+    source, grid = file.source, file.grid.take(slice(sum_header(file.grid), None))
+    table = RawTable.of(
+        source, [f"{n + 1}" for n in range(len(grid.row(0, MAX_COLUMNS + 1)))], grid
+    )
     numbers = table.numbers(range(len(table.titles)))
     diameters = _rising(np.array([float(f"{metres * 1e9:.4g}") for metres in numbers[0, 2:]]))
     days, lines = numbers[1:, 0], table.lines[1:]
     wall = after(_first_midnight(source, days), np.round(days * 86_400), SECOND)
     source.report(lines, wall == NO_TIME, lambda _: "no such time; row left out")
-    stamps = to_utc(source, Clock(wall, np.zeros(len(wall), bool)), lines)
+    stamps = to_utc(source, Stamps(wall, np.zeros(len(wall), bool)), lines)
     start, end = spans(source, stamps, usual=10 * MINUTE)
     rows = replace(_distribution(diameters, numbers[1:, 2:], numbers[1:, 1]), start=start, end=end)
     return source.reading(".sum file", samples(source, rows, lines), "smps")
@@ -189,3 +196,9 @@ def _first_midnight(source: Source, days: Floats) -> int:
     if named.timetuple().tm_yday - first not in (0, 1):
         raise ValueError(f"the name gives the date {named}, but the rows are of day {first}")
     return ((named - date(1970, 1, 1)).days - first) * DAY
+
+
+FORMATS = [
+    Format(Sign.CELLS, is_aim, read_aim),
+    Format(Sign.CELLS, lambda file: sum_header(file.grid) is not None, read_sum),
+]

@@ -2,22 +2,24 @@
 
 import re
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 
 import numpy as np
 import pyarrow as pa
 from msgspec import structs
 
-from .. import catalogue
-from ..instrument_status import flag_status
-from ..observations import Bools, Floats, Observations
+from ... import catalogue
+from ...instrument_status import flag_status
+from ...observations import Floats, Observations
+from ..joining import join_instruments, own_variables
+from ..reading import MAX_NAMED, MAX_STATIONS, Reading, Source, listing
 from .columns import Column, convert, name_columns, split_unit
 from .flagging import INVALIDATED, listed_codes, with_codes
 from .grid import matches, pc
 from .intervals import samples
-from .joining import join_instruments, own_variables
-from .reading import MAX_NAMED, MAX_STATIONS, Reading, Source, listing
-from .table import Table
+from .layout import Layout
+from .raw_table import RawTable
+from .remarks import with_remarks, with_unit_columns
 from .timing import find_timing
 
 _ERROR = re.compile(r"(.+?)[ _.](?:err|error|unc|uncertainty)", re.IGNORECASE)
@@ -28,48 +30,33 @@ _POINTS = "n nne ne ene e ese se sse s ssw sw wsw w wnw nw nnw"
 _COMPASS = pa.array(_POINTS.split())
 
 
-@dataclass(frozen=True)
-class Dialect:
-    """What a format that is a plain table fixes beyond its header."""
-
-    format: str = "table"
-    kind: str | None = None
-    columns: Mapping[str, str] = field(default_factory=dict)
-    """Titles and their variables, as in the config."""
-    units: Mapping[str, str] = field(default_factory=dict)
-    marks: str = "start"
-    zone: str | None = None
-    usual: int | None = None
-    invalid: Mapping[int, Bools] = field(default_factory=dict)
-    """EBAS codes, and the rows that the file's status gives them to."""
-
-
-def read_table(table: Table, dialect: Dialect) -> Reading:
+def read_table(table: RawTable, layout: Layout, remarks: str = "") -> Reading:
+    layout = with_unit_columns(table, layout.adapt(layout, table, remarks))
+    layout = with_remarks(table.source, layout, remarks)
     source, options = table.source, table.source.options
-    units = {**dialect.units, **options.units}
-    source.options = structs.replace(options, kind=dialect.kind or options.kind, units=units)
+    units = {**layout.units, **options.units}
+    source.options = structs.replace(options, kind=layout.kind or options.kind, units=units)
     given = {
-        title.lower(): name for title, name in {**dialect.columns, **source.options.columns}.items()
+        title.lower(): name
+        for title, name in {**layout.names(table), **source.options.columns}.items()
     }
     if absent := [
         t for t in source.options.columns if t.lower() not in map(str.lower, table.titles)
     ]:
         source.note(f"the config maps columns that the file lacks: {listing(absent)}")
     if not len(table):
-        return source.reading(dialect.format, {})
-    timing = find_timing(table, given, dialect.marks, dialect.zone)
+        return source.reading(layout.name, {})
+    timing = find_timing(table, given, layout.marks, layout.zone)
     station = _station_column(table, given)
     rows = _values(table, given, {*timing.columns, station})
-    if dialect.format != "table" and (
-        own := [v for v in rows.variables if not catalogue.lookup(v)]
-    ):
+    if layout.name != "table" and (own := [v for v in rows.variables if not catalogue.lookup(v)]):
         source.note(f"no known variables, and kept as they are: {listing(own, MAX_NAMED)}")
-    for code, cells in dialect.invalid.items():
+    for code, cells in layout.invalid.items():
         rows = rows.with_flag(code, cells)
     rows = flag_status(rows)
 
     def timed(chosen: np.ndarray | slice) -> Observations:
-        start, end = timing.intervals(chosen, dialect.usual)
+        start, end = timing.intervals(chosen, layout.usual)
         return samples(
             source, replace(rows.take(chosen), start=start, end=end), table.lines[chosen]
         )
@@ -78,7 +65,7 @@ def read_table(table: Table, dialect: Dialect) -> Reading:
     instruments = _groups(table, table.find("instrument"), str)
     if len(instruments) == 1:
         stations = {name: timed(chosen) for name, chosen in places.items()}
-        return source.reading(dialect.format, stations, dialect.kind)
+        return source.reading(layout.name, stations, layout.kind)
     every = np.arange(len(table))
     feeds = {
         name: {
@@ -89,7 +76,7 @@ def read_table(table: Table, dialect: Dialect) -> Reading:
         for name, chosen in places.items()
     }
     stations = {name: join_instruments(its) for name, its in feeds.items()}
-    return replace(source.reading(dialect.format, stations, dialect.kind), instruments=feeds)
+    return replace(source.reading(layout.name, stations, layout.kind), instruments=feeds)
 
 
 def station_name(text: str) -> str:
@@ -101,14 +88,14 @@ def station_name(text: str) -> str:
     return re.sub(r"[^\w.]+", "-", text.lower()).strip("-.")
 
 
-def _station_column(table: Table, given: Mapping[str, str]) -> int | None:
+def _station_column(table: RawTable, given: Mapping[str, str]) -> int | None:
     mapped = (i for i, title in enumerate(table.titles) if given.get(title.lower()) == "station")
     found = table.find("(?:station|site)(?:name|id|code)?")
     return next(mapped, None if found is None or table.titles[found].lower() in given else found)
 
 
 def _groups(
-    table: Table, column: int | None, as_name: Callable[[str], str]
+    table: RawTable, column: int | None, as_name: Callable[[str], str]
 ) -> Mapping[str, np.ndarray | slice]:
     """The rows of each station, or instrument, that a column names."""
     if column is None:
@@ -127,7 +114,7 @@ def _groups(
     return {name: np.flatnonzero(which == index) for index, name in enumerate(names) if name}
 
 
-def _values(table: Table, given: Mapping[str, str], taken: set[int | None]) -> Observations:
+def _values(table: RawTable, given: Mapping[str, str], taken: set[int | None]) -> Observations:
     """Every row's values, errors and flags, with no times yet."""
     source, titles = table.source, table.titles
     bookkeeping = {
@@ -188,7 +175,7 @@ def _error_columns(titles: list[str], free: list[int], given: Mapping[str, str])
     return {owner: index for owner, index in owners if owner is not None}
 
 
-def _counts_rows(table: Table, column: int) -> bool:
+def _counts_rows(table: RawTable, column: int) -> bool:
     """A column `No` of row numbers is no nitric oxide."""
     if table.keys[column] not in ("no", "index", "row", "record", "unnamed0"):
         return False
@@ -199,7 +186,7 @@ def _counts_rows(table: Table, column: int) -> bool:
 
 
 def _numeric(
-    table: Table, wanted: list[int], columns: list[Column]
+    table: RawTable, wanted: list[int], columns: list[Column]
 ) -> tuple[list[int], list[Column], Floats]:
     """Leave out the columns of words, such as comments."""
     values, bad = table.parse(wanted)
@@ -233,7 +220,7 @@ def _without_sentinels(source: Source, values: Floats) -> Floats:
     return values
 
 
-def _with_flags(table: Table, rows: Observations, titles: list[str]) -> Observations:
+def _with_flags(table: RawTable, rows: Observations, titles: list[str]) -> Observations:
     """Apply the columns `flags`, `<name>_flags` and `valid` of our own tables."""
     place = {f"{title.lower()}_flags": index for index, title in enumerate(titles)}
     for column in table.find_all(".*flags"):

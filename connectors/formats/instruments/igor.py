@@ -4,26 +4,29 @@ import re
 
 import numpy as np
 
-from .. import catalogue
-from ..observations import Floats, Observations
-from ..times import MINUTE, SECOND
-from .grid import SPACES, Grid, Text, pc
-from .intervals import samples, spans, to_utc
-from .reading import Reading, Source, listing
-from .stamps import IGOR_EPOCH, NO_TIME, Clock, after, read_clock
-from .table import Table
+from ... import catalogue
+from ...observations import Floats, Observations
+from ...times import MINUTE, SECOND
+from ..declaration import Format, Sign
+from ..parsing.grid import SPACES, Grid, pc
+from ..parsing.intervals import samples, spans, to_utc
+from ..parsing.open_file import OpenFile
+from ..parsing.raw_table import RawTable
+from ..parsing.stamps import IGOR_EPOCH, NO_TIME, Stamps, after, read_stamps
+from ..reading import Reading, Source, listing
 
 _WAVES = re.compile(r"waves((?:\s*/\w(?:\s*=\s*(?:\([^)]*\)|\d+))?)*)\s+(.*)", re.IGNORECASE)
 _TIMES = (".*utc.?time", ".*time.*|t.?series.*|t.?start.*|t.?base")
 _MASSES = "amus?.*|m_?z.*|mass.*"
 
 
-def is_igor(head: list[str]) -> bool:
-    return any(line.strip(" \t,;").upper() == "IGOR" for line in head[:5])
+def is_igor(file: OpenFile) -> bool:
+    return any(line.strip(" \t,;").upper() == "IGOR" for line in file.head[:5])
 
 
-def read_igor(source: Source, text: Text) -> Reading:
-    waves, lines = _waves(source, text.grid(SPACES))
+def read_igor(file: OpenFile) -> Reading:
+    source = file.source
+    waves, lines = _waves(source, file.text.grid(SPACES))
     vectors = {name: wave[:, 0] for name, wave in waves.items() if wave.shape[1] == 1}
     clock = _named(vectors, *_TIMES)
     if clock is None:
@@ -31,7 +34,7 @@ def read_igor(source: Source, text: Text) -> Reading:
     wall = after(IGOR_EPOCH, vectors[clock], SECOND)
     source.report(lines[clock], wall == NO_TIME, lambda _: "no such time; row left out")
     in_utc = np.full(len(wall), "utc" in clock.lower())
-    stamps = to_utc(source, Clock(wall, in_utc), lines[clock])
+    stamps = to_utc(source, Stamps(wall, in_utc), lines[clock])
     marks = "end" if clock.lower().startswith("acsm") else "start"
 
     values, errors, used = _spectra(waves, vectors, len(stamps))
@@ -47,19 +50,15 @@ def read_igor(source: Source, text: Text) -> Reading:
     return source.reading("Igor text file", samples(source, rows, lines[clock]), "acsm")
 
 
-def is_spectrum(table: Table) -> bool:
-    return {"amus", "orgspecs"} <= set(table.keys) and table.find("acsm.*time") is not None
-
-
-def read_spectrum(table: Table) -> Reading:
+def read_spectrum(file: OpenFile) -> Reading:
     """ACTRIS saves each sample's waves as a table: a row a mass, and the time in the first."""
-    source = table.source
+    source, table = file.source, file.table
     column = table.need("acsm.*time", "ACSM_time")
     stamps = pc.unique(table.text(column).filter(pc.not_equal(table.text(column), "")))
     if len(stamps) != 1:
         raise ValueError(f"a spectrum needs one time, and this table has {len(stamps)}")
     stated = "UTC" if "utc" in table.keys[column] else None
-    stamp = to_utc(source, read_clock(source, stamps), table.lines[:1], stated)
+    stamp = to_utc(source, read_stamps(source, stamps), table.lines[:1], stated)
     masses = table.number(table.need("amus", "amus"))
     waves = {table.titles[c]: table.number(c)[None] for c in table.find_all("orgspecs(err)?")}
     values, errors, _ = _spectra(waves, {"amus": masses}, 1)
@@ -118,10 +117,18 @@ def _waves(source: Source, grid: Grid) -> tuple[dict[str, Floats], dict[str, np.
         shape = re.search(r"\(\s*\d+[\s,;]+(\d{1,4})\s*\)", match[1])
         width = int(shape[1]) if shape else 1
         rows = grid.take(slice(top + 2, closing[0]))
-        table = Table.of(source, [name for name in names for _ in range(width)], rows)
+        table = RawTable.of(source, [name for name in names for _ in range(width)], rows)
         # A damaged row keeps its place, since other waves are matched to it by position.
         values = np.full((len(rows), len(table.titles)), np.nan)
         values[np.isin(rows.lines, table.lines)] = table.numbers(range(len(table.titles)))
         for index, name in enumerate(names):
             waves[name], lines[name] = values[:, index * width : (index + 1) * width], rows.lines
     return waves, lines
+
+
+FORMATS = [
+    Format(Sign.LINES, is_igor, read_igor),
+    Format(
+        Sign.TITLES, lambda file: file.table.has("amus", "orgspecs", "acsm.*time"), read_spectrum
+    ),
+]

@@ -6,15 +6,15 @@ from dataclasses import replace
 
 import numpy as np
 
-from .. import flags as ebas
-from ..observations import Bools, Floats, Observations
-from .reading import Source, listing
-from .table import Table
+from ... import flags as ebas
+from ...observations import Bools, Floats, Observations
+from ..reading import Source, listing
+from .raw_table import RawTable
 
 INVALIDATED = 456
 
 
-def listed_codes(table: Table, column: int) -> dict[int, Bools]:
+def listed_codes(table: RawTable, column: int) -> dict[int, Bools]:
     """The rows that carry each code of a column of lists such as `559 640`."""
     cells = table.text(column).dictionary_encode()
     holders: dict[int, list[int]] = {}

@@ -2,38 +2,27 @@
 
 import re
 from contextlib import suppress
-from datetime import timedelta, timezone, tzinfo
+from datetime import timedelta, tzinfo
 from typing import Any
-from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 from numpy.lib.stride_tricks import sliding_window_view
 
-from ..observations import Bools, Observations, Times
-from ..times import DAY, HOUR, MINUTE
+from ...observations import Bools, Observations, Times
+from ...times import DAY, HOUR, MINUTE
+from ...zones import zone
+from ..reading import Source
 from .grid import pc
-from .reading import Source
-from .stamps import NO_TIME, Clock, read_clock
-from .table import Table
+from .raw_table import RawTable
+from .stamps import NO_TIME, Stamps, read_stamps
 
 _WINDOW = 32
 _FIRST_GAPS = 3
 
 
-def zone(name: str) -> tzinfo:
-    """A named zone, or a fixed offset such as UTC+8."""
-    if match := re.fullmatch(r"(?:UTC|GMT)?([+-])(0?\d|1[0-4])(?::?([0-5]\d))?", name.upper()):
-        offset = timedelta(hours=int(match[2]), minutes=int(match[3] or 0))
-        return timezone(-offset if match[1] == "-" else offset)
-    try:
-        return ZoneInfo("UTC" if name.upper() == "UTC" else name)
-    except (ZoneInfoNotFoundError, ValueError, OSError):
-        raise ValueError(f"{name!r} is not a time zone such as Asia/Taipei or UTC+8") from None
-
-
-def table_clock(table: Table, *columns: int, order: str | None = None, cut: str = "") -> Clock:
+def table_stamps(table: RawTable, *columns: int, order: str | None = None, cut: str = "") -> Stamps:
     """The clock in one column, or in a date's and a time's. Unreadable stamps are reported.
 
     What matches `cut` is no part of a stamp.
@@ -47,7 +36,7 @@ def table_clock(table: Table, *columns: int, order: str | None = None, cut: str 
         days = pc.replace_substring(texts, " 00:00:00", "")
         texts = pc.if_else(empty, "", pc.binary_join_element_wise(days, hours, " "))
     texts = pc.replace_substring_regex(texts, cut, "") if cut else texts
-    clock = read_clock(table.source, texts, order)
+    clock = read_stamps(table.source, texts, order)
 
     def reason(row: int) -> str:
         stamp = " ".join(table.cell(row, column) for column in columns)[:60]
@@ -57,7 +46,7 @@ def table_clock(table: Table, *columns: int, order: str | None = None, cut: str 
     return clock
 
 
-def to_utc(source: Source, clock: Clock, lines: np.ndarray, stated: str | None = None) -> Times:
+def to_utc(source: Source, clock: Stamps, lines: np.ndarray, stated: str | None = None) -> Times:
     """UTC, by the stamps' own offsets, else by the zone that the file states, else the option."""
     local = ~clock.utc & (clock.times != NO_TIME)
     if not local.any():

@@ -5,15 +5,17 @@ import re
 import numpy as np
 import pyarrow as pa
 
-from ..instrument_status import flag_status
-from ..observations import Floats, Observations
-from ..times import SECOND
-from .grid import pc
-from .intervals import around, samples, table_clock, to_utc
-from .numbers import to_numbers
-from .reading import Reading
-from .stamps import NO_TIME
-from .table import Table
+from ...instrument_status import flag_status
+from ...observations import Floats, Observations
+from ...times import SECOND
+from ..declaration import Format, Sign
+from ..parsing.grid import pc
+from ..parsing.intervals import around, samples, table_stamps, to_utc
+from ..parsing.numbers import to_numbers
+from ..parsing.open_file import OpenFile
+from ..parsing.raw_table import RawTable
+from ..parsing.stamps import NO_TIME
+from ..reading import Reading
 
 _COLUMNS = {
     "oc": "thermalopticalocugc.*|ocugc.*thermaloptical",
@@ -24,27 +26,23 @@ _COLUMNS = {
 }
 
 
-def is_sunset(table: Table) -> bool:
-    return table.find(_COLUMNS["oc"]) is not None and table.find("startdatetime") is not None
-
-
-def read_sunset(table: Table, remarks: list[str]) -> Reading:
-    source = table.source
+def read_sunset(file: OpenFile) -> Reading:
+    source, table = file.source, file.table
     source.hint_from(source.name)
-    if day := re.search(r"calculated\W+(\d\d)-(\d\d)-(\d{4})", " ".join(remarks), re.IGNORECASE):
+    if day := re.search(r"calculated\W+(\d\d)-(\d\d)-(\d{4})", file.remarks, re.IGNORECASE):
         source.hint_from(day[3] + day[1] + day[2])
     found = {name: c for name, title in _COLUMNS.items() if (c := table.find(title)) is not None}
     values = dict(zip(found, table.numbers(list(found.values())).T, strict=True))
     laser = table.need("lasertempcorrection", "Laser/Temp Correction")
     values["laser_correction"] = _laser_correction(table, laser)
 
-    clock = table_clock(table, table.need("startdatetime", "Start Date/Time"))
+    clock = table_stamps(table, table.need("startdatetime", "Start Date/Time"))
     start = to_utc(source, clock, table.lines)
     if (column := table.find("sampletimeminutes")) is not None:
         minutes = table.number(column)
     else:
         # The start has the second at which the pump came on, and the mid-time has not.
-        middle = table_clock(table, table.need("midtimeofcollection", "Mid-time of Collection"))
+        middle = table_stamps(table, table.need("midtimeofcollection", "Mid-time of Collection"))
         half = np.where(middle.times == NO_TIME, np.nan, (middle.times - clock.times) / SECOND)
         minutes = np.round(2 * half / 60)
     lengths = np.where((minutes > 0) & (minutes < 1e5), minutes * 60 * SECOND, 0).astype(np.int64)
@@ -59,7 +57,7 @@ def read_sunset(table: Table, remarks: list[str]) -> Reading:
     )
 
 
-def _laser_correction(table: Table, column: int) -> Floats:
+def _laser_correction(table: RawTable, column: int) -> Floats:
     """`1Linear-0.935` is the fit's name, a dash, and +0.935."""
     cells: pa.Array = pc.replace_substring_regex(table.text(column), r"^.*[A-Za-z]{3}\s*-?\s*", "")
     values, bad = to_numbers(pc.replace_substring(cells, ",", "."))
@@ -67,7 +65,7 @@ def _laser_correction(table: Table, column: int) -> Floats:
     return values
 
 
-def _errors(table: Table) -> dict[str, Floats]:
+def _errors(table: RawTable) -> dict[str, Floats]:
     """`Res` states its uncertainties in µg on the filter, not for each m³."""
     found = {name: c for name in ("oc", "ec", "tc") if (c := table.find(f"{name}unc")) is not None}
     if not found:
@@ -75,3 +73,8 @@ def _errors(table: Table) -> dict[str, Floats]:
     *masses, volume = table.numbers([*found.values(), table.need("samplevolume.*", "of volume")]).T
     volume = np.where(volume > 1e-9, volume, np.nan)
     return {n: np.where(m > 0, m / volume, np.nan) for n, m in zip(found, masses, strict=True)}
+
+
+FORMATS = [
+    Format(Sign.TITLES, lambda file: file.table.has(_COLUMNS["oc"], "startdatetime"), read_sunset)
+]

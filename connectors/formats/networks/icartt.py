@@ -4,17 +4,24 @@ import re
 
 import numpy as np
 
-from ..observations import Observations
-from ..times import SECOND
-from .ames import Ames
-from .columns import convert, name_columns
-from .intervals import around, samples, spans
-from .numbers import NUMBER
-from .reading import Reading, Source
-from .stamps import NO_TIME, after
+from ...observations import Observations
+from ...times import SECOND
+from ..declaration import Format, Sign
+from ..parsing.ames import AmesFile, ames_opening, is_ebas
+from ..parsing.columns import convert, name_columns
+from ..parsing.intervals import around, samples, spans
+from ..parsing.numbers import NUMBER
+from ..parsing.open_file import OpenFile
+from ..parsing.stamps import NO_TIME, after
+from ..reading import Reading
 
 
-def read_icartt(source: Source, ames: Ames) -> Reading:
+def is_icartt(file: OpenFile) -> bool:
+    return ames_opening(file.head) is not None and not is_ebas(file)
+
+
+def read_icartt(file: OpenFile) -> Reading:
+    source, ames = file.source, AmesFile.parse(file)
     table = ames.table
     if not re.search(r"(?i)(\b|_)(s|secs?|seconds?)\b", ames.axis):
         raise ValueError(f"a NASA Ames file must be EBAS, or count seconds: not {ames.axis!r}")
@@ -48,3 +55,6 @@ def read_icartt(source: Source, ames: Ames) -> Reading:
 
 def _marks(title: str) -> str:
     return "middle" if "mid" in title else "end" if re.search("stop|end", title) else "start"
+
+
+FORMATS = [Format(Sign.LINES, is_icartt, read_icartt)]

@@ -7,17 +7,20 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from .. import catalogue
-from ..instrument_status import MALFUNCTION
-from ..observations import Bools, Floats, Observations, Times
-from ..times import DAY, HOUR, MINUTE, SECOND
-from .columns import convert, name_columns
-from .intervals import samples, spans
-from .reading import Reading, Source, check_size, listing
-from .stamps import NO_TIME, after, read_clock
+from ... import catalogue
+from ...instrument_status import MALFUNCTION
+from ...observations import Bools, Floats, Observations, Times
+from ...times import DAY, HOUR, MINUTE, SECOND
+from ..declaration import Format, Sign
+from ..parsing.columns import convert, name_columns
+from ..parsing.intervals import samples, spans
+from ..parsing.open_file import HDF5, OpenFile
+from ..parsing.stamps import NO_TIME, after, read_stamps
+from ..reading import Reading, Source, check_size, listing
 
 _STEPS = {"microsecond": 1, "millisecond": 1000, "second": SECOND, "minute": MINUTE, "hour": HOUR}
 _STEPS["day"] = DAY
+_OPENINGS = (b"CDF\x01", b"CDF\x02", b"CDF\x05", HDF5)
 _CLOCKS = ("time", "time_offset", "base_time")
 
 
@@ -30,9 +33,10 @@ class _Series:
     bad: Bools
 
 
-def read_netcdf(source: Source, content: bytes) -> Reading:
+def read_netcdf(opened: OpenFile) -> Reading:
     import netCDF4
 
+    source, content = opened.source, opened.content
     try:
         # From memory the library refuses a file cut short, where from disk it would read zeros.
         with netCDF4.Dataset("file", memory=content) as file:
@@ -73,7 +77,7 @@ def _intervals(source: Source, file: Any) -> tuple[Times, Times]:
     clock, offset = (match[5], match[6] or "") if match[5] else (f" {match[6] or '0:00'}", "")
     offset = offset if offset[:1] in "+-" else f"+{offset}"
     text = f"{match[2]}-{match[3]}-{match[4]}{clock}{offset}"
-    origin = int(read_clock(source, pa.array([text])).times[0])
+    origin = int(read_stamps(source, pa.array([text])).times[0])
     if origin == NO_TIME:
         raise ValueError(f"the time unit {units!r} is not understood")
     if (bounds := _attribute(time, "bounds")) in file.variables:
@@ -178,3 +182,6 @@ def _numbers(variable: Any) -> Floats:
 
 def _attribute(holder: Any, name: str) -> str:
     return str(holder.getncattr(name)).strip() if name in holder.ncattrs() else ""
+
+
+FORMATS = [Format(Sign.BYTES, lambda file: file.content.startswith(_OPENINGS), read_netcdf)]

@@ -13,7 +13,7 @@ import pyarrow as pa
 import pyarrow.compute
 from charset_normalizer import from_bytes
 
-from .reading import MAX_CELLS, check_size
+from ..reading import MAX_CELLS, check_size
 
 # pyarrow makes its compute functions at import, where no type checker sees them.
 pc: Any = pyarrow.compute

@@ -6,11 +6,11 @@ from itertools import pairwise
 import numpy as np
 import pyarrow as pa
 
-from .. import catalogue
+from ... import catalogue
+from ..reading import MAX_COLUMNS, Source
 from .grid import HEAD, Grid, pc
 from .numbers import MISSING_WORDS, NUMBER
-from .reading import MAX_COLUMNS, Source
-from .table import Table
+from .raw_table import RawTable
 from .units import is_unit
 
 # The first columns are enough to tell a header from data.
@@ -20,7 +20,7 @@ _IS_TIME_UNIT = re.compile(r"(?i)s|secs?|seconds|mins?|minutes|h|hrs?|hours|d|da
 _IS_TIME = re.compile(r"\d{1,4}[-/. ](\d\d?|[A-Za-z]{3,9})[-/. ]\d|\d\d?:\d\d").match
 
 
-def find_table(source: Source, grid: Grid) -> Table:
+def find_table(source: Source, grid: Grid) -> RawTable:
     """The header is the row that has words where the rows below have numbers or times."""
     if not len(grid):
         raise ValueError("the file is empty")
@@ -28,11 +28,11 @@ def find_table(source: Source, grid: Grid) -> Table:
     if header is None:
         first = int(np.argmax(grid.width >= np.median(grid.width)))
         titles = [f"column {n + 1}" for n in range(len(grid.row(first, MAX_COLUMNS + 1)))]
-        return Table.of(source, titles, grid.take(slice(first, None)))
+        return RawTable.of(source, titles, grid.take(slice(first, None)))
     return table_below(source, grid, header)
 
 
-def table_below(source: Source, grid: Grid, header: int) -> Table:
+def table_below(source: Source, grid: Grid, header: int) -> RawTable:
     """The table whose titles are in row `header`."""
     titles = [title.removeprefix("'") for title in grid.row(header, MAX_COLUMNS + 1)]
     below = grid.row(header + 1, len(titles)) if header + 1 < len(grid) else []
@@ -44,7 +44,7 @@ def table_below(source: Source, grid: Grid, header: int) -> Table:
         titles[: len(below)] = below
     rows = grid.take(slice(header + 1 + bool(units or second), None))
     titles[0] = titles[0].removeprefix("#").strip() or titles[0]
-    table = Table.of(source, titles, _without_repeats(rows, grid, header))
+    table = RawTable.of(source, titles, _without_repeats(rows, grid, header))
     table.units[: len(units)] = [unit.strip("()[] ") for unit in units]
     return table
 

@@ -4,13 +4,15 @@ import re
 
 import numpy as np
 
-from ..instrument_status import flag_status
-from ..observations import Floats, Observations
-from ..times import MINUTE, SECOND
-from .grid import SPACES, Grid, Text
-from .intervals import around, samples, spans, table_clock, to_utc
-from .reading import Reading, Source
-from .table import Table, key
+from ...instrument_status import flag_status
+from ...observations import Floats, Observations
+from ...times import MINUTE, SECOND
+from ..declaration import Format, Sign
+from ..parsing.grid import SPACES, Grid, Text
+from ..parsing.intervals import around, samples, spans, table_stamps, to_utc
+from ..parsing.open_file import OpenFile
+from ..parsing.raw_table import RawTable, key
+from ..reading import Reading, Source
 
 WAVELENGTHS = (370, 470, 520, 590, 660, 880, 950)
 
@@ -27,8 +29,9 @@ def ae33_header(head: list[str]) -> int | None:
     return next(found, None)
 
 
-def read_ae33(source: Source, text: Text, header: int) -> Reading:
+def read_ae33(file: OpenFile) -> Reading:
     """The header is divided by semicolons and the data by spaces, unless someone re-saved it."""
+    source, text, header = file.source, file.text, ae33_header(file.head) or 0
     titles = re.split(
         r"\s*[;,\t][\s;,]*", text.head(header + 1)[-1].replace('"', "").strip(" ;,\t")
     )
@@ -38,19 +41,15 @@ def read_ae33(source: Source, text: Text, header: int) -> Reading:
     spaced = len(re.findall(r"\d +-?\d", opening)) > len(titles) / 2
     grid = text.grid(SPACES if spaced else body.separator, skip=header + 1)
     grid = _one_width(source, grid.take(~grid.matches(0, _AE33_HEAD)), len(titles))
-    table = Table.of(source, titles, grid, extra=True)
+    table = RawTable.of(source, titles, grid, extra=True)
     return read_ae33_table(table)
 
 
-def is_ae33(table: Table) -> bool:
-    return {"timebase", "bc1", "bc7", "status"} <= set(table.keys)
-
-
-def read_ae33_table(table: Table) -> Reading:
+def read_ae33_table(table: RawTable) -> Reading:
     source = table.source
     wanted = [*(f"BC{n}" for n in range(1, 8)), "Status", "Timebase"]
     *carbon, status, seconds = table.numbers([table.need(key(t), t) for t in wanted]).T
-    clock = table_clock(table, table.need("date.*", "Date"), table.need("time(hh.*)?", "Time"))
+    clock = table_stamps(table, table.need("date.*", "Date"), table.need("time(hh.*)?", "Time"))
     lengths = np.where((seconds > 0) & (seconds < 1e5), seconds * SECOND, 0).astype(np.int64)
     stamps = to_utc(source, clock, table.lines)
     start, end = around(stamps, lengths, source.options.stamps or "start")
@@ -72,10 +71,11 @@ def ae31_date_column(grid: Grid) -> int | None:
     return None
 
 
-def read_ae31(source: Source, grid: Grid, date: int) -> Reading:
+def read_ae31(file: OpenFile) -> Reading:
+    source, grid, date = file.source, file.grid, ae31_date_column(file.grid) or 0
     titles = [f"{n + 1}" for n in range(date + _AE31_FIELDS)]
-    table = Table.of(source, titles, grid)
-    stamps = to_utc(source, table_clock(table, date, date + 1), table.lines)
+    table = RawTable.of(source, titles, grid)
+    stamps = to_utc(source, table_stamps(table, date, date + 1), table.lines)
     carbon = table.numbers(range(date + 2, date + 9)).T
     rows = Observations.of(*spans(source, stamps, usual=5 * MINUTE), _black_carbon(list(carbon)))
     source.note_unread(["the flow and the raw signals"])
@@ -102,3 +102,14 @@ def _one_width(source: Source, grid: Grid, named: int) -> Grid:
         grid.lines, odd, lambda i: f"{grid.width[i]} fields, not {before[i]}; row left out"
     )
     return grid.take(~odd)
+
+
+FORMATS = [
+    Format(Sign.LINES, lambda file: ae33_header(file.head) is not None, read_ae33),
+    Format(Sign.CELLS, lambda file: ae31_date_column(file.grid) is not None, read_ae31),
+    Format(
+        Sign.TITLES,
+        lambda file: file.table.has("timebase", "bc1", "bc7", "status"),
+        lambda file: read_ae33_table(file.table),
+    ),
+]

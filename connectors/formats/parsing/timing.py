@@ -7,12 +7,12 @@ from itertools import pairwise
 
 import numpy as np
 
-from ..observations import Times
-from ..times import DAY, HOUR, MINUTE, SECOND
-from .intervals import around, spans, table_clock, to_utc
-from .reading import listing
-from .stamps import NO_TIME, Clock, after, midnights
-from .table import Table
+from ...observations import Times
+from ...times import DAY, HOUR, MINUTE, SECOND
+from ..reading import listing
+from .intervals import around, spans, table_stamps, to_utc
+from .raw_table import RawTable
+from .stamps import NO_TIME, Stamps, after, midnights
 
 _ZONE = r"(?:utc|gmt|local|lt|lst)?\d{0,4}"
 _LAYOUT = r"(?:(?:yy|mm|dd|hh|ss)+)?"
@@ -40,10 +40,10 @@ _IS_HOUR = re.compile(r"\d\d?:\d\d[\d:. –~-]*([ap]m)?", re.IGNORECASE).fullmat
 class Timing:
     """A table's clocks, before the rows are divided among stations."""
 
-    table: Table
+    table: RawTable
     columns: frozenset[int]
-    first: Clock
-    last: Clock | None
+    first: Stamps
+    last: Stamps | None
     marks: str
     zone: str | None
 
@@ -57,17 +57,17 @@ class Timing:
             return around(stamps, DAY, source.options.stamps or "start")
         return spans(source, stamps, self.marks, usual)
 
-    def _utc(self, clock: Clock, rows: np.ndarray | slice, ends: bool) -> Times:
-        part = Clock(clock.times[rows], clock.utc[rows], ends=ends)
+    def _utc(self, clock: Stamps, rows: np.ndarray | slice, ends: bool) -> Times:
+        part = Stamps(clock.times[rows], clock.utc[rows], ends=ends)
         return to_utc(self.table.source, part, self.table.lines[rows], self.zone)
 
-    def _ends(self, last: Clock, rows: np.ndarray | slice) -> Times:
+    def _ends(self, last: Stamps, rows: np.ndarray | slice) -> Times:
         # A day that a file gives as both start and end is that whole day.
         same_day = last.whole_days & (last.times == self.first.times) & (last.times != NO_TIME)
         return self._utc(replace(last, times=last.times + DAY * same_day), rows, True)
 
 
-def find_timing(table: Table, given: Mapping[str, str], marks: str, zone: str | None) -> Timing:
+def find_timing(table: RawTable, given: Mapping[str, str], marks: str, zone: str | None) -> Timing:
     start, end = (_end_columns(table, given, which) for which in _ENDS)
     stamp = _stamp_columns(table)
     parts = [table.find(pattern) for pattern in _PARTS]
@@ -80,11 +80,11 @@ def find_timing(table: Table, given: Mapping[str, str], marks: str, zone: str | 
         for found in (start, end)
     )
     columns = start or end or stamp
-    last = table_clock(table, *end) if start and end else None
+    last = table_stamps(table, *end) if start and end else None
     if ranged := bool(columns) and last is None and _holds_ranges(table, columns[-1]):
-        first, last = (table_clock(table, *columns, cut=cut) for cut in _RANGE_CUTS)
+        first, last = (table_stamps(table, *columns, cut=cut) for cut in _RANGE_CUTS)
     elif columns and (len(columns) > 1 or parts[3] is None or not _is_bare_date(table, columns[0])):
-        first = table_clock(table, *columns)
+        first = table_stamps(table, *columns)
     elif columns or None not in parts[:3]:
         if parts[3] is not None and HOUR_ENDING.search(table.titles[parts[3]]):
             marks = "end"
@@ -92,7 +92,7 @@ def find_timing(table: Table, given: Mapping[str, str], marks: str, zone: str | 
             table, columns, parts, bool(table.source.options.stamps) or marks != "start"
         )
     elif columns := _dated_columns(table):
-        first = table_clock(table, *columns)
+        first = table_stamps(table, *columns)
     else:
         raise ValueError(
             f"no column of times among {listing(table.titles)}: call it `time`, or map it to "
@@ -110,14 +110,14 @@ def find_timing(table: Table, given: Mapping[str, str], marks: str, zone: str | 
     return Timing(table, frozenset(used | set(columns)), first, last, marks, zone)
 
 
-def _end_columns(table: Table, given: Mapping[str, str], which: str) -> list[int]:
+def _end_columns(table: RawTable, given: Mapping[str, str], which: str) -> list[int]:
     mapped = [i for i, title in enumerate(table.titles) if given.get(title.lower()) == which]
     word = _ENDS[which]
     found = mapped or table.find_all(f"{_OWNER}{_TIME}?{word}{_TIME}?(?:buf)?{_ZONE}{_LAYOUT}")
     return _date_then_hour(table, found)
 
 
-def _stamp_columns(table: Table) -> list[int]:
+def _stamp_columns(table: RawTable) -> list[int]:
     found = table.find_all(f"{_STAMP}{_ZONE}{_LAYOUT}")
     in_utc = [column for column in found if stated_zone(table.titles[column])]
     if in_utc and _holds(table, in_utc[0], _IS_HOUR):
@@ -125,13 +125,13 @@ def _stamp_columns(table: Table) -> list[int]:
     return _date_then_hour(table, in_utc or found)
 
 
-def _dated_columns(table: Table) -> list[int]:
+def _dated_columns(table: RawTable) -> list[int]:
     look = range(min(len(table.titles), 4))
     dated = [column for column in look if _holds(table, column, _IS_DATE)]
     return _date_then_hour(table, dated[:1] + list(look)) if dated else []
 
 
-def _date_then_hour(table: Table, columns: list[int]) -> list[int]:
+def _date_then_hour(table: RawTable, columns: list[int]) -> list[int]:
     """The one column that holds date and time, or the two that share them."""
     if len(columns) < 2:
         return columns
@@ -143,11 +143,11 @@ def _date_then_hour(table: Table, columns: list[int]) -> list[int]:
     return whole[:1] or days[:1] + hours[:1]
 
 
-def _holds(table: Table, column: int, test: Callable[[str], object]) -> bool:
+def _holds(table: RawTable, column: int, test: Callable[[str], object]) -> bool:
     return any(test(table.cell(row, column)) for row in range(min(len(table), 2)))
 
 
-def _holds_ranges(table: Table, column: int) -> bool:
+def _holds_ranges(table: RawTable, column: int) -> bool:
     """Whether 08:00-09:00 is a sample's start and end, and not a time with its offset."""
     cells = (table.cell(row, column) for row in range(min(len(table), 8)))
     found = [match for cell in cells if (match := _RANGE(cell))]
@@ -157,21 +157,21 @@ def _holds_ranges(table: Table, column: int) -> bool:
     return alone or follows or len({match[3] for match in found}) > 2
 
 
-def _is_bare_date(table: Table, column: int) -> bool:
+def _is_bare_date(table: RawTable, column: int) -> bool:
     cells = [table.cell(row, column) for row in range(min(len(table), 3))]
     return not any(":" in cell.removesuffix(" 00:00:00") for cell in cells)
 
 
-def _from_parts(table: Table, date: list[int], parts: list[int | None], stated: bool) -> Clock:
+def _from_parts(table: RawTable, date: list[int], parts: list[int | None], stated: bool) -> Stamps:
     """A date, in one column or three, with the hour, minute and second in others."""
     blank = np.zeros(len(table))
     if date and parts[3] is not None and _holds(table, parts[3], _IS_HOUR):
-        return table_clock(table, date[0], parts[3])
+        return table_stamps(table, date[0], parts[3])
     year, month, day, hour, minute, second = (
         blank if part is None or (date and index < 3) else table.number(part)
         for index, part in enumerate(parts)
     )
-    days = table_clock(table, *date).times if date else midnights(year, month, day)
+    days = table_stamps(table, *date).times if date else midnights(year, month, day)
     sound = (
         (hour >= 0) & (hour <= 24) & (minute >= 0) & (minute < 60) & (second >= 0) & (second < 61)
     )
@@ -185,7 +185,7 @@ def _from_parts(table: Table, date: list[int], parts: list[int | None], stated: 
         table.source.settled = False
         table.source.note("the hours show neither 0 nor 24, and are taken as starts (see --stamps)")
     ending = (hour == 24).any() and not ((hour == 0) & (minute == 0)).any()
-    return Clock(times, blank > 0, parts[3] is None, bool(ending))
+    return Stamps(times, blank > 0, parts[3] is None, bool(ending))
 
 
 def stated_zone(text: str) -> str | None:

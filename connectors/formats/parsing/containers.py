@@ -8,9 +8,9 @@ from datetime import datetime, timedelta
 
 import pyarrow as pa
 
+from ..reading import MAX_BYTES, Source, check_size, listing
 from .grid import Grid
-from .reading import MAX_BYTES, Source, check_size, listing
-from .table import TypedTable
+from .raw_table import TypedTable
 
 WORKBOOK = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 PARQUET = b"PAR1"

@@ -1,0 +1,1 @@
+"""The files that instruments write. A module lists its formats in `FORMATS`."""

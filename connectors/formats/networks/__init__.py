@@ -1,0 +1,1 @@
+"""The files of networks and archives. A module lists its formats in `FORMATS`."""

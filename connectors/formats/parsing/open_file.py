@@ -1,0 +1,84 @@
+"""A file as bytes, lines, cells and a table. Each is made when a format first asks for it."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Literal
+
+from ..reading import MAX_BYTES, Source
+from .containers import PARQUET, WORKBOOK, parquet_table, workbook_grid
+from .grid import Grid, Text
+from .header import find_table
+from .raw_table import RawTable
+
+HDF5 = b"\x89HDF"
+_UTF16 = b"\xff\xfe"
+_REMARKS = 20
+
+
+@dataclass
+class OpenFile:
+    source: Source
+    path: Path
+    whole_lines: bool = False
+
+    @cached_property
+    def is_hdf5(self) -> bool:
+        # A pipe can be read only once.
+        if not self.path.is_file():
+            return False
+        with self.path.open("rb") as file:
+            return file.read(4) == HDF5
+
+    @cached_property
+    def content(self) -> bytes:
+        with self.path.open("rb") as file:
+            # A pipe has no size to ask for.
+            size = self.path.stat().st_size
+            content = b"" if size > MAX_BYTES else file.read(size or MAX_BYTES + 1)
+        if max(size, len(content)) > MAX_BYTES:
+            raise ValueError(f"the file is over the limit of {MAX_BYTES >> 20} MiB: split it")
+        return content
+
+    @cached_property
+    def container(self) -> Literal["parquet", "workbook", "text"]:
+        if self.content.startswith(PARQUET):
+            return "parquet"
+        return "workbook" if self.content.startswith(WORKBOOK) else "text"
+
+    @cached_property
+    def text(self) -> Text:
+        # The bytes are let go, since a large file would otherwise be held twice.
+        content, self.content = self.content, self.content[:4]
+        return Text.decode(_whole_lines(content) if self.whole_lines else content)
+
+    @cached_property
+    def head(self) -> list[str]:
+        return self.text.head(_REMARKS)
+
+    @cached_property
+    def grid(self) -> Grid:
+        if self.container == "workbook":
+            return workbook_grid(self.source, self.content)
+        return self.text.grid()
+
+    @cached_property
+    def table(self) -> RawTable:
+        if self.container == "parquet":
+            return parquet_table(self.source, self.content)
+        return find_table(self.source, self.grid)
+
+    @cached_property
+    def remarks(self) -> str:
+        """The lines above the table."""
+        if self.container == "parquet" or not len(self.table):
+            return ""
+        above = int((self.grid.lines < self.table.lines[0]).sum()) - 1
+        return "\n".join(" ".join(self.grid.row(n, 8)) for n in range(min(above, _REMARKS)))
+
+
+def _whole_lines(content: bytes) -> bytes:
+    end = max(content.rfind(b"\n"), content.rfind(b"\r")) + 1
+    if content.startswith(_UTF16):
+        end = max(content.rfind(b"\n\0"), content.rfind(b"\r\0"), 0) + 2
+    return content[:end]
