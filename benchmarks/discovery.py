@@ -13,12 +13,12 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from benchmarks.simulated_spectra import FAMILIES, compare, simulate
 from supersite.connectors.formats import read_file
 from supersite.models.discovery import apportion_discovered, discover
 from supersite.models.rcmb import prepare_spectra
 from supersite.models.settings.discovery import DiscoverySettings
 from supersite.models.settings.rcmb import RcmbSettings
+from tests.simulated_spectra import FAMILIES, compare, simulate
 
 DATA = Path(__file__).resolve().parents[2] / "shared/data/acsm"
 THREE = ("LV-OOA", "SV-OOA", "HOA")

@@ -6,11 +6,11 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from benchmarks.simulated_spectra import simulate
 from supersite.connectors.formats import read_file
 from supersite.models.rcmb import ProfileSet, fit_rcmb, prepare_spectra
 from supersite.models.settings.rcmb import RcmbSettings
 from supersite.stream.methods.spectra import spectra_of
+from tests.simulated_spectra import simulate
 
 DATA = Path(__file__).resolve().parents[2] / "shared" / "data" / "acsm"
 THREE = ["LV-OOA", "SV-OOA", "HOA"]

@@ -3,7 +3,7 @@ import json
 import numpy as np
 import pandas as pd
 
-from benchmarks.simulated_spectra import compare, simulate
+from tests.simulated_spectra import compare, simulate
 
 
 def test_discovered_profiles_serve_fit_rcmb(supersite, shared, tmp_path):

@@ -3,7 +3,6 @@ import pandas as pd
 import pytest
 from sklearn.metrics import silhouette_samples
 
-from benchmarks.simulated_spectra import compare, simulate
 from supersite.connectors.formats import read_file
 from supersite.models.discovery import apportion_discovered, discover
 from supersite.models.discovery.anchor import rotate_towards
@@ -15,6 +14,7 @@ from supersite.models.rcmb import prepare_spectra
 from supersite.models.settings import HOUR
 from supersite.models.settings.discovery import DiscoverySettings
 from supersite.models.settings.rcmb import RcmbSettings
+from tests.simulated_spectra import compare, simulate
 
 THREE = ("LV-OOA", "SV-OOA", "HOA")
 QUICK = RcmbSettings(resamples=6)

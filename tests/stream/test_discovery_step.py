@@ -5,11 +5,11 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from benchmarks.simulated_spectra import simulate
 from supersite.connectors.observations import Observations
 from supersite.models.discovery import discover
 from supersite.models.rcmb import ProfileSet
 from supersite.stream.methods.spectra import spectra_of
+from tests.simulated_spectra import simulate
 from tests.stream.harness import Site
 
 CONFIG = "[stations.hill]\nrcmb.resamples = 4\n"

@@ -1,0 +1,1 @@
+"""Organic aerosol sources on records that others made, scored by the names that a method gives."""

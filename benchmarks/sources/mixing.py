@@ -1,0 +1,118 @@
+"""Spectra and tracers from real factor series, with the faults of real ones drawn at random."""
+
+import numpy as np
+import pandas as pd
+from scipy.signal import lfilter
+
+TWINS = 0.997
+"""Published profiles more alike than this come from one site, or one was held to the other."""
+
+
+def contributions(series, days, rng):
+    """A stretch of the series with its gaps, and a random set and size of sources."""
+    length = pd.Timedelta(days=days)
+    while True:
+        first = series.index[rng.integers(len(series))]
+        part = series[first : first + length - pd.Timedelta("1h")]
+        if len(part) > 24 * days * (0.75 if days < 200 else 0.4):
+            break
+    part = part.fillna(0).rename(columns={"Amine-OA": "CCOA"})
+    chance = pd.Series({"COA": 0.55, "CCOA": 0.15, "BBOA": 0.9, "LO-OOA": 0.9})
+    kept = rng.random(part.shape[1]) < chance.reindex(part.columns, fill_value=1)
+    part = part.loc[:, kept & (part.mean() > 0.1)]
+    if rng.random() < 0.3:
+        # A site further from its sources, where none of them ever falls to zero.
+        part = 0.6 * part + 0.4 * part.ewm(halflife=12).mean()
+    sizes = rng.lognormal(0, 0.4, part.shape[1]) * np.where(part.columns == "BBOA", 1.6, 1)
+    return part * sizes * rng.lognormal(0.2, 0.5)
+
+
+def profiles(library, kinds, rng):
+    """A published profile of each kind, and the rows of those and their twins."""
+    table = library.filter(like="org_").fillna(0).clip(lower=0)
+    mz = table.columns.str[4:].astype(int)
+    unit = table.loc[:, (mz > 18) & (mz != 29) & (mz <= 100)].to_numpy()
+    unit = unit / np.linalg.norm(unit, axis=1, keepdims=True)
+    rows = [rng.choice(np.flatnonzero(library.kind == kind)) for kind in kinds]
+    low, high = [(12, 100), (12, 100), (24, 100), (13, 120)][rng.integers(4)]
+    chosen = table.loc[rows, (mz >= low) & (mz <= high)]
+    for mass, ratio in {16: 0.04, 17: 0.25, 18: 1}.items():
+        if mass >= low:
+            chosen[f"org_{mass}"] = ratio * chosen.org_44
+    own = np.flatnonzero((unit @ unit[rows].T).max(axis=1) > TWINS).tolist()
+    return chosen.div(chosen.sum(axis=1), axis=0), own
+
+
+def spectra(truth, profiles, library, rng):
+    """Values, stated errors, and a description of the drift and noise."""
+    drift, memory = rng.choice([0.03, 0.1, 0.1, 0.1, 0.15]), rng.choice([24, 72, 168])
+    ageing = rng.random() < 0.3
+    clean = np.zeros((len(truth), profiles.shape[1]))
+    for (kind, series), profile in zip(truth.items(), profiles.to_numpy(), strict=True):
+        moved = profile * np.exp(drift * _wander(truth.index, len(profile), memory, rng))
+        if ageing:
+            # Towards another site's profile and back, so that all m/z move together.
+            other = library[library.kind == kind].sample(random_state=rng)[profiles.columns]
+            other = other.fillna(0).clip(lower=0).to_numpy()
+            ratio = (other / other.sum() + 1e-3) / (profile + 1e-3)
+            moved *= ratio ** (0.15 * _wander(truth.index, 1, 4 * memory, rng))
+        clean += series.to_numpy()[:, None] * moved / moved.sum(axis=1, keepdims=True)
+    mz = profiles.columns.str[4:].astype(int).to_numpy()
+    noise = rng.choice([0.3, 1, 1, 2])
+    # Electronic noise and ion counts, over a transmission that falls with mass.
+    floor = 0.003 * rng.lognormal(0, 0.3, len(mz)) * np.where(mz < 45, 1.5, 1)
+    errors = noise * np.sqrt((floor**2 + 2e-4 * clean) * np.maximum(mz / 60, 1))
+    values = clean + errors * rng.standard_normal(clean.shape)
+    values += (rng.random(clean.shape) < 5e-4) * errors * rng.exponential(15, clean.shape)
+    errors *= rng.choice([0.7, 1, 1, 1.4])
+    values, errors = (pd.DataFrame(a, truth.index, profiles.columns) for a in (values, errors))
+    for mass, ratio in {16: 0.04, 17: 0.25, 18: 1}.items():
+        if mass in mz:
+            values[f"org_{mass}"] = ratio * values.org_44
+            errors[f"org_{mass}"] = ratio * errors.org_44
+    traits = f"drift {drift:.0%} over {memory} h{' and ageing' * ageing}, noise × {noise:g}"
+    return values, errors, traits
+
+
+def tracers(truth, rng):
+    """Emission ratios wander, black carbon's parts leak, and some tracers lack or mislead."""
+
+    def source(*kinds):
+        return truth.loc[:, truth.columns.isin(kinds)].sum(axis=1)
+
+    def wander(size, hours=None):
+        return np.exp(size * _wander(truth.index, 1, hours or rng.choice([3, 6, 12]), rng)[:, 0])
+
+    size, leak = rng.uniform(0.3, 0.6), rng.uniform(0.03, 0.2, 2)
+    traffic, smoke, coal = source("HOA"), source("BBOA"), source("CCOA")
+    aged, fresh = source("MO-OOA"), source("LO-OOA")
+    fossil, wood = (1.5 * traffic + 0.2 * coal) * wander(size), 0.25 * smoke * wander(size)
+    bc_ff = (1 - leak[0] / 2) * fossil + leak[1] * wood
+    table = pd.DataFrame({
+        "bc_ff": bc_ff,
+        "bc_bb": fossil + wood - bc_ff,
+        "nox": (30 * traffic + 2 * smoke + 3 * coal + 3 * traffic.mean()) * wander(size),
+        "so4": (aged + 0.3 * coal + 0.3 * aged.mean()) * wander(0.6, 48),
+        "no3": (fresh + 0.3 * aged + 0.3 * traffic) * wander(0.7, 24),
+    })  # fmt: skip
+    table += 0.03 * table.mean().to_numpy() * rng.standard_normal(table.shape)
+    fault = rng.choice(["sound", "sound", "sound", "few", "gaps", "misleading"])
+    if fault == "few":
+        table = table[["nox", "so4"]].assign(bc_880=table.bc_ff + table.bc_bb)
+    elif fault == "gaps":
+        table = table.mask(_wander(truth.index, table.shape[1], 72, rng) > 0.3)
+    elif fault == "misleading":
+        wrong = rng.choice(["bc_ff", "bc_bb", "nox"])
+        follows = aged + fresh if rng.random() < 0.5 else wander(0.7, 24)
+        table[wrong] = table[wrong].mean() * follows / follows.mean() * wander(0.3)
+        fault = f"misleading {wrong}"
+    return table, f"tracers {fault}"
+
+
+def _wander(times, count, memory, rng):
+    """Standard normal series that forget in `memory` hours."""
+    hours = np.asarray((times - times[0]) // pd.Timedelta("1h"))
+    keep = np.exp(-1 / memory)
+    shocks = rng.standard_normal((hours[-1] + 1, count))
+    shocks[1:] *= np.sqrt(1 - keep**2)
+    return lfilter([1], [1, -keep], shocks, axis=0)[hours]
