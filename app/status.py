@@ -17,6 +17,7 @@ from ..connectors.runs import LIVE
 from ..connectors.store import FILE_NAME, Store
 from ..connectors.store.feeds import Feed
 from ..connectors.times import SECOND, format_duration, format_time, wall_clock
+from ..stream.alerting import episode_under_way
 from ..stream.config import Config
 from ..stream.offline import is_running
 from ..stream.silence import silence_limit
@@ -63,7 +64,7 @@ def _status(config: Config) -> dict[str, Any]:
                 for row in store.notes.health()
                 if row[:2] not in own
             ],
-            "open_episodes": _open_episodes(store),
+            "open_episodes": _open_episodes(config, store),
         }
 
 
@@ -114,8 +115,8 @@ def _feed(config: Config, feed: Feed, now: int, refused: dict[str, int]) -> dict
     }
 
 
-def _open_episodes(store: Store) -> list[dict[str, str]]:
-    latest = {key[1]: store.results.latest(*key) for key in store.results.keys("episodes")}
+def _open_episodes(config: Config, store: Store) -> list[dict[str, str]]:
+    latest = {city: episode_under_way(config, store, city) for city in sorted(config.cities)}
     return [
         {
             "city": city,
@@ -124,5 +125,5 @@ def _open_episodes(store: Store) -> list[dict[str, str]]:
             "end": format_time(rows.data.end[0]),
         }
         for city, rows in latest.items()
-        if rows.data.value("open")[0] == 1
+        if len(rows)
     ]

@@ -12,6 +12,8 @@ from zoneinfo import ZoneInfo
 import msgspec
 
 from ..connectors.notify import Alert, parse_targets
+from ..connectors.results import Results
+from ..connectors.store import Store
 from ..connectors.store.notes import Event
 from ..connectors.times import EPOCH, MICROSECOND, format_time
 from ..models.settings import duration
@@ -26,6 +28,8 @@ EVENT = "alert"
 NOW = Task(0, 1)
 """Alerts judge the present, whatever span changed."""
 SINK_PREFIX, MQTT = "alert ", "mqtt"
+CITY_ALERTS, STATION_ALERTS = "city alerts", "station alerts"
+"""The documents that hold a `Memory`."""
 
 
 class Notice(NamedTuple):
@@ -54,6 +58,8 @@ class Memory(msgspec.Struct):
     suspected: dict[str, int] = {}
     """When each silence that has not yet settled was first seen."""
     marks: dict[str, int] = {}
+    feeds: list[str] = []
+    """Every feed that the station has had, which tells one that is gone from one yet to come."""
     targets: list[str] = []
     """Kept for a process, such as `import`, whose environment lacks the URLs."""
 
@@ -72,6 +78,10 @@ class Pager:
     def clear(self, key: str, title: str, text: str) -> None:
         self._send(self.memory.open.pop(key), "clear", title, text)
 
+    def withdraw(self, key: str, why: str) -> None:
+        """Close an alert whose fault can no longer be judged."""
+        self.clear(key, f"Closed: {self.memory.open[key].notice.title}", why)
+
     def follow(self, notices: list[Notice]) -> None:
         """Open an alert for each of these conditions that has none."""
         now, settle = self._ctx.now, duration(self._ctx.config.alerts.settle)
@@ -89,7 +99,8 @@ class Pager:
         ctx, notice = self._ctx, opened.notice
         time = format_time(ctx.now // 1_000_000 * 1_000_000)
         alert = Alert(opened.id, notice.kind, notice.subject, state, time, title, text)
-        for target in [MQTT] * uses_mqtt(ctx.config) + self.memory.targets:
+        targets = [MQTT] * uses_mqtt(ctx.config) + self.memory.targets
+        for target in targets if ctx.config.alerts.enabled else ():
             ctx.send(SINK_PREFIX + target, msgspec.json.encode(alert))
         span = opened.opened, ctx.now
         ctx.put_events([Event(ctx.owner, EVENT, opened.id, *span, state == "open", text)])
@@ -105,6 +116,14 @@ def pager(ctx: Context, document: str) -> Iterator[Pager]:
     yield Pager(ctx, memory)
     if (changed := msgspec.json.encode(memory)) != stored:
         ctx.put_document(document, changed, ctx.now, ctx.now + 1)
+
+
+def episode_under_way(config: Config, store: Store, city: str) -> Results:
+    """A city's latest episode if it is open or awaits its all-clear, and else no row."""
+    rows = store.results.latest("episodes", city)
+    memory = msgspec.json.decode(store.notes.document(city, CITY_ALERTS) or b"{}", type=Memory)
+    paged = config.alerts.enabled and f"{city}/episode" in memory.open
+    return rows.take((rows.data.value("open") == 1) | paged)
 
 
 def target_urls(config: AlertsConfig) -> Mapping[str, str]:

@@ -15,7 +15,9 @@ from ..connectors.times import DAY, MINUTE
 from .steps import all_steps
 
 SINK = "influx"
-HEALTH_LEVELS = {"ok": 0, "waiting": 1, "silent": 2, "warning": 3, "error": 4}
+HEALTH_LEVELS = {
+    "ok": 0, "retired": 0, "waiting": 1, "silent": 2, "invalid": 2, "warning": 3, "error": 4,
+}  # fmt: skip
 """States as numbers, which is all that an alert rule can compare."""
 _LINES_A_PAYLOAD = 5000
 

@@ -5,11 +5,13 @@ from ..connectors.store import Store
 from ..connectors.store.feeds import closed_until
 from ..connectors.times import HOUR, SECOND, Clock, wall_clock, whole_bins
 from .config import Config
+from .departures import ask_departed_stations
 from .ledger import Ledger
 from .recording import Recorder, closure_changes, move_closure
 from .scheduling import Scheduler
 from .settling import settle_config
 from .step import Step
+from .upkeep import take_up_outputs
 
 TICK = 30 * SECOND
 
@@ -31,7 +33,7 @@ class Processor:
             self.store.quarantine.retry()
             self.store.tasks.retry_failures()
             settle_config(self.ledger)
-            self._fill_new_influx()
+            take_up_outputs(self.ledger)
         self.tick()
 
     def warm_up(self) -> None:
@@ -62,6 +64,7 @@ class Processor:
         self._release_held(now)
         with self.store.transaction():
             self._close_spans(now)
+            ask_departed_stations(self.ledger)
             for step in self.ledger.steps:
                 if type(step).tick is not Step.tick:
                     for owner in self.ledger.owners(step):
@@ -100,12 +103,3 @@ class Processor:
             if changes := move_closure(feed, now):
                 self.store.feeds.save(feed)
             self.ledger.announce({*changes, *closure_changes(feed, before, after)})
-
-    def _fill_new_influx(self) -> None:
-        """A database that was not there for earlier results gets them now."""
-        influx, points = self.config.influx, self.ledger.points
-        target = f"{influx.url} {influx.database}" if influx else None
-        if target != self.store.get("influx"):
-            self.store.put("influx", target)
-            for lines in points.of_store(self.store) if points else ():
-                self.ledger.send(lines)

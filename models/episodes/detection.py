@@ -61,10 +61,35 @@ def clear_spans(network: Network, settings: EpisodeSettings) -> Times:
     """The start of every span that allows an all-clear.
 
     In each of its hours, exceeding and unknown stations together are too few for an episode.
+    A station is unknown while it is silent, until it is out of service.
     """
-    possible = (network.exceeding | np.isnan(network.pm25)).sum(axis=1)
+    unknown = np.isnan(network.pm25) & ~out_of_service(network, settings)
+    possible = (network.exceeding | unknown).sum(axis=1)
     clean = (possible < settings.min_stations) & ~np.isnan(network.pm25).all(axis=1)
     return network.start[_ahead(clean, settings.clear_hours) == settings.clear_hours]
+
+
+def out_of_service(network: Network, settings: EpisodeSettings) -> Bools:
+    """By hour and station: silent for too long by the end of that hour, or never heard of."""
+    hours = (network.start // HOUR)[:, None]
+    reported = np.maximum.accumulate(np.where(np.isnan(network.pm25), -np.inf, hours))
+    return hours - reported > settings.out_of_service_hours
+
+
+def is_over(network: Network, settings: EpisodeSettings, end: int, until: int) -> bool:
+    """Whether an episode that ended at `end` is over by `until`, where `network` stops.
+
+    It is after clean hours, or once the whole network is out of service, as at a record's end.
+    """
+    reported = network.start[~np.isnan(network.pm25).all(axis=1)]
+    silences = np.diff([end - HOUR, *reported[reported >= end], until]) - HOUR
+    abandoned = (silences > settings.out_of_service_hours * HOUR).any()
+    return bool(abandoned or (clear_spans(network, settings) >= end).any())
+
+
+def look_back(settings: EpisodeSettings) -> int:
+    """How much of the time before an hour it takes to tell whether that hour is clean."""
+    return context(settings) + settings.out_of_service_hours * HOUR
 
 
 def context(settings: EpisodeSettings) -> int:

@@ -13,3 +13,4 @@ class EpisodeSettings(Settings, frozen=True):
     min_hours: Annotated[int, Meta(ge=1, le=240)] = 6
     max_gap: Annotated[int, Meta(ge=0, le=24)] = 2
     clear_hours: Annotated[int, Meta(ge=1, le=240)] = 3
+    out_of_service_hours: Annotated[int, Meta(ge=1, le=720)] = 24

@@ -5,18 +5,19 @@ from collections.abc import Iterator
 import numpy as np
 
 from ...connectors.results import Results
-from ...connectors.store.feeds import CLOCK_TOLERANCE
 from ...connectors.times import DAY, HOUR
 from ...models.episodes import Network
-from ...models.episodes.detection import context
+from ...models.episodes.detection import look_back, out_of_service
 from ...models.episodes.identity import unused
 from ...models.episodes.paging import judge
 from ...models.settings import duration
-from ..alerting import EVENT, NOW, Notice, Pager, local_text, pager
+from ..alerting import CITY_ALERTS, EVENT, NOW, Notice, Pager, local_text, pager
 from ..context import Context
 from ..step import Change, Step, Task
-from .episodes import read_network, stored_episodes
+from .episodes import finished_until, read_network, stored_episodes
 
+SUBJECT = "episodes"
+"""Of a city's health."""
 LONGEST_LOOK_BACK = 30 * DAY
 PAGED, CLEARED, SEEN_LIVE = "paged", "cleared", "seen live"
 
@@ -38,14 +39,13 @@ class CityAlerts(Step):
     def run(self, ctx: Context, task: Task) -> None:
         if not ctx.config.alerts.enabled:
             return
-        with pager(ctx, "city alerts") as alerts:
+        with pager(ctx, CITY_ALERTS) as alerts:
             since = _news_since(ctx)
             start = max(
                 min(since, alerts.memory.marks.get(PAGED, since)), since - LONGEST_LOOK_BACK
             )
-            start -= context(ctx.city) + (ctx.city.clear_hours + 1) * HOUR
-            # The mean of an hour that is still running may yet cross the threshold.
-            network = read_network(ctx, start, (ctx.now + CLOCK_TOLERANCE) // HOUR * HOUR)
+            start -= look_back(ctx.city) + (ctx.city.clear_hours + 1) * HOUR
+            network = read_network(ctx, start, finished_until(ctx))
             _follow_episode(ctx, alerts, network)
             _follow_stations(ctx, alerts, network)
 
@@ -55,7 +55,7 @@ def _follow_episode(ctx: Context, alerts: Pager, network: Network) -> None:
     since = max(_news_since(ctx), marks.get(CLEARED, _news_since(ctx)))
     verdict = judge(network, ctx.city, marks.get(PAGED), since)
     if verdict.clean_from is not None:
-        text = _all_clear(ctx, marks.pop(PAGED), verdict.clean_from)
+        text = _all_clear(ctx, network, marks.pop(PAGED), verdict.clean_from)
         if verdict.action == "page anew":
             text += " A new episode has begun since."
         alerts.clear(key, f"PM2.5 episode in {ctx.owner} is over", text)
@@ -82,7 +82,7 @@ def _follow_stations(ctx: Context, alerts: Pager, network: Network) -> None:
         alerts.memory.marks.setdefault(SEEN_LIVE, ctx.now)
     count = f"{reporting} of {len(city.stations)} stations"
     if reporting >= city.min_stations:
-        ctx.health("episodes", "ok")
+        ctx.health(SUBJECT, "ok")
         alerts.follow([])
         if key in alerts.memory.open:
             text = f"{count} report PM2.5, so episodes can be detected again."
@@ -93,7 +93,7 @@ def _follow_stations(ctx: Context, alerts: Pager, network: Network) -> None:
         f"{city.min_stations}. Until then no episode can open. Check feed {city.feed} and the link "
         f"of: {', '.join(silent) or 'none; the city lists too few stations'}."
     )
-    ctx.health("episodes", "warning" if SEEN_LIVE in alerts.memory.marks else "waiting", text)
+    ctx.health(SUBJECT, "warning" if SEEN_LIVE in alerts.memory.marks else "waiting", text)
     if SEEN_LIVE in alerts.memory.marks:
         title = f"Too few stations report in {ctx.owner}"
         alerts.follow([Notice("too_few_stations", ctx.owner, title, text, settles=True)])
@@ -113,12 +113,16 @@ def _episode_notice(ctx: Context, row: Results, network: Network, last_hour: int
     return Notice("episode", ctx.owner, f"PM2.5 episode in {ctx.owner}", text)
 
 
-def _all_clear(ctx: Context, paged: int, clean_from: int) -> str:
+def _all_clear(ctx: Context, network: Network, paged: int, clean_from: int) -> str:
     city = ctx.city
     text = (
         f"For {city.clear_hours} hours from {_local(ctx, clean_from)}, fewer than "
         f"{city.min_stations} stations were above {city.threshold:g} µg/m³ or silent."
     )
+    away = out_of_service(network, city)[network.rows(clean_from, clean_from + HOUR)][0]
+    if away.any():
+        names = ", ".join(np.array(network.stations, object)[away])
+        text += f" Out of service, and not counted: {names}."
     if not len(rows := stored_episodes(ctx, min(paged, clean_from), clean_from)):
         return f"Corrected data withdrew the episode. {text}"
     return f"The episode ended at {_local(ctx, int(rows.data.end[-1]))}. {text}"

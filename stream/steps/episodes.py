@@ -1,14 +1,16 @@
 """Table `episodes`: a row for each city-wide PM2.5 episode."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 
 from ...connectors.observations import Observations
 from ...connectors.results import Results
+from ...connectors.store.feeds import CLOCK_TOLERANCE
 from ...connectors.times import DAY, HOUR, Span, format_time, whole_bins
 from ...models.episodes import Episode, Network, describe_episodes, episode_columns, hourly_network
-from ...models.episodes.detection import clear_spans, context
+from ...models.episodes.detection import context, is_over, look_back
 from ...models.episodes.identity import first_id, inherit, unused
 from ..context import Context
 from ..methods import composition
@@ -30,17 +32,25 @@ class Episodes(Step):
             yield Task(*whole_bins(change.start, change.end, DAY))
 
     def tick(self, ctx: Context) -> Iterator[Task]:
-        """A station that has never reported closes by the clock alone."""
+        """Silent stations close, and go out of service, by the clock alone."""
         rows = ctx.store.results.latest("episodes", ctx.owner, count=4)
-        for end in rows.data.end[~rows.final].tolist():
-            if end + context(ctx.city) <= _closed(ctx):
+        rows = rows.take(~rows.final)
+        for end, is_open in zip(rows.data.end.tolist(), rows.data.value("open"), strict=True):
+            if not _is_open(ctx, end) if is_open else end + context(ctx.city) <= _closed(ctx):
                 yield Task(end - HOUR, end)
 
     def run(self, ctx: Context, task: Task) -> None:
         span, rows = _detect(ctx, task)
         if sites := composition.supersites(ctx):
             span, rows = _described(ctx, sites, span, rows)
-        ctx.write("episodes", *span, rows)
+        is_last = not (ctx.store.results.latest("episodes", ctx.owner).data.start >= span[1]).any()
+        ctx.write("episodes", *span, _with_state(ctx, rows, is_last))
+        # The hours that end the episode before may lie in this span, however long ago it was.
+        if len(before := ctx.store.results.latest("episodes", ctx.owner, before=span[0])):
+            start = int(before.data.start[0])
+            ctx.write(
+                "episodes", start, start + 1, _with_state(ctx, before, is_last and not len(rows))
+            )
 
     def settings(self, ctx: Context) -> object:
         sites = map(ctx.config.station, (*ctx.city.stations, *ctx.city.supersites))
@@ -62,6 +72,11 @@ def read_network(ctx: Context, start: int, end: int) -> Network:
     return hourly_network(series, ctx.city)
 
 
+def finished_until(ctx: Context) -> int:
+    """The mean of an hour that is still running may yet cross the threshold."""
+    return (ctx.now + CLOCK_TOLERANCE) // HOUR * HOUR
+
+
 def stored_episodes(ctx: Context, start: int, end: int) -> Results:
     """Those that overlap a span or touch its edges."""
     before = ctx.store.results.latest("episodes", ctx.owner, before=start)
@@ -80,11 +95,11 @@ def _detect(ctx: Context, task: Task) -> tuple[Span, Results]:
         first = min([low, *old.data.start.tolist(), *(episode.start for episode in new)])
         last = max([high, *old.data.end.tolist(), *(episode.end for episode in new)])
         if (first, last) == (low, high):
-            return (low, high), _rows(ctx, network, new, old)
+            return (low, high), _rows(ctx, new, old)
         low, high, extra = first, last, 2 * extra
 
 
-def _rows(ctx: Context, network: Network, episodes: list[Episode], old: Results) -> Results:
+def _rows(ctx: Context, episodes: list[Episode], old: Results) -> Results:
     table = episode_columns(episodes)
     start, end = table["start"].view(np.int64), table["end"].view(np.int64)
     labels = {
@@ -92,12 +107,33 @@ def _rows(ctx: Context, network: Network, episodes: list[Episode], old: Results)
         **{name: table[name] for name in ("stations", "peak_station")},
         "peak_time": [format_time(episode.peak_time) for episode in episodes],
     }
-    final = end + context(ctx.city) <= _closed(ctx)
-    clean = clear_spans(network, ctx.city)
-    cleared = np.searchsorted(clean, end) < np.searchsorted(clean, end + context(ctx.city))
-    table["open"] = ~final & ~cleared
+    table["open"] = np.zeros(len(episodes))
     data = Observations.of(start, end, {name: table[name] for name in NUMBERS})
-    return Results.of(data, final, table["coverage"], labels)
+    return Results.of(data, False, table["coverage"], labels)
+
+
+def _with_state(ctx: Context, rows: Results, is_last: bool) -> Results:
+    """Set `open` and `final`. Only a city's last episode can be open: it continues any other."""
+    if not len(rows):
+        return rows
+    is_open = np.zeros(len(rows), bool)
+    is_open[-1] = is_last and _is_open(ctx, int(rows.data.end[-1]))
+    values = rows.data.values.copy()
+    values[:, rows.data.variables.index("open")] = is_open
+    final = ~is_open & (rows.data.end + context(ctx.city) <= _closed(ctx))
+    return replace(rows, data=replace(rows.data, values=values), final=final)
+
+
+def _is_open(ctx: Context, end: int) -> bool:
+    """Look ever further past an episode's end, up to the present, for what makes it over."""
+    start, ahead, present = end - look_back(ctx.city), DAY, finished_until(ctx)
+    while True:
+        until = min(end + ahead, present)
+        if is_over(read_network(ctx, start, until), ctx.city, end, until):
+            return False
+        if until == present:
+            return True
+        ahead *= 4
 
 
 def _ids(ctx: Context, episodes: list[Episode], old: Results) -> list[str]:

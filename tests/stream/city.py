@@ -88,11 +88,18 @@ def expected_alerts(table):
         ]
         spans = (sum(row[: len(row) - age].endswith("######") for row in seen) for age in range(3))
         running = max(spans) >= 4
-        clean = now >= 3 and all(sum(row[-age] != "." for row in seen) < 4 for age in (1, 2, 3))
+        clean = now >= 3 and all(_is_clean(marks, seen, now, age) for age in (1, 2, 3))
         if clean if is_open else running:
             is_open = not is_open
             alerts.append((start, "open" if is_open else "clear"))
     return alerts
+
+
+def _is_clean(marks, seen, now, age):
+    """A station counts unless it is clean, or its last 25 hours are all missing."""
+    in_service = [m[max(now - age - 24, 0) : now - age + 1].strip("?") != "" for m in marks]
+    hour = [row[-age] for row, counts in zip(seen, in_service, strict=True) if counts]
+    return any(m[now - age] != "?" for m in marks) and sum(mark != "." for mark in hour) < 4
 
 
 def sent_alerts(city):

@@ -5,7 +5,7 @@ import numpy as np
 from ....connectors.catalogue import MASS
 from ....connectors.observations import Bools, Floats, Times
 from ....connectors.times import HOUR
-from ....stream.alerting import EVENT
+from ....stream.alerting import episode_under_way
 from .. import charts
 from ..analyses import cycles, with_data
 from ..document import Report, as_text
@@ -24,12 +24,7 @@ def cities(scene: Scene) -> list[str]:
 def banner(report: Report, scene: Scene) -> None:
     """An episode is under way until enough clean hours have followed it, as for the all-clear."""
     for city in cities(scene):
-        rows = scene.run.live.results.latest("episodes", city)
-        quiet = (scene.config.cities[city].clear_hours + 1) * HOUR
-        alerts = scene.run.live.notes.events(city, EVENT)
-        # Silent stations send no all-clear, so their episode stays up.
-        paged = any(alert.active and "too_few_stations" not in alert.subject for alert in alerts)
-        if len(rows) and (paged or scene.now - rows.data.end[0] <= quiet):
+        if len(rows := episode_under_way(scene.config, scene.run.live, city)):
             start, end = map(as_text, scene.local([rows.data.start[0], rows.data.end[0]]))
             report.warning(
                 f"PM2.5 episode in {city} since {start}, last seen at {end}: mean "
