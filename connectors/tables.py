@@ -1,5 +1,7 @@
 """Tables out: `start` and `end` in ISO 8601 UTC, a column a variable, `<name>_err` its error."""
 
+import logging
+import re
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -11,11 +13,15 @@ import pyarrow.csv
 from .observations import Observations, Times
 from .results import Results
 
+log = logging.getLogger(__name__)
+
 Columns = Mapping[str, Any]
 """A table as one array or list a column. A pandas frame serves too."""
 
 # A spreadsheet runs a cell that begins with one of these.
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+_NOT_XML = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
+_SHEET_ROWS, _SHEET_COLUMNS, _CELL_LENGTH = 1_048_575, 16_384, 32_767
 
 
 def as_datetimes(times: Times) -> np.ndarray:
@@ -81,7 +87,7 @@ def write_table(columns: Columns | Any, target: Path | BinaryIO) -> None:
         [_arrow(_as_text(array)) for array in arrays.values()], [_inert(name) for name in arrays]
     )
     if suffix == ".xlsx":
-        table.to_pandas().to_excel(target, index=False)
+        _write_sheet(table, target)
         return
     texts = (column.unique().to_pylist() for column in table.columns if column.type == pa.string())
     options = pyarrow.csv.WriteOptions(
@@ -89,6 +95,31 @@ def write_table(columns: Columns | Any, target: Path | BinaryIO) -> None:
         quoting_header=_quoting(table.column_names),
     )
     pyarrow.csv.write_csv(table, target, options)
+
+
+def _write_sheet(table: pa.Table, target: Path | BinaryIO) -> None:
+    if table.num_rows > _SHEET_ROWS or table.num_columns > _SHEET_COLUMNS:
+        raise ValueError(
+            f"a sheet holds {_SHEET_ROWS:,} rows and {_SHEET_COLUMNS:,} columns, and this table "
+            f"has {table.num_rows:,} and {table.num_columns:,}: write .csv or .parquet"
+        )
+    cut: list[int] = []
+
+    def fit(text: str) -> str:
+        text = _NOT_XML.sub(lambda found: ascii(found[0])[1:-1], text)
+        units = text.encode("utf-16-le")  # What Excel counts.
+        if len(units) <= 2 * _CELL_LENGTH:
+            return text
+        cut.append(len(text))
+        return units[: 2 * _CELL_LENGTH - 2].decode("utf-16-le", "ignore") + "…"
+
+    frame = table.to_pandas()
+    for name, column in zip(table.column_names, table.columns, strict=True):
+        if column.type == pa.string():
+            frame[name] = frame[name].map(fit, na_action="ignore")
+    frame.rename(columns=fit).to_excel(target, index=False)
+    if cut:
+        log.warning("%d cells are too long for a sheet, and end in …: .csv holds all", len(cut))
 
 
 def _code_lists(rows_by_code: Mapping[int, np.ndarray], length: int) -> np.ndarray:
