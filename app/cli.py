@@ -11,6 +11,7 @@ from types import ModuleType
 import typer
 
 from . import commands, fits
+from .wildcards import PathCommand
 
 
 def build() -> typer.Typer:
@@ -23,7 +24,7 @@ def main() -> None:
     logging.basicConfig(format="%(message)s", level=logging.WARNING)
     logging.getLogger("supersite").setLevel(logging.INFO)
     try:
-        sys.exit(build()(standalone_mode=False))
+        sys.exit(build()(standalone_mode=False, windows_expand_args=False))
     except typer.TyperException as error:
         text = getattr(error, "format_message", error.__str__)()
         # A group given no command answers with its help.
@@ -54,7 +55,9 @@ def _group(summary: str, package: ModuleType) -> typer.Typer:
         command = importlib.import_module(f"{package.__name__}.{module.name}").command
         name = module.name.rstrip("_").replace("_", "-")
         if isinstance(command, typer.Typer):
+            for inner in command.registered_commands:
+                inner.cls = PathCommand
             group.add_typer(command, name=name)
         else:
-            group.command(name)(command)
+            group.command(name, cls=PathCommand)(command)
     return group

@@ -46,6 +46,8 @@ def _tls_context(config: MqttConfig, folder: Path) -> ssl.SSLContext:
         context = ssl.create_default_context(cafile=ca or None)
         if certificate:
             context.load_cert_chain(certificate, key or None)
+            # A broker that shows our own certificate holds our key, whatever its address.
+            context.check_hostname = ca != certificate
     except OSError as error:
         raise ValueError(f"mqtt.ca_file, cert_file or key_file cannot be used: {error}") from None
     return context

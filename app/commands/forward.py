@@ -8,7 +8,8 @@ from ..options import ConfigFile, DateOrder, Instrument, OptionalStation, Timezo
 
 
 def command(
-    path: Annotated[Path, typer.Argument(metavar="PATH", help="A file, or a folder of them.")],
+    # Text, since a wildcard in a `Path` is expanded, and later files would never be sent.
+    path: Annotated[str, typer.Argument(metavar="PATH", help="A file, or a folder of them.")],
     instrument: Instrument,
     station: OptionalStation = None,
     pattern: Annotated[
@@ -31,10 +32,12 @@ def command(
     from ...connectors.mqtt import make_client
     from ...stream.config import load_config
     from ..inputs import destination
+    from ..setup.stations import forwarder_login
 
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
     config = load_config(config_file)
     given = {"date_order": date_order, "stamps": stamps, "interval": interval, "sheet": sheet}
     target = destination(config, station, instrument, variable, timezone=timezone, **given)
-    client = make_client(config.mqtt, Path(config.folder))
-    forward(path, pattern, target, client, config.mqtt, once=once)
+    broker, folder = forwarder_login(config, station, target.options.kind or instrument)
+    client = make_client(broker, folder)
+    forward(Path(path).expanduser(), pattern, target, client, broker, once=once)

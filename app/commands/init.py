@@ -12,8 +12,12 @@ def command(
     influx: Annotated[
         bool, typer.Option("--influx", help="Switch on [influx] in the new config.")
     ] = False,
+    upgrade: Annotated[
+        bool,
+        typer.Option("--upgrade", help="Mend a broker config that has per_listener_settings."),
+    ] = False,
 ) -> None:
     """Write a config, a safe broker set-up, passwords and Grafana's files. Overwrites nothing."""
     from ..setup.site import set_up
 
-    set_up(folder, station or [], influx=influx)
+    set_up(folder, station or [], influx=influx, upgrade=upgrade)

@@ -3,10 +3,28 @@
 import base64
 import hashlib
 import secrets
+import subprocess
 
 from ...connectors import messages, receipts
+from ...connectors.endpoints import MqttConfig
 from ...connectors.names import KINDS
 
+PROCESSOR = "processor"
+PASSWORD_VARIABLE = MqttConfig().password_env
+PROCESSOR_RULES = (
+    f"topic read {messages.ROOT}/#",
+    f"topic readwrite {receipts.ROOT}/#",
+    "topic write supersite-alerts/#",
+    "topic readwrite supersite-relay/#",
+    # The stations' pattern would let it publish as a station of its own name.
+    f"topic deny {messages.ROOT}/{PROCESSOR}/#",
+)
+_OPENSSL = (
+    "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:prime256v1 "
+    f"-pkeyopt ec_param_enc:named_curve -nodes -keyout - -days 36500 -subj /CN={PROCESSOR} "
+    "-addext subjectAltName=IP:127.0.0.1,DNS:localhost "
+    "-addext keyUsage=digitalSignature,keyCertSign"
+)
 _ITERATIONS = 101
 """Mosquitto's own. The passwords are random, so more would only slow down each connection."""
 
@@ -14,6 +32,17 @@ _ITERATIONS = 101
 def new_password() -> str:
     """Hex digits, which no shell, env file or query needs quoted."""
     return secrets.token_hex(20)
+
+
+def new_certificate() -> str:
+    """A key and its self-signed certificate, which both ends of the processor's port show."""
+    try:
+        done = subprocess.run(_OPENSSL.split(), capture_output=True, text=True)
+    except OSError:
+        raise ValueError("the processor's certificate needs the openssl command") from None
+    if done.returncode:
+        raise ValueError(f"openssl made no certificate for the processor: {done.stderr}")
+    return done.stdout
 
 
 def password_line(user: str, password: str) -> str:

@@ -53,16 +53,22 @@ class Follower:
         self._rules = _fingerprint((target.options, target.variable))
         self._said: dict[Path, set[str]] = {}
         self.refused: set[Path] = set()
+        self.held: set[Path] = set()
+        """Files whose samples all wait for more rows."""
+        self.filled = 0
+        """How many files the last look found that are not empty."""
 
     def look(self) -> Iterator[bool]:
         """Read each file that has changed, oldest first. Yields whether it was read before."""
         files = sorted(self._files(), key=lambda found: (found[1].st_mtime_ns, found[0]))
+        self.filled = sum(stat.st_size > 0 for _, stat in files)
         newest = {_series(path): path for path, _ in files}
         for path, stat in files:
             stage = self._stage(stat, superseded=newest[_series(path)] != path)
             version = f"{stat.st_size} {stat.st_mtime_ns} {stage} {self._rules}"
             before = self._versions.get(os.fsencode(path))
             if version != before and stat.st_size:
+                self.held.discard(path)
                 self._take(path, stat.st_ino, version, stage)
                 yield before is not None
         # A folder that is wholly gone is more likely a lost drive than deleted files.
@@ -71,6 +77,25 @@ class Follower:
             for name in gone:
                 del self._versions[name]
                 self._said.pop(Path(os.fsdecode(name)), None)
+
+    def unfinished(self) -> Iterator[tuple[Path, str]]:
+        """The files that are empty or end in a line that does not count yet, with the reason."""
+        for path, stat in self._files():
+            if not stat.st_size:
+                yield path, "is empty, and gives no sample"
+            elif self._stage(stat, superseded=False) == Stage.GROWING and self._holds_line(path):
+                yield path, "its last line has no line end, and is held until the file is quiet"
+
+    def _holds_line(self, path: Path) -> bool:
+        with suppress(OSError, ValueError):
+            if not path.read_bytes().endswith(b"\n"):
+                rows = self._count(path, whole_lines=False)
+                return path in self.refused or rows > self._count(path, whole_lines=True)
+        return False
+
+    def _count(self, path: Path, whole_lines: bool) -> int:
+        reading = read_file(path, self._target.options, whole_lines=whole_lines)
+        return sum(map(len, reading.stations.values()))
 
     def _files(self) -> Iterator[tuple[Path, os.stat_result]]:
         paths = self._walk() if self._path.is_dir() else self._rotations()
@@ -122,6 +147,7 @@ class Follower:
             if stage == Stage.CLOSED or self._is_settled(reading):
                 self._spool_new(feeds, (name, inode, version))
             else:
+                self.held.add(path)
                 self._say(path, ["held until more rows show the samples' length (see --interval)"])
         self._versions[name] = version
 

@@ -2,6 +2,7 @@
 
 import logging
 import math
+import sys
 import time
 from collections.abc import Callable
 from functools import partial
@@ -41,6 +42,7 @@ class Sender:
         self._receipted = -math.inf
         self._trouble = ""
         self.connected = False
+        self.delivered = 0
         self.progressed = time.monotonic()
         """When the broker last took a new payload, or a receipt last came."""
 
@@ -51,7 +53,9 @@ class Sender:
                 client.subscribe(receipts.receipt_topic(feed_topic), qos=1)
 
         client.on_connect = on_connect
-        client.on_connect_fail = lambda *_: self._later(self._lost, "the broker cannot be reached")
+        client.on_connect_fail = lambda *_: self._later(
+            self._lost, f"the broker cannot be reached: {sys.exception()}"
+        )
         client.on_disconnect = lambda *_: self._later(self._lost, "")
         client.on_subscribe = lambda *_: self._later(self._ready)
         client.on_publish = lambda _c, _d, mid, *_: self._later(self._taken, mid)
@@ -81,6 +85,16 @@ class Sender:
             while not self._events.empty():
                 self._events.get()()
 
+    def obstacle(self) -> str:
+        """The likely reason why the oldest payload has no receipt."""
+        if not self.connected:
+            return self._trouble or "no connection to the broker: check mqtt.port and mqtt.tls"
+        _, topic = self._spool.oldest() or (0, "")
+        return (
+            f"no receipt for {topic}: either `supersite run` is down, or the broker does not let "
+            f"{self._client.username or 'this client'} write that topic and read its receipts"
+        )
+
     def _later(self, action: Callable[..., None], *arguments: Any) -> None:
         self._events.put(partial(action, *arguments))
 
@@ -102,8 +116,6 @@ class Sender:
                 self._spool.send_again(self._confirmed)
             elif now - self._receipted >= self._wait:
                 self._spool.send_again(oldest + 1)
-                if self._wait == 8 * self._first_wait:
-                    log.warning("no receipts: is `supersite run` up? The data stays in the spool")
                 self._wait = min(2 * self._wait, LONGEST_WAIT)
             self._due = now + self._wait
 
@@ -113,6 +125,8 @@ class Sender:
         self._hurry()
 
     def _lost(self, trouble: str) -> None:
+        if self.connected:
+            trouble = "the connection broke: the broker stopped, or another program has this login"
         self.connected = False
         if trouble and trouble != self._trouble:
             log.warning("%s; data is held in the spool", trouble)
@@ -128,6 +142,7 @@ class Sender:
         feed = f"{messages.ROOT}/{topic.partition('/')[2]}"
         for digest in receipts.decode_receipt(payload):
             if (turn := self._spool.confirm(feed, digest)) is not None:
+                self.delivered += 1
                 self._confirmed = max(self._confirmed, turn)
                 self.progressed = self._receipted = time.monotonic()
                 self._hurry()

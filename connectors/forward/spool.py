@@ -94,6 +94,10 @@ class Spool:
     def first_turn(self) -> int | None:
         return self.db.scalar("SELECT min(turn) FROM payloads")
 
+    def oldest(self) -> tuple[int, str] | None:
+        """The id and topic of the payload that has waited longest for its receipt."""
+        return self.db.execute("SELECT id, topic FROM payloads ORDER BY id LIMIT 1").fetchone()
+
     def __len__(self) -> int:
         return self.db.scalar("SELECT count(*) FROM payloads")
 

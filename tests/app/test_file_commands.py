@@ -119,7 +119,8 @@ def test_forward_through_kills_gives_what_import_gives(tmp_path, supersite, brok
     # No processor was subscribed, so the broker has dropped all that it acknowledged so far.
     service = subprocess.Popen([COMMAND, "run"], cwd=tmp_path)
     try:
-        assert any("no receipt" not in supersite(*forward, "--once").stderr for _ in range(8))
+        once = [COMMAND, *forward, "--once"]
+        assert any(subprocess.run(once, cwd=tmp_path).returncode == 0 for _ in range(8))
     finally:
         service.terminate()
         service.wait()
