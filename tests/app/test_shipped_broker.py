@@ -6,6 +6,7 @@ import os
 import re
 import shutil
 import signal
+import ssl
 import subprocess
 from itertools import product
 from queue import SimpleQueue
@@ -14,7 +15,9 @@ import pytest
 
 from supersite.app.setup.logins import new_certificate, password_line
 from supersite.app.setup.site import set_up
+from supersite.connectors.endpoints import MqttConfig
 from supersite.connectors.limits import MESSAGE_BYTES
+from supersite.connectors.mqtt import make_client
 from supersite.connectors.names import KINDS
 from tests.app.shipped_site import BUILDS, Site, leave, listen, send
 from tests.app.test_init import contents
@@ -119,6 +122,26 @@ def test_the_largest_message_passes_and_a_larger_one_does_not(site):
     dropped.get(timeout=30)
     send(site.connect("hkust"), "supersite/hkust/pm", bytes(MESSAGE_BYTES))
     assert len(processor.inbox.get(timeout=30).payload) == MESSAGE_BYTES
+
+
+def test_the_processors_certificate_vouches_for_the_broker_at_any_address(site, tmp_path):
+    site.stop()
+    with (tmp_path / "mosquitto/mosquitto.conf").open("a") as conf:
+        conf.write(f"listener {site.port} 127.0.0.2\nrequire_certificate true\n")
+        conf.writelines(f"{key}file {site.certificate}\n" for key in ("ca", "cert", "key"))
+    site.start()
+    wait_for(lambda: (tmp_path / "log").read_text().count(" running") == 2)
+    (tmp_path / "other.pem").write_text(new_certificate())
+
+    def connect(ca_file, cert_file):
+        config = MqttConfig(ca_file=ca_file, cert_file=cert_file)
+        return make_client(config, tmp_path).connect("127.0.0.2", site.port)
+
+    assert connect(site.certificate, site.certificate) == 0
+    with pytest.raises(ssl.SSLCertVerificationError, match="mismatch"):
+        connect(site.certificate, "other.pem")
+    with pytest.raises(ssl.SSLCertVerificationError, match="signed"):
+        connect("other.pem", "other.pem")
 
 
 def with_settings_for_each_listener(site):
