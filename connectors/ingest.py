@@ -4,30 +4,40 @@ import select
 import time
 import uuid
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from socket import gaierror
+from ssl import SSLError
 from threading import Event
-from typing import Any
+from typing import Any, Protocol
 
 from paho.mqtt.client import Client, MQTTMessage
 
 from . import limits, messages, receipts
 from .endpoints import MqttConfig
 from .journal import Journal
-from .mqtt import KEEPALIVE_SECONDS
 
 _GROUP_MESSAGES, _GROUP_BYTES = 500, 8 * 2**20
 # Enough of an oversized message to refuse it by.
 _KEPT_BYTES = limits.MESSAGE_BYTES + 1
 _RECEIPT_SECONDS = 0.2
 _QUIET_SECONDS = 5.0
+# A broker that comes back without our session drops all that it gets until we are there.
+_RETRY_SECONDS, _KEEPALIVE_SECONDS = 0.1, 15
 _LONGEST_RETRY_SECONDS = 10.0
+"""After a refusal, or a name or certificate that is wrong."""
+
+
+class Link(Protocol):
+    """Hears how the connection fares. Nothing here may wait."""
+
+    def accepted(self, session_present: bool) -> None: ...
+    def subscribed(self) -> None: ...
+    def failed(self, fault: str) -> None: ...
+    def heard(self, topics: Iterable[str]) -> None: ...
 
 
 class Ingest:
-    """`report` hears None on connecting, and the reason whenever there is no connection.
-
-    `stations` are those to subscribe to, or None for all.
-    """
+    """`stations` are those to subscribe to, or None for all."""
 
     def __init__(
         self,
@@ -35,11 +45,11 @@ class Ingest:
         config: MqttConfig,
         journal: Journal,
         stations: Sequence[str] | None,
-        report: Callable[[str | None], None],
+        link: Link,
         on_drained: Callable[[bool], None],
     ) -> None:
         self._client, self._config, self._journal = client, config, journal
-        self._report, self._on_drained = report, on_drained
+        self._link, self._on_drained = link, on_drained
         scopes = ["#"] if stations is None else [f"{station}/#" for station in stations]
         self._filters = [f"{messages.ROOT}/{scope}" for scope in scopes]
         self._arrived: list[MQTTMessage] = []
@@ -55,20 +65,22 @@ class Ingest:
         client.on_message = self._on_message
 
     def run(self, stop: Event) -> None:
-        address, wait = f"{self._config.host}:{self._config.port}", 0.25
+        address, wait = f"{self._config.host}:{self._config.port}", _RETRY_SECONDS
         while not stop.is_set():
             self._subscribed, self._refusal = False, None
             try:
-                self._client.connect(self._config.host, self._config.port, KEEPALIVE_SECONDS)
+                self._client.connect(self._config.host, self._config.port, _KEEPALIVE_SECONDS)
             except OSError as error:
                 self._refusal = str(error)
+                refused = isinstance(error, SSLError | gaierror)
             else:
                 self._serve(stop)
+                refused = self._refusal is not None
             if stop.is_set():
                 break
             self._on_drained(False)
-            self._report(f"broker {address}: {self._refusal or 'connection lost'}")
-            wait = 0.25 if self._subscribed else min(2 * wait, _LONGEST_RETRY_SECONDS)
+            self._link.failed(f"broker {address}: {self._refusal or 'connection lost'}")
+            wait = min(2 * wait, _LONGEST_RETRY_SECONDS) if refused else _RETRY_SECONDS
             stop.wait(wait)
 
     def _serve(self, stop: Event) -> None:
@@ -113,6 +125,7 @@ class Ingest:
                 self._client.ack(message.mid, message.qos)
         for topic, payload in data:
             self._receipts[topic].append(receipts.digest(payload))
+        self._link.heard(topic for topic, _ in data)
         self._heard = time.monotonic()
         if drained:
             self._on_drained(True)
@@ -130,10 +143,11 @@ class Ingest:
         self._arrived.append(message)
         self._arrived_bytes += len(message.payload)
 
-    def _on_connect(self, client: Client, _data: Any, _flags: Any, reason: Any, _more: Any) -> None:
+    def _on_connect(self, client: Client, _data: Any, flags: Any, reason: Any, _more: Any) -> None:
         if reason.is_failure:
             self._refusal = f"refused the connection: {reason}"
         else:
+            self._link.accepted(flags.session_present)
             client.subscribe([(topic, 1) for topic in (*self._filters, self._marker)])
 
     def _on_subscribe(
@@ -143,6 +157,6 @@ class Ingest:
             self._refusal = f"refused the subscription to {messages.ROOT}/#"
             return
         self._subscribed, self._heard = True, time.monotonic()
-        self._report(None)
+        self._link.subscribed()
         self._token = uuid.uuid4().hex.encode()
         client.publish(self._marker, self._token, qos=1)

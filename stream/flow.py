@@ -5,20 +5,18 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import timedelta
 from functools import partial
-from pathlib import Path
-from tempfile import mkdtemp
 
 import bytewax.operators as op
 from bytewax.dataflow import Dataflow
 from bytewax.inputs import FixedPartitionedSource, StatefulSourcePartition
 from bytewax.outputs import FixedPartitionedSink, StatefulSinkPartition
-from bytewax.recovery import RecoveryConfig, init_db_dir
 from bytewax.run import cli_main
 
 from ..connectors.journal import Entry
 from .cluster import Letter, Post
 from .processor import Processor
 from .step import Step
+from .steps.feed_health import sweep_vanished
 
 _POLL_SECONDS = 0.005
 _IDLE_TURN_SECONDS = 0.25
@@ -37,7 +35,7 @@ class Turn:
     busy: bool = False
 
 
-class JournalReader(StatefulSourcePartition[Turn, int]):
+class JournalReader(StatefulSourcePartition[Turn, None]):
     """Gives a turn whenever there may be work, and never a second before the first is through."""
 
     def __init__(self, processor: Processor) -> None:
@@ -66,8 +64,8 @@ class JournalReader(StatefulSourcePartition[Turn, int]):
         if turn.computes:
             self._computed = time.monotonic()
 
-    def snapshot(self) -> int:
-        return self.offset
+    def snapshot(self) -> None:
+        """The store's cursor is all that a start needs."""
 
     def _wait_for_work(self) -> list[Entry]:
         journal, store = self._processor.journal, self._processor.store
@@ -85,17 +83,14 @@ class JournalReader(StatefulSourcePartition[Turn, int]):
             time.sleep(_POLL_SECONDS)
 
 
-class JournalSource(FixedPartitionedSource[Turn, int]):
+class JournalSource(FixedPartitionedSource[Turn, None]):
     def __init__(self, reader: JournalReader, host: str) -> None:
         self._reader, self._host = reader, host
 
     def list_parts(self) -> list[str]:
         return [self._host]
 
-    def build_part(self, step_id: str, for_part: str, resume_state: int | None) -> JournalReader:
-        if resume_state is not None:
-            # A power cut can leave the store behind the snapshot.
-            self._reader.offset = min(resume_state, self._reader.offset)
+    def build_part(self, step_id: str, for_part: str, resume_state: None) -> JournalReader:
         return self._reader
 
 
@@ -149,10 +144,8 @@ def run_flow(processor: Processor, post: Post | None, after_turn: Callable[[], N
     """Run until the process is stopped, or a peer is lost."""
     flow, epoch = build_flow(processor, post, after_turn), timedelta(seconds=10)
     if post is None:
-        recovery = RecoveryConfig(_recovery_folder(processor.config.data_path))
-        cli_main(flow, epoch_interval=epoch, recovery_config=recovery)
+        cli_main(flow, epoch_interval=epoch)
     else:
-        # Each host resumes from its own store, so that one can be restored without the others.
         cluster = post.cluster
         addresses = [cluster.hosts[name].address for name in cluster.names]
         process_id = cluster.names.index(cluster.this)
@@ -171,6 +164,7 @@ def _record(processor: Processor, turn: Turn) -> Turn:
         turn.entries = []
     if processor.tick_due():
         processor.tick()
+        sweep_vanished(processor.store)
     return turn
 
 
@@ -178,12 +172,3 @@ def _compute(processor: Processor, step: Step, turn: Turn) -> Turn:
     if turn.computes:
         turn.busy |= processor.scheduler.run_live(step, backlog=turn.flooded)
     return turn
-
-
-def _recovery_folder(data_path: Path) -> Path:
-    folder = data_path / "recovery"
-    if not folder.exists():
-        draft = Path(mkdtemp(prefix=".recovery-", dir=data_path))
-        init_db_dir(draft, 1)
-        draft.rename(folder)
-    return folder

@@ -21,25 +21,32 @@ _BACKLOG_ENTRIES = 1000
 class Signals(ctypes.Structure):
     """Shared without a lock, which a killed process would never release."""
 
-    _fields_ = [(name, ctypes.c_bool) for name in ("hurry", "started", "drained", "peers_quiet")]
+    _fields_ = [
+        *((name, ctypes.c_bool) for name in ("hurry", "started", "drained", "peers_quiet")),
+        # When the dataflow last finished a turn, by `time.monotonic`, or 0 while it starts.
+        ("turned", ctypes.c_double),
+    ]
 
 
 def run_ingest(config: Config, signals: Signals) -> None:
     from ..connectors.ingest import Ingest
     from ..connectors.mqtt import make_client
-    from .sending import report_connection
+    from .broker_link import BrokerLink
 
     signals.drained = False
     store = Store(config.data_path)
     client = make_client(config.mqtt, config.path("."), client_id(store), persistent=True)
-    Ingest(
+    link = BrokerLink(config, store, client_id(store))
+    ingest = Ingest(
         client,
         config.mqtt,
         Journal(config.data_path),
         config.cluster.own.stations if config.cluster else None,
-        lambda fault: report_connection(store, "mqtt", fault),
+        link,
         lambda drained: setattr(signals, "drained", drained),
-    ).run(stop_on(signal.SIGTERM))
+    )
+    with link.kept():
+        ingest.run(stop_on(signal.SIGTERM))
 
 
 def run_dataflow(config: Config, signals: Signals) -> None:
@@ -47,17 +54,22 @@ def run_dataflow(config: Config, signals: Signals) -> None:
     from .flow import run_flow
     from .processor import Processor
 
+    signals.turned = 0.0
     processor = Processor(config, hurry=signals.hurry)
     processor.start()
     if not signals.hurry:
         processor.warm_up()
-    signals.started = True
+    signals.started, signals.turned = True, time.monotonic()
 
     def quiet() -> bool:
         return signals.drained and is_computed(processor.store, processor.journal)
 
     post = Post(processor, config.cluster, quiet) if config.cluster else None
-    run_flow(processor, post, lambda: setattr(signals, "peers_quiet", not post or post.peers_quiet))
+
+    def after_turn() -> None:
+        signals.peers_quiet, signals.turned = not post or post.peers_quiet, time.monotonic()
+
+    run_flow(processor, post, after_turn)
 
 
 def run_jobs(config: Config, signals: Signals) -> None:

@@ -1,6 +1,7 @@
 """`supersite run`: the parts under one lock, until stopped or idle."""
 
 import logging
+import shutil
 import time
 from collections.abc import Callable, Sequence
 from contextlib import closing
@@ -14,10 +15,12 @@ from ..connectors.times import wall_clock
 from . import parts
 from .alerting import target_urls
 from .config import Config
+from .fingerprint import fingerprint
 from .offline import hold_data_folder
 from .points import SINK as INFLUX
 from .sending import open_sinks
 from .supervisor import SPAWN, Part, stop_all
+from .watch import Watch
 
 log = logging.getLogger(__name__)
 
@@ -29,11 +32,19 @@ _CLUSTER_LINGER_SECONDS = 2.0
 
 
 class Service:
+    """`from_file` says that the config is as its file has it, so that `status` may compare them."""
+
     def __init__(
-        self, config: Config, extra_parts: Sequence[Part] = (), *, hurry: bool = False
+        self,
+        config: Config,
+        extra_parts: Sequence[Part] = (),
+        *,
+        hurry: bool = False,
+        from_file: bool = False,
     ) -> None:
         _check_secrets(config)
         self.config = config
+        self._fingerprint = fingerprint(config) if from_file else {}
         self.signals = SPAWN.RawValue(parts.Signals, hurry, False, not config.mqtt.enabled, False)
         functions = {"flow": parts.run_dataflow, "jobs": parts.run_jobs, "sender": parts.run_sender}
         if config.mqtt.enabled:
@@ -51,12 +62,16 @@ class Service:
             closing(Journal(config.data_path)) as self.journal,
         ):
             self.store.notes.clear_service_health()
+            # Snapshots of an older release, which hold nothing that the store lacks.
+            for folder in (config.data_path / "recovery", *config.data_path.glob(".recovery-*")):
+                shutil.rmtree(folder, ignore_errors=True)
             log.info("running on %s", config.data_path)
             try:
-                while not stop.is_set() and not done():
-                    for part in self.parts:
-                        part.keep_running()
-                    time.sleep(_POLL_SECONDS)
+                with Watch(config, self.parts, self.signals, self._fingerprint).kept():
+                    while not stop.is_set() and not done():
+                        for part in self.parts:
+                            part.keep_running()
+                        time.sleep(_POLL_SECONDS)
             finally:
                 stop_all(self.parts)
             if not stop.is_set():

@@ -1,13 +1,28 @@
-"""When a feed counts as silent."""
+"""The state of a feed, and when it counts as silent."""
 
 from ..connectors.store.feeds import Feed
+from ..connectors.store.notes import Notes, State
 from ..connectors.times import DAY, HOUR, MINUTE
 from ..models.settings import duration
 from .config import Config
 from .config.instrument import InstrumentConfig
 
+FEED_STATES = ("ok", "silent", "invalid", "retired")
 _USUAL_DELAY = {"ocec": 2 * HOUR, "marga": 2 * HOUR, "filter": 60 * DAY}
 _MISSED_SAMPLES = 3
+
+
+def is_retired(feed: Feed) -> bool:
+    return getattr(feed, "retired", False)
+
+
+def feed_state(config: Config, notes: Notes, feed: Feed, now: int) -> State:
+    """Silence is judged by the clock, since stored health stands still while the processor does."""
+    if is_retired(feed):
+        return "retired"
+    if now - feed.last > silence_limit(config, feed):
+        return "silent"
+    return "invalid" if notes.state(feed.station, feed.instrument) == "invalid" else "ok"
 
 
 def silence_limit(config: Config, feed: Feed) -> int:

@@ -1,5 +1,6 @@
 """Keeps processes running: restarts one that dies, and leaves none behind."""
 
+import ctypes
 import gc
 import logging
 import multiprocessing
@@ -21,6 +22,14 @@ SPAWN = multiprocessing.get_context("spawn")
 LOG_FORMAT = "%(asctime)s %(message)s"
 _STABLE_SECONDS = 30.0
 _LONGEST_WAIT_SECONDS = 30.0
+_LOOP_ENDS, _LOOP_SECONDS = 3, 600.0
+_FAULT_BYTES = 300
+
+
+class _Life(ctypes.Structure):
+    """What a process tells its parent, through memory."""
+
+    _fields_ = [("sign", ctypes.c_double), ("fault", ctypes.c_char * _FAULT_BYTES)]
 
 
 class Part:
@@ -29,10 +38,26 @@ class Part:
         self.process: BaseProcess | None = None
         self.failures = 0
         """How often in a row it has ended by itself, rather than by a signal."""
+        self.last_fault = ""
         self._started = self._restart_at = 0.0
+        self._life = SPAWN.RawValue(_Life)
+        self._runs: list[tuple[float, float]] = []
+        """When it lately started and ended."""
+
+    @property
+    def is_looping(self) -> bool:
+        """It has ended several times of late, and has not yet outlasted those runs."""
+        return len(self._runs) >= _LOOP_ENDS
+
+    @property
+    def last_sign(self) -> float:
+        """When its interpreter last ran, by `time.monotonic`, or 0 before it has started."""
+        return self._life.sign
 
     def start(self) -> None:
-        self.process = SPAWN.Process(target=_main, args=(self.name, *self._call), name=self.name)
+        self._life.sign, self._life.fault = time.monotonic(), b""
+        arguments = (self.name, self._life, *self._call)
+        self.process = SPAWN.Process(target=_main, args=arguments, name=self.name)
         self.process.start()
         self._started = time.monotonic()
 
@@ -48,6 +73,13 @@ class Part:
             log.warning("%s ended with status %d; restarting it", self.name, code)
             self.process.close()
             self.process, self._restart_at = None, now + wait
+            self.last_fault = self._life.fault.decode(errors="ignore") or f"status {code}"
+            recent = [run for run in self._runs if now - run[1] < _LOOP_SECONDS]
+            self._runs = [*recent, (self._started, now)][-_LOOP_ENDS:]
+        elif self.is_looping:
+            longest = max(end - start for start, end in self._runs)
+            if now - self._started > max(2 * longest, _STABLE_SECONDS):
+                self._runs = []
 
 
 def stop_all(parts: list[Part]) -> None:
@@ -68,7 +100,9 @@ def stop_on(*signals: signal.Signals) -> Event:
     return stop
 
 
-def _main(name: str, function: Callable[..., None], arguments: tuple[Any, ...]) -> None:
+def _main(
+    name: str, life: _Life, function: Callable[..., None], arguments: tuple[Any, ...]
+) -> None:
     # Ctrl-C reaches the whole group, and the parent decides what follows.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     logging.basicConfig(format=LOG_FORMAT, level=logging.WARNING)
@@ -76,7 +110,7 @@ def _main(name: str, function: Callable[..., None], arguments: tuple[Any, ...]) 
     _name_process(name)
     # A batch of messages is many small objects, which the default would scan over and over.
     gc.set_threshold(50_000, 10, 10)
-    Thread(target=_follow_parent, daemon=True).start()
+    Thread(target=_follow_parent, args=[life], daemon=True).start()
     try:
         function(*arguments)
     except Exception as error:
@@ -84,8 +118,10 @@ def _main(name: str, function: Callable[..., None], arguments: tuple[Any, ...]) 
         while not isinstance(cause, ValueError | OSError | sqlite3.Error):
             # bytewax wraps what an operator raises.
             if cause.__cause__ is None:
+                life.fault = repr(cause).encode()[:_FAULT_BYTES]
                 raise
             cause = cause.__cause__
+        life.fault = str(cause).encode(errors="replace")[:_FAULT_BYTES]
         log.error("%s: %s", name, cause)
         sys.exit(1)
 
@@ -96,7 +132,9 @@ def _name_process(name: str) -> None:
         Path("/proc/self/comm").write_text(f"ss-{name}")
 
 
-def _follow_parent() -> None:
+def _follow_parent(life: _Life) -> None:
     if parent := multiprocessing.parent_process():
-        parent.join()
+        while parent.is_alive():
+            life.sign = time.monotonic()
+            parent.join(1.0)
         os._exit(1)

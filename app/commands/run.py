@@ -21,7 +21,7 @@ def command(
 
     config = load_config(config_file)
     stop = stop_on_signal()
-    service = make_service(config, until_idle=until_idle)
+    service = make_service(config, until_idle=until_idle, from_file=True)
     log_with_times()
     service.run(stop, UntilIdle(service) if until_idle else bool)
     log.info("stopped" if stop.is_set() else "idle: everything is worked off")

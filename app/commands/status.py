@@ -20,3 +20,5 @@ def command(
         print(json.dumps(status, indent=2))
     else:
         print_status(status)
+    if status["status"] == "unavailable":
+        raise typer.Exit(1)

@@ -20,8 +20,10 @@ from starlette.routing import Route
 from ...connectors.times import Clock, wall_clock
 from ...stream.config import Config
 from ...stream.config.web import WebConfig
+from ...stream.vitals import service_problems
 from ..report import document
-from .monitoring import Pulse, StatusCollector
+from ..status import summary
+from .monitoring import StatusCollector
 from .page import page
 
 log = logging.getLogger(__name__)
@@ -58,8 +60,8 @@ def serve(config: Config) -> None:
 
 
 def make_app(config: Config, clock: Clock = wall_clock) -> Starlette:
-    pulse, registry, turns = Pulse(config, clock), CollectorRegistry(), Semaphore(_VIEWS_AT_ONCE)
-    registry.register(StatusCollector(config))
+    registry, turns = CollectorRegistry(), Semaphore(_VIEWS_AT_ONCE)
+    registry.register(StatusCollector(config, clock))
 
     def view(request: Request) -> Response:
         # A view of years takes a hundred megabytes, so viewers take turns.
@@ -67,12 +69,10 @@ def make_app(config: Config, clock: Clock = wall_clock) -> Starlette:
             content = document.to_json(page(config, request.query_params, clock()))
         return Response(content, media_type="application/json", headers=_HEADERS)
 
-    def healthz(_: Request) -> Response:
-        try:
-            state = pulse.check()
-        except (ValueError, OSError, sqlite3.Error) as error:
-            state = {"status": "unavailable", "problems": [str(error)]}
-        return JSONResponse(state, 200 if state["status"] in ("ok", "degraded") else 503)
+    def health(request: Request) -> Response:
+        state = summary(service_problems(config.data_path, clock()))
+        failed = request.url.path == "/healthz" and state["status"] not in ("ok", "degraded")
+        return JSONResponse(state, 503 if failed else 200, _HEADERS)
 
     def metrics(_: Request) -> Response:
         return Response(generate_latest(registry), media_type=CONTENT_TYPE_LATEST)
@@ -90,7 +90,8 @@ def make_app(config: Config, clock: Clock = wall_clock) -> Starlette:
             _file("/", _ASSETS / "index.html"),
             *(_file(f"/static/{path.name}", path) for path in files),
             Route("/api/view", view),
-            Route("/healthz", healthz),
+            Route("/api/health", health),
+            Route("/healthz", health),
             Route("/metrics", metrics),
         ],
         middleware=[

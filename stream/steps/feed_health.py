@@ -1,42 +1,103 @@
-"""Whether each feed is still reporting."""
+"""Whether each feed is still reporting, and with valid samples."""
 
 from collections.abc import Iterable
 from fnmatch import fnmatchcase
 
+import msgspec
+
+from ...connectors.store import Store
 from ...connectors.store.feeds import Feed
-from ...connectors.times import SECOND, format_duration, format_time
+from ...connectors.store.notes import State
+from ...connectors.times import HOUR, SECOND, format_duration, format_time
+from .. import findings
 from ..context import Context
-from ..silence import silence_limit
-from ..step import Change, Step, Task
+from ..feed_step import FeedStep
+from ..silence import feed_state, silence_limit
+from ..step import Change, Task
+from ..validity import any_valid, holds_measurement, why_invalid
+
+ROSTER = "feeds"
+"""The document of the feeds that have rows in `health`."""
 
 
-class FeedHealth(Step):
+class FeedHealth(FeedStep):
+    """A task without a part is for the whole station."""
+
     name = "feed_health"
-    reads = ("samples",)
-    in_refits = False
+    reads = ("samples", "aligned")
 
     def touched(self, ctx: Context, change: Change) -> Iterable[Task]:
-        # Data can only end a silence; the clock finds the next one.
-        known = ctx.store.notes.state(ctx.owner, change.part)
-        return [] if known == "ok" else [Task(0, 1)]
+        known, feed = ctx.store.notes.state(ctx.owner, change.part), ctx.feed(change.part)
+        if known is None or feed is None:
+            return [Task(0, 1)]
+        # The clock finds the next silence, and an invalid spell that no hourly mean shows yet.
+        if known == "ok" and (change.table == "samples" or _has_mean(ctx, feed, feed.first)):
+            return []
+        return [Task(0, 1, change.part)]
 
     def tick(self, ctx: Context) -> Iterable[Task]:
         return [Task(0, 1)]
 
     def run(self, ctx: Context, task: Task) -> None:
-        for name, feed in ctx.feeds().items():
-            limit = silence_limit(ctx.config, feed)
-            lag = max(ctx.now - feed.last, 0)
-            if lag > limit:
-                message = f"no sample since {format_time(feed.last)}"
-                ctx.health(
-                    name, "silent", f"{message}; expected one within {format_duration(limit)}"
-                )
-            else:
-                ctx.health(name, "ok", "reporting")
-            _report_idle_calibrations(ctx, feed)
-            ctx.gauge(name, "lag", lag / SECOND)
-            ctx.gauge(name, "silent", float(lag > limit))
+        feeds = ctx.feeds()
+        if not task.part:
+            _follow_roster(ctx, sorted(feeds))
+        for name, feed in feeds.items():
+            if task.part in ("", name):
+                state, message = _judge(ctx, feed)
+                ctx.health(name, state, message)
+                _report_idle_calibrations(ctx, feed)
+                ctx.gauge(name, "lag", max(ctx.now - feed.last, 0) / SECOND)
+                ctx.gauge(name, "silent", float(state == "silent"))
+
+
+def sweep_vanished(store: Store) -> None:
+    """Queue the stations that have lost their last feed, for which the clock no longer ticks."""
+    for station in set(store.notes.owners_of(ROSTER)) - set(store.feeds.stations()):
+        store.tasks.add(FeedHealth.name, station, "", 0, 1)
+
+
+def _judge(ctx: Context, feed: Feed) -> tuple[State, str]:
+    state = feed_state(ctx.config, ctx.store.notes, feed, ctx.now)
+    limit = silence_limit(ctx.config, feed)
+    if state == "silent":
+        since = f"no sample since {format_time(feed.last)}"
+        return state, f"{since}; expected one within {format_duration(limit)}"
+    if state == "retired":
+        return state, "retired"
+    if not _is_invalid(ctx, feed, limit):
+        return "ok", "reporting"
+    reason = why_invalid(ctx, feed, feed.last - limit)
+    return "invalid", f"no sample has been valid for over {format_duration(limit)}: {reason}"
+
+
+def _is_invalid(ctx: Context, feed: Feed, limit: int) -> bool:
+    try:
+        ctx.station.instrument(feed.instrument)
+    except ValueError:
+        return False  # No longer declared, so there are no checks to judge by.
+    start = feed.last - limit
+    return (
+        feed.first < start and not _has_mean(ctx, feed, start) and not any_valid(ctx, feed, start)
+    )
+
+
+def _has_mean(ctx: Context, feed: Feed, start: int) -> bool:
+    """The newest hourly mean is valid, and begins no earlier than `start`. This is quick."""
+    rows = ctx.aligned(feed.instrument, max(start, feed.last - HOUR), feed.last)
+    return len(rows) > 0 and holds_measurement(ctx, feed, rows.data)
+
+
+def _follow_roster(ctx: Context, names: list[str]) -> None:
+    known = msgspec.json.decode(ctx.document(ROSTER) or b"[]")
+    if known == names:
+        return
+    for name in set(known) - set(names):
+        findings.forget(ctx, name)
+    if not names and ctx.owner not in ctx.config.cities:
+        for row in ctx.store.notes.health(ctx.owner):
+            ctx.health(row.subject, None)
+    ctx.put_document(ROSTER, msgspec.json.encode(names) if names else None, 0, 1)
 
 
 def _report_idle_calibrations(ctx: Context, feed: Feed) -> None:

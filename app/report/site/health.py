@@ -10,19 +10,13 @@ from ....connectors.results import Results
 from ....connectors.store.feeds import Feed
 from ....connectors.store.notes import Health
 from ....connectors.times import DAY, FOREVER, HOUR, MINUTE, format_duration
-from ....stream.config import Config
-from ....stream.silence import silence_limit
+from ....stream.silence import FEED_STATES, feed_state
 from ..document import Report, as_text
 from .scene import Scene
 from .sources import CARBON
 
 RECENT = 12 * HOUR
 MAX_WARNINGS = 6
-
-
-def feed_state(config: Config, feed: Feed, now: int) -> str:
-    """Judged by the clock, since stored health stands still while the processor does."""
-    return "silent" if now - feed.last > silence_limit(config, feed) else "ok"
 
 
 def newest_values(report: Report, scene: Scene) -> None:
@@ -56,17 +50,17 @@ def badges(report: Report, scene: Scene) -> None:
     """Each feed's state and lag, and every model or connection that is not well."""
     states = {}
     for feed in scene.feeds():
-        state, lag = feed_state(scene.config, feed, scene.now), _lag(scene, feed)
+        state, lag = _state(scene, feed), _lag(scene, feed)
         states[_name(scene, feed)] = state, lag if state == "ok" else f"{state}, {lag}"
     ailing = {row.subject: (row.state, row.state) for row in _models(scene) if row.state != "ok"}
-    report.badges(states | ailing)
+    report.badges(states | {name: own for name, own in ailing.items() if name not in states})
 
 
 def feed_table(report: Report, scene: Scene) -> None:
     feeds, refused = scene.feeds(), scene.run.live.quarantine.counts()
     columns = {
         "Feed": [_name(scene, feed) for feed in feeds],
-        "State": [feed_state(scene.config, feed, scene.now) for feed in feeds],
+        "State": [_state(scene, feed) for feed in feeds],
         "Last sample": scene.local([feed.last for feed in feeds]),
         "Lag": [_lag(scene, feed) for feed in feeds],
         "Sample length": [format_duration(feed.cadence) for feed in feeds],
@@ -100,7 +94,9 @@ def events(report: Report, scene: Scene) -> None:
     # An alert about silence begins after the newest sample.
     _, newest = scene.place.extent(scene.config, scene.run) or (0, 0)
     end = FOREVER if scene.end >= newest else scene.end
-    begun = scene.run.live.notes.events(scene.place.name, end=end)
+    notes = scene.run.live.notes
+    begun = [*notes.events(scene.place.name, end=end), *notes.events("", end=end)]
+    begun.sort(key=lambda event: event.start)
     found = [event for event in reversed(begun) if event.active or event.end >= scene.start]
     columns = {
         "Start": scene.local([event.start for event in found]),
@@ -121,10 +117,18 @@ def closure(report: Report, scene: Scene) -> None:
 
 
 def _models(scene: Scene) -> list[Health]:
-    notes, feeds = scene.run.live.notes, {feed.instrument for feed in scene.feeds()}
+    """The rows of health that say more than a feed's state does."""
+    notes = scene.run.live.notes
+    told = {feed.instrument for feed in scene.feeds() if _state(scene, feed) != "invalid"}
     return [
-        row for row in notes.health(scene.place.name) if row.subject not in feeds
+        row
+        for row in notes.health(scene.place.name)
+        if row.subject not in told or row.state not in FEED_STATES
     ] + notes.health("")
+
+
+def _state(scene: Scene, feed: Feed) -> str:
+    return feed_state(scene.config, scene.run.live.notes, feed, scene.now)
 
 
 def _name(scene: Scene, feed: Feed) -> str:

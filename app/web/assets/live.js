@@ -66,14 +66,21 @@ function showBody(page, sameChoice) {
   drawFigures(main, page.figures);
 }
 
+async function showHealth(signal) {
+  const { status, problems } = await (await fetch("api/health", { signal })).json();
+  if (status === "ok") setLink("live", "live");
+  else setLink(status === "degraded" ? "ailing" : "lost", `${status}: ${problems.join("; ")}`);
+}
+
 async function refresh() {
   clearTimeout(timer);
   request.abort();
   const { signal } = (request = new AbortController());
   const query = location.search;
   const started = performance.now();
+  const patience = AbortSignal.any([signal, AbortSignal.timeout(60000)]);
   try {
-    const response = await fetch(`api/view${query}`, { signal: AbortSignal.any([signal, AbortSignal.timeout(60000)]) });
+    const response = await fetch(`api/view${query}`, { signal: patience });
     const text = await response.text();
     if (!response.ok) {
       setLink("lost", text.slice(0, 300));
@@ -84,7 +91,7 @@ async function refresh() {
         showBody(page, query === shown.query);
         shown = { query, text };
       }
-      setLink("live", "live");
+      await showHealth(patience);
     }
     main.classList.toggle("stale", !response.ok);
   } catch (error) {

@@ -197,6 +197,13 @@ def test_healthz_and_metrics_follow_the_journal(site, url):
     assert values["supersite_episode_open", "town"] == 1
 
 
+def test_the_header_says_when_the_service_is_not_well(page, site, url):  # noqa: F811
+    site.send("site", "pm", b"not JSON")
+    site.now += 6 * MINUTE
+    page.goto(url)
+    page.wait_for_selector(".link.lost:has-text('stalled: flow: no message has been processed')")
+
+
 def test_mistaken_requests_are_refused(url):
     assert get(f"{url}/api/view?until=soon") == (400, "until must be a date such as 2021-02-01")
     assert get(f"{url}/api/view?range=2d")[0] == 400
