@@ -6,12 +6,12 @@ from typing import Any
 
 import msgspec
 
-from ..connectors.runs import LIVE, RunRecord, RunView, open_run, run_names
+from ..connectors.runs import LIVE, RunRecord, RunView, current_runs, read_record, run_names
 from ..connectors.store import Store
 from ..connectors.tables import write_table
 from ..connectors.times import format_time
 from ..stream.config import Config
-from ..stream.refit.comparison import Difference, compare
+from ..stream.refit.comparison import Difference, compare, is_outdated
 
 _COLUMNS = (
     "name",
@@ -23,28 +23,34 @@ _COLUMNS = (
     "cities",
     "created",
     "code_version",
+    "current_for",
+    "outdated",
 )
 
 
 def print_runs(config: Config) -> None:
     with Store(config.data_path) as live:
-        current = live.get("current run", LIVE)
+        current = current_runs(live)
+        everyone = {*live.feeds.stations(), *config.cities}
     rows: list[dict[str, Any]] = [{"name": LIVE, "state": "live"}]
     for name in run_names(config.data_path):
-        record = _record(config, name)
+        record = read_record(config.data_path, name)
         owners = {"stations": " ".join(record.stations), "cities": " ".join(record.cities)}
-        rows.append(
-            _readable(record) | owners | {"state": "finished" if record.finished else "unfinished"}
-        )
+        state: dict[str, Any] = {"state": "unfinished"}
+        if record.finished:
+            state = {"state": "finished", "outdated": str(is_outdated(config, name)).lower()}
+        rows.append(_readable(record) | owners | state)
     for row in rows:
-        row["current"] = row["name"] == current
+        users = sorted(o for o in {*everyone, *current} if current.get(o, LIVE) == row["name"])
+        row["current"] = row["name"] in (current.values() or [LIVE])
+        row["current_for"] = " ".join(users)
     write_table({key: [row.get(key, "") for row in rows] for key in _COLUMNS}, sys.stdout.buffer)
 
 
 def print_record(config: Config, name: str) -> None:
     if name == LIVE:
         raise ValueError("only a re-fit has a record; the live run follows the config file")
-    print(json.dumps(_readable(_record(config, name)), indent=2))
+    print(json.dumps(_readable(read_record(config.data_path, name)), indent=2))
 
 
 def print_comparison(config: Config, first: str, second: str, table: str | None) -> None:
@@ -55,12 +61,6 @@ def print_comparison(config: Config, first: str, second: str, table: str | None)
     write_table(
         dict(zip(Difference._fields, zip(*rows, strict=True), strict=True)), sys.stdout.buffer
     )
-
-
-def _record(config: Config, name: str) -> RunRecord:
-    store, record = open_run(config.data_path, name)
-    store.close()
-    return record
 
 
 def _readable(record: RunRecord) -> dict[str, Any]:

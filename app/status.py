@@ -14,7 +14,7 @@ from rich.text import Text
 
 from ..connectors.journal import Journal
 from ..connectors.messages import topic
-from ..connectors.runs import LIVE
+from ..connectors.runs import current_runs, describe_choice
 from ..connectors.store import Store
 from ..connectors.store.feeds import Feed
 from ..connectors.store.notes import Health
@@ -101,7 +101,8 @@ def _status(config: Config, now: int) -> dict[str, Any]:
         # A feed's own row is left out if it tells no more than its state does.
         told = {key for key, state in states.items() if state != "invalid"}
         return {
-            "current_run": store.get("current run", LIVE),
+            "current_run": describe_choice(current_runs(store)),
+            "current_runs": current_runs(store),
             "journal": max(journal.last_id() - store.cursor, 0),
             "tasks": store.tasks.waiting(),
             "outbox": sum(outbox.values()),

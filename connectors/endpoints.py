@@ -37,8 +37,12 @@ class InfluxConfig(Struct, frozen=True, forbid_unknown_fields=True):
         if "@" in self.url or parts.query:
             raise ValueError(f"url must hold no credentials: set username and ${self.password_env}")
 
+    @property
+    def target(self) -> str:
+        return f"{self.url} {self.database}"
+
     def credentials(self) -> str | None:
-        """`user:secret`, where the secret is a password or, for 2.x and 3.x, a token."""
+        """`user:secret`, where the secret is a password or, for 2.x, a token."""
         secret = os.environ.get(self.password_env)
         if self.username is not None and secret is None:
             raise ValueError(f"influx.username is set, but ${self.password_env} is not")

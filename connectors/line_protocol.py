@@ -1,10 +1,11 @@
 """Results as InfluxDB line protocol, one narrow point a cell.
 
-An overwrite merges fields and not every server deletes, so a value that is gone is retracted with
+An overwrite merges fields and a login may not delete, so a value that is gone is retracted with
 `valid=false`, and an error that is gone is overwritten with 0, which no real error can be.
 """
 
-from collections.abc import Mapping
+import re
+from collections.abc import Iterable, Mapping
 from functools import lru_cache
 from typing import TYPE_CHECKING
 
@@ -18,6 +19,7 @@ if TYPE_CHECKING:
     from influxdb_client.client.write.point import Point
 
 Tags = tuple[tuple[str, str], ...]
+_END_OF_SERIES = re.compile(r"(?<!\\) ")
 _STATUS = np.array([',status="provisional",valid=true ', ',status="final",valid=true '], object)
 
 
@@ -63,6 +65,36 @@ def point_line(
         # A line break would cut the point in two when a batch is split.
         point.field(name, " ".join(value.split()) if isinstance(value, str) else value)
     return point.to_line_protocol()
+
+
+def corrections(
+    measurement: str, lines: list[str], held: Iterable[tuple[Tags, int, bool]]
+) -> tuple[list[str], list[str]]:
+    """What must follow `lines` for the server to hold nothing else: retractions, and errors of 0.
+
+    `held` has the tags and time of each valid point there, and whether it has an error.
+    """
+    stale = {(_series(measurement, tags), time * 1000): has_error for tags, time, has_error in held}
+    errors = []
+    for line in lines if stale else ():
+        series = _END_OF_SERIES.split(line, 1)[0]
+        time = int(line.rpartition(" ")[2])
+        if stale.pop((series, time), False) and ",error=" not in line[len(series) :]:
+            errors.append(f"{series} error=0.0 {time}")
+    return [f"{series} valid=false {time}" for series, time in stale], errors
+
+
+def measurement_of(line: bytes) -> bytes:
+    return re.split(rb"[, ]", line, maxsplit=1)[0]
+
+
+def run_of(line: bytes) -> str | None:
+    return found[1].decode() if (found := re.search(rb"(?<!\\),run=([^, ]+)", line)) else None
+
+
+def time_of(line: bytes) -> int:
+    """In microseconds."""
+    return int(line.rpartition(b" ")[2]) // 1000
 
 
 def _same_cells(before: Results, after: Results) -> np.ndarray:

@@ -5,7 +5,10 @@ A target's URL is a secret. It is known by a name such as `https-1`, and no mess
 
 import logging
 import re
+import socket
+import sys
 import time
+import traceback
 from collections import Counter
 from pathlib import Path
 from typing import Any, Literal
@@ -35,6 +38,23 @@ class DeliveryError(OSError):
     """A target did not take an alert."""
 
 
+class UnansweredError(DeliveryError):
+    """The whole alert went to a target that is up, and no answer came."""
+
+    def __init__(self, *, timed_out: bool) -> None:
+        how = "did not answer in time" if timed_out else "hung up without an answer"
+        super().__init__(f"it was sent the alert, but {how}")
+        self.timed_out = timed_out
+
+
+class RefusedError(DeliveryError):
+    """An answer that waiting will not change."""
+
+    def __init__(self, status: int) -> None:
+        super().__init__(f"HTTP status {status}")
+        self.is_about_content = status in (400, 409, 413, 415, 422)
+
+
 def parse_targets(urls: str, source: str) -> dict[str, str]:
     """Name each of a space-separated list of URLs by its scheme and place.
 
@@ -58,15 +78,7 @@ def parse_targets(urls: str, source: str) -> dict[str, str]:
 
 def send(url: str, alert: Alert) -> None:
     """POST the alert as JSON to an http(s) URL, or hand it to apprise."""
-    if _is_webhook(url):
-        _post(url, alert)
-    elif not _apprise(url).notify(
-        body=f"{alert.text}\n\nAlert id: {alert.id}",
-        title=alert.title,
-        notify_type={"open": "warning", "clear": "success", "test": "info"}[alert.state],
-        body_format="text",
-    ):
-        raise DeliveryError("the service is unreachable or refused the alert")
+    (_post if _is_webhook(url) else _notify)(url, alert)
 
 
 def publish(broker: MqttConfig, folder: Path, topic: str, alert: Alert) -> None:
@@ -93,21 +105,81 @@ def _post(url: str, alert: Alert) -> None:
 
     # urllib3 names the URL in some of its warnings.
     logging.getLogger("urllib3.connection").setLevel(logging.ERROR)
-    body = msgspec.to_builtins(alert)
     try:
         # A redirect would turn the POST into a GET, and lose the alert without an error.
         with requests.post(
             url,
-            json=body,
+            json=msgspec.to_builtins(alert),
             timeout=TIMEOUT,
             allow_redirects=False,
             stream=True,
         ) as response:
             status = response.status_code
     except (requests.RequestException, ValueError) as error:
-        raise DeliveryError(f"no answer ({type(error).__name__})") from None
+        unsent = DeliveryError(f"no answer ({type(error).__name__})")
+        raise _unanswered(error) or unsent from None
     if not 200 <= status < 300:
-        raise DeliveryError(f"HTTP status {status}")
+        raise _refusal(status)
+
+
+def _notify(url: str, alert: Alert) -> None:
+    service = _apprise(url)
+    service[0].logger = heard = _Overheard("apprise", logging.WARNING)
+    if not service.notify(
+        body=f"{alert.text}\n\nAlert id: {alert.id}",
+        title=alert.title,
+        notify_type={"open": "warning", "clear": "success", "test": "info"}[alert.state],
+        body_format="text",
+    ):
+        unsent = DeliveryError("the service is unreachable or refused the alert")
+        raise _refusal(heard.status) if heard.status else _unanswered(heard.failure) or unsent
+
+
+def _refusal(status: int) -> DeliveryError:
+    if 400 <= status < 500 and status not in (408, 425, 429):
+        return RefusedError(status)
+    return DeliveryError(f"HTTP status {status}")
+
+
+def _unanswered(error: BaseException | None) -> UnansweredError | None:
+    """Whether a failure came while waiting for the answer, over HTTP or SMTP."""
+    causes = []
+    while error:
+        causes.append(error)
+        error = error.__context__
+    frames = [frame for cause in causes for frame, _ in traceback.walk_tb(cause.__traceback__)]
+    calls = {frame.f_code.co_qualname: frame for frame in frames}
+    if not (waiting := calls.get("HTTPConnection.getresponse") or calls.get("SMTP.data")):
+        return None
+    if any(isinstance(cause, TimeoutError) for cause in causes):
+        return UnansweredError(timed_out=True)
+    connection = waiting.f_locals["self"]
+    is_up = hasattr(connection, "port") and _holds_a_line(connection.host, connection.port)
+    return UnansweredError(timed_out=False) if is_up else None
+
+
+def _holds_a_line(host: str, port: int) -> bool:
+    """A port that is forwarded to a dead server accepts each connection, and drops it at once."""
+    try:
+        with socket.create_connection((host, port), 1.0) as line:
+            try:
+                return bool(line.recv(1))
+            except TimeoutError:
+                return True
+    except OSError:
+        return False
+
+
+class _Overheard(logging.Logger):
+    """Apprise returns no cause, but logs it. Its messages go no further."""
+
+    status: int | None = None
+    failure: BaseException | None = None
+
+    def handle(self, record: logging.LogRecord) -> None:
+        self.failure = sys.exception() or self.failure
+        if status := re.search(r"error=(\d{3})\b", record.getMessage()):
+            self.status = int(status[1])
 
 
 def _is_webhook(url: str) -> bool:

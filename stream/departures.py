@@ -8,14 +8,16 @@ from .steps.city_alerts import SUBJECT
 from .steps.station_alerts import StationAlerts
 
 
-def close_departed_cities(ledger: Ledger) -> None:
+def close_departed_cities(ledger: Ledger) -> list[str]:
     """Close their alerts, and take back their rows and health. One that returns is made anew."""
     store = ledger.store
     owners = {owner for _, owner, _ in store.results.keys("episodes")}
     owners |= {row.owner for row in store.notes.health() if row.subject == SUBJECT}
     owners |= {owner for owner in _alerted(ledger) if store.notes.document(owner, CITY_ALERTS)}
-    for city in sorted(owners.difference(ledger.cities)):
+    departed = sorted(owners.difference(ledger.cities))
+    for city in departed:
         _close_city(ledger, city)
+    return departed
 
 
 def ask_departed_stations(ledger: Ledger) -> None:
@@ -32,7 +34,8 @@ def _close_city(ledger: Ledger, city: str) -> None:
     with pager(ctx, CITY_ALERTS) as alerts:
         for key in [*alerts.memory.open]:
             alerts.withdraw(key, f"The city {city} {why}. This says nothing about its air.")
-    ctx.put_document(CITY_ALERTS, None)
+        alerts.memory.marks.clear()
+        alerts.memory.suspected.clear()
     ctx.health(SUBJECT, None)
     for step in steps:
         ctx.health(fault_subject(step), None)

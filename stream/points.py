@@ -1,25 +1,30 @@
 """What a run's results, health and events look like in InfluxDB."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Mapping
 
 import numpy as np
 
 from ..connectors.line_protocol import Tags, point_line, revision_lines
 from ..connectors.observations import Observations
 from ..connectors.results import Results
-from ..connectors.runs import LIVE
+from ..connectors.runs import LIVE, RunView, describe_choice
 from ..connectors.store import Store
 from ..connectors.store.notes import Event, Health
 from ..connectors.store.series import Key, Revision
-from ..connectors.times import DAY, MINUTE
+from ..connectors.times import BEGINNING, DAY, FOREVER, MINUTE, Span
+from .alerting import CITY_ALERTS, EVENT
+from .config import Config
 from .steps import all_steps
+from .steps.city_alerts import SUBJECT as CITY_HEALTH
 
 SINK = "influx"
 HEALTH_LEVELS = {
     "ok": 0, "retired": 0, "waiting": 1, "silent": 2, "invalid": 2, "warning": 3, "error": 4,
 }  # fmt: skip
 """States as numbers, which is all that an alert rule can compare."""
+BLOCK = 30 * DAY
 _LINES_A_PAYLOAD = 5000
+_MANY_VARIABLES = 50
 
 
 def sink_of(run: str) -> str:
@@ -32,16 +37,39 @@ def payloads(lines: list[str]) -> Iterator[bytes]:
         yield "\n".join(lines[first : first + _LINES_A_PAYLOAD]).encode()
 
 
+def pieces(
+    view: RunView | None, key: Key, within: Span = (BEGINNING, FOREVER), blocks: Iterable[int] = ()
+) -> Iterator[Span]:
+    """Spans that cover a series and some further blocks of time, the newest first."""
+    start, end = (view and view.extent(*key)) or (0, 0)
+    start, end = max(start, within[0]), min(end, within[1])
+    widest = len(view.store.results.latest(*key).data.variables) if view else 0
+    length = BLOCK if 0 < widest <= _MANY_VARIABLES else BLOCK // 10
+    for block in sorted({*range(start // BLOCK * BLOCK, end, BLOCK), *blocks}, reverse=True):
+        for first in reversed(range(block, block + BLOCK, length)):
+            if (low := max(first, within[0])) < (high := min(first + length, within[1])):
+                yield low, high
+
+
+def choice_line(choices: Mapping[str, str], now: int) -> str:
+    return point_line("runs", (("variable", "current"),), {"text": describe_choice(choices)}, now)
+
+
+def is_city(config: Config, store: Store, owner: str, topic: str) -> bool:
+    """Whether an event or a health row is a city's. A station may have the same name."""
+    if owner not in config.cities and store.notes.document(owner, CITY_ALERTS) is None:
+        return False
+    return topic in (EVENT, CITY_HEALTH) or not store.feeds.of(owner)
+
+
 class Points:
     def __init__(self, run: str) -> None:
         self._run = run
-        self._tables = {t.name: (t, step.for_cities) for step in all_steps() for t in step.tables}
+        self.tables = {t.name: (t, step.for_cities) for step in all_steps() for t in step.tables}
 
     def of_revision(self, key: Key, revision: Revision) -> list[str]:
-        name, owner, part = key
-        table, of_city = self._tables[name]
-        tags = self._tags(owner, part, of_city)
-        if not table.episodic:
+        name, tags = key[0], self.tags_of(key)
+        if not self.tables[name][0].episodic:
             return revision_lines(name, tags, revision)
         with_ends = Revision(_with_end(revision.new), _with_end(revision.old))
         return revision_lines(name, tags, with_ends) + _label_lines(name, tags, revision)
@@ -62,35 +90,30 @@ class Points:
         fields = {"value": float(event.active), "end": event.end / 1000, "text": event.message}
         return point_line("events", tags, fields | {"valid": kept}, event.start)
 
-    def of_store(self, store: Store, *, retract: bool = False) -> Iterator[list[str]]:
-        """All results of a store, a piece at a time."""
-        keys = [key for key in store.results.keys(table=None) if key[0] in self._tables]
-        cities = {owner for table, owner, _ in keys if self._tables[table][1]}
-        for key in keys:
-            start, end = store.results.extent(*key) or (0, 0)
-            for first in range(start, end, 30 * DAY):
-                rows = store.results.read(*key, first, first + 30 * DAY)
-                none = Results.empty()
-                yield self.of_revision(
-                    key, Revision(none, rows) if retract else Revision(rows, none)
-                )
-        yield [
-            self.of_event(event, not retract, event.owner in cities)
-            for event in store.notes.events()
-        ]
-        if self._run == LIVE:
-            yield self._of_present(store)
+    def of_rows(self, key: Key, rows: Results) -> list[str]:
+        return self.of_revision(key, Revision(rows, Results.empty()))
 
-    def _of_present(self, store: Store) -> list[str]:
-        """What is otherwise written only when it changes."""
-        stations = set(store.feeds.stations())
-        current = {"text": store.get("current run", LIVE)}
-        # At time 0, so that any later choice of a run comes after it.
-        return [point_line("runs", (("variable", "current"),), current, 0)] + [
-            self.of_health(health, health.since, health.owner not in stations)
-            for health in store.notes.health()
-            if health.owner
+    def of_events(self, config: Config, view: RunView, kept: bool = True) -> list[str]:
+        """Those of stations and cities. The service's own stay in the store."""
+        return [
+            self.of_event(event, kept, is_city(config, view.live, event.owner, event.kind))
+            for event in view.store.notes.events()
+            if event.owner
         ]
+
+    def retractions(self, config: Config, view: RunView) -> Iterator[list[str]]:
+        """Of all that a run holds, a piece at a time."""
+        for key in view.keys(None):
+            for span in pieces(view, key) if key[0] in self.tables else ():
+                rows = view.store.results.read(*key, *span)
+                yield self.of_revision(key, Revision(Results.empty(), rows))
+        yield self.of_events(config, view, kept=False)
+
+    def owner_tag(self, table: str) -> str:
+        return "city" if self.tables[table][1] else "station"
+
+    def tags_of(self, key: Key) -> Tags:
+        return self._tags(key[1], key[2], self.tables[key[0]][1])
 
     def _tags(self, owner: str, part: str, of_city: bool) -> Tags:
         return ("city" if of_city else "station", owner), ("instrument", part), ("run", self._run)

@@ -2,12 +2,11 @@
 
 import logging
 import time
-from collections.abc import Callable
 from threading import Event, Thread
+from typing import Protocol
 
 from ..connectors.store import Store
 from ..connectors.store.notes import Health
-from ..connectors.store.sidelines import Refused
 from ..connectors.times import wall_clock
 from .config import Config
 from .ledger import describe
@@ -18,7 +17,6 @@ log = logging.getLogger(__name__)
 
 _POLL_SECONDS = 0.01
 _LONGEST_RETRY_SECONDS = 15.0
-_BODY_BYTES = 2 * 2**20
 
 
 def report_connection(store: Store, subject: str, fault: str | None) -> None:
@@ -41,77 +39,77 @@ def open_sinks(config: Config, store: Store) -> list[str]:
     ]
 
 
-class Courier:
-    """Delivers one sink's payloads in order, and removes each only once it was taken."""
+class Courier(Protocol):
+    """Delivers payloads in order, and removes each only once it was taken."""
 
-    def __init__(self, config: Config, sink: str) -> None:
-        self._config, self._sink = config, sink
-        self._store = Store(config.data_path)
-        self._is_influx = sink.startswith(INFLUX)
-        self._deliver: Callable[[bytes], None] | None = None
-        self.wake = Event()
+    store: Store
+
+    @property
+    def remark(self) -> str | None:
+        """What is amiss although the last payload is off the queue."""
+        ...
 
     def deliver_next(self) -> bool:
         """False if nothing waits. Raises if the sink does not take it."""
-        batch = self._store.outbox.peek(self._sink, 5000 if self._is_influx else 1, _BODY_BYTES)
-        if not batch:
-            return False
-        self._deliver = self._deliver or self._connect()
-        self._deliver(b"\n".join(payload for _, payload in batch))
-        self._store.outbox.remove(self._sink, batch[-1][0])
-        return True
+        ...
 
-    def run(self, stop: Event) -> None:
-        subject, wait = INFLUX if self._is_influx else self._sink, 0.25
-        while not stop.is_set():
-            self.wake.clear()
-            try:
-                delivered = self.deliver_next()
-            except (OSError, ValueError) as error:
-                report_connection(self._store, subject, describe(error))
-                wait = min(2 * wait, _LONGEST_RETRY_SECONDS)
-                stop.wait(wait)
-                continue
-            if delivered:
-                report_connection(self._store, subject, None)
-                wait = 0.25
-            else:
-                self.wake.wait(1.0)
 
-    def _connect(self) -> Callable[[bytes], None]:
-        if self._is_influx and self._config.influx:
-            from ..connectors.influx import InfluxWriter
+def _serve(config: Config, subject: str, wake: Event, stop: Event) -> None:
+    courier, wait = _courier(config, subject), 0.25
+    while not stop.is_set():
+        wake.clear()
+        try:
+            delivered = courier.deliver_next()
+        except (OSError, ValueError) as error:
+            report_connection(courier.store, subject, describe(error))
+            wait = min(2 * wait, _LONGEST_RETRY_SECONDS)
+            stop.wait(wait)
+            continue
+        if not delivered:
+            wake.wait(1.0)
+            continue
+        wait = 0.25
+        if remark := courier.remark:
+            courier.store.notes.put_health(Health("", subject, "warning", remark, wall_clock()))
+            log.warning("%s: %s", subject, remark)
+        else:
+            report_connection(courier.store, subject, None)
 
-            return InfluxWriter(self._config.influx, self._config.path("."), self._reject).write
-        from .alert_delivery import alert_senders
 
-        senders = alert_senders(self._config)
-        if self._sink not in senders:
-            raise ValueError(f"alerts wait for {self._sink!r}, which is no longer configured")
-        return senders[self._sink]
+def _courier(config: Config, subject: str) -> Courier:
+    if subject == INFLUX and config.influx:
+        from .influx_delivery import InfluxCourier
 
-    def _reject(self, line: bytes, reason: str) -> None:
-        refused = Refused(wall_clock(), "$influx", f"InfluxDB rejected it: {reason}", line)
-        self._store.quarantine.add(refused)
+        return InfluxCourier(config, config.influx)
+    from .alert_delivery import AlertCourier
+
+    return AlertCourier(config, subject)
 
 
 def send_outbox(config: Config, stop: Event) -> None:
     store = Store(config.data_path)
-    couriers: dict[str, tuple[Courier, Thread]] = {}
+    couriers: dict[str, tuple[Event, Thread]] = {}
+
+    def wake(subject: str) -> None:
+        if subject not in couriers:
+            event = Event()
+            thread = Thread(target=_serve, args=[config, subject, event, stop], daemon=True)
+            couriers[subject] = event, thread
+            thread.start()
+        couriers[subject][0].set()
+
+    if config.influx:
+        wake(INFLUX)  # It also watches a database that gets nothing.
     version = None
     while not stop.is_set():
         if version != (version := store.version()):
             for sink in open_sinks(config, store):
-                if sink not in couriers:
-                    courier = Courier(config, sink)
-                    couriers[sink] = courier, Thread(target=courier.run, args=[stop], daemon=True)
-                    couriers[sink][1].start()
-                couriers[sink][0].wake.set()
+                wake(INFLUX if sink.startswith(INFLUX) else sink)
         if not all(thread.is_alive() for _, thread in couriers.values()) and not stop.is_set():
             raise OSError("a courier of the outbox has failed")
         time.sleep(_POLL_SECONDS)
     # An alert that is on its way gets a moment to be struck off, so that it is not sent twice.
-    for courier, _ in couriers.values():
-        courier.wake.set()
+    for event, _ in couriers.values():
+        event.set()
     for _, thread in couriers.values():
         thread.join(3.0)

@@ -41,12 +41,17 @@ def compare(
 
 
 @command.command()
-def use(name: Run, config_file: ConfigFile = None) -> None:
-    """Make a run current: exports, reports and the page show it wherever it reaches."""
+def use(
+    name: Run,
+    station: Annotated[list[str] | None, typer.Option(help="Only for this station.")] = None,
+    city: Annotated[list[str] | None, typer.Option(help="Only for this city.")] = None,
+    config_file: ConfigFile = None,
+) -> None:
+    """Make a run current for its stations and cities: exports, reports and the page show it."""
     from ...stream.config import load_config
     from ...stream.refit.publishing import make_current
 
-    make_current(load_config(config_file), name)
+    make_current(load_config(config_file), name, [*(station or ()), *(city or ())])
 
 
 @command.command()

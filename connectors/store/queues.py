@@ -93,6 +93,10 @@ class Outbox:
     def remove(self, sink: str, through: int) -> None:
         self._db.execute("DELETE FROM outbox WHERE sink = ? AND id <= ?", (sink, through))
 
+    def last(self, sink: str) -> int:
+        """The id of a sink's newest payload, or 0."""
+        return self._db.scalar("SELECT max(id) FROM outbox WHERE sink = ?", sink) or 0
+
     def sinks(self) -> list[str]:
         """The sinks that have something waiting, found without reading the whole queue."""
         found = [""]

@@ -1,12 +1,14 @@
-"""How two runs differ."""
+"""How two runs differ, and whether a run is behind its data."""
 
 from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
 
-from ...connectors.runs import RunView
-from ...connectors.times import BEGINNING, FOREVER
+from ...connectors.run_inputs import MEASURED, Dependence, FeedName
+from ...connectors.runs import Refit, RunView
+from ...connectors.times import BEGINNING, FOREVER, Span
+from ..config import Config
 
 
 class Difference(NamedTuple):
@@ -42,6 +44,24 @@ def compare(first: RunView, second: RunView, table: str | None = None) -> Iterat
                 shared = int(both.sum())
                 sizes = shared, counts[0] - shared, counts[1] - shared
                 yield Difference(*key, name, *sizes, *_statistics(x[in_a][both], y[in_b][both]))
+
+
+def is_outdated(config: Config, name: str) -> bool:
+    """Whether a finished run's input has changed, in its span or where its rows draw on it."""
+    with RunView(config.data_path, name) as view:
+        keys = {*view.keys(), *view.live.results.keys(MEASURED)}
+        return any(
+            len(run.inputs.changed(feed, _reach(run, needs, feed)))
+            for key in keys
+            if (run := view.run_of(key[1])) and key[1] in run.record.stations + run.record.cities
+            for needs in [run.inputs.dependence(*key)]
+            for feed in needs.feeds
+        )
+
+
+def _reach(run: Refit, needs: Dependence, feed: FeedName) -> Span:
+    settled = min(run.record.end + needs.after, run.inputs.snapshot(feed).closed)
+    return run.record.start - needs.before, max(run.record.end, settled)
 
 
 def _statistics(x: np.ndarray, y: np.ndarray) -> tuple[float, float, float, float, float]:

@@ -8,7 +8,7 @@ from collections.abc import Callable
 import msgspec
 from filelock import FileLock, Timeout
 
-from ...connectors.runs import RunRecord, open_run, run_path
+from ...connectors.runs import RunRecord, read_record, run_path
 from ...connectors.store import Store
 from ...connectors.times import wall_clock
 from ..config import Config
@@ -17,8 +17,10 @@ from ..recording import held_spans, sample_changes
 from ..step import Change
 from ..supervisor import Part, stop_all
 from . import publishing
+from .comparison import is_outdated
 from .flow import open_ledger, work
-from .plan import Request, describe_feeds, keep_files, make_record
+from .inputs import input_span, note_finish, note_start
+from .plan import Request, config_of, describe_feeds, keep_files, make_record, settings_of
 
 log = logging.getLogger(__name__)
 
@@ -42,12 +44,12 @@ def refit(config: Config, request: Request, workers: int, progress: Progress) ->
             record = _prepare(config, live, request)
             if record.finished is None:
                 ledger = open_ledger(config.data_path, record.name)
-                _queue_all(ledger, record)
+                _queue_all(config, ledger, record)
                 _compute(ledger, workers, progress)
                 record = _finish(config, ledger, record)
             else:
                 log.info("run %s is finished already, and its inputs are unchanged", record.name)
-        publishing.deliver(config, record.name)
+        publishing.announce(config, live, record.name)
     return record
 
 
@@ -63,31 +65,29 @@ def _prepare(config: Config, live: Store, request: Request) -> RunRecord:
         keep_files(config, record, draft)
         draft.rename(folder)
         return record
-    store, record = open_run(config.data_path, name)
-    store.close()
+    record = read_record(config.data_path, name)
     if request != Request(name) or record.finished:
         asked = make_record(config, live, request, record.created)
         grown = asked.end >= record.end and request.span[1] > asked.end and not record.finished
         same_span = asked.start == record.start and (asked.end == record.end or grown)
-        if asked.config != record.config or not same_span:
+        if asked.config != settings_of(config_of(config.data_path, record)) or not same_span:
             raise ValueError(f"run {name!r} exists with other settings: {_WAY_OUT.format(name)}")
-        if record.finished and asked.inputs["feeds"] != record.inputs["feeds"]:
+        if record.finished and is_outdated(config, name):
             raise ValueError(f"run {name!r} exists, made of older data: {_WAY_OUT.format(name)}")
     if not record.finished:
         log.info("resuming run %s", name)
     return record
 
 
-def _queue_all(ledger: Ledger, record: RunRecord) -> None:
-    """Queue the span, with the margins that make its rows equal those of a whole record."""
+def _queue_all(config: Config, ledger: Ledger, record: RunRecord) -> None:
     store, live = ledger.store, ledger.source
     with store.transaction():
         store.tasks.retry_failures()
         if store.get("queued"):
             return
         store.put("queued", 1)
-        before, after = _margins(ledger, record)
-        span = record.start - before, record.end + after
+        note_start(config, ledger, record)
+        span = input_span(ledger, record)
         for station in record.stations:
             for name in live.notes.document_names(station, "profiles/"):
                 store.notes.put_document(station, name, live.notes.document(station, name))
@@ -98,20 +98,6 @@ def _queue_all(ledger: Ledger, record: RunRecord) -> None:
                 ledger.announce([Change(*key, *span)])
             elif feed.station in record.stations:
                 ledger.announce(sample_changes(ledger.config, feed, held_spans(live, feed, span)))
-
-
-def _margins(ledger: Ledger, record: RunRecord) -> tuple[int, int]:
-    """A step's margin adds to those of the steps that it reads."""
-    reach: dict[str, tuple[int, int]] = {}
-    for step in ledger.steps:
-        owners = record.cities if step.for_cities else record.stations
-        own = [step.margin(ledger.context(owner)) for owner in owners] or [(0, 0)]
-        earlier = [reach.get(table, (0, 0)) for table in step.reads]
-        before, after = (
-            max(m[side] for m in own) + max(m[side] for m in earlier) for side in (0, 1)
-        )
-        reach |= dict.fromkeys([step.name, *(table.name for table in step.tables)], (before, after))
-    return max(before for before, _ in reach.values()), max(after for _, after in reach.values())
 
 
 def _compute(ledger: Ledger, workers: int, progress: Progress) -> None:
@@ -137,18 +123,21 @@ def _compute(ledger: Ledger, workers: int, progress: Progress) -> None:
 
 def _finish(config: Config, ledger: Ledger, record: RunRecord) -> RunRecord:
     store, live = ledger.store, ledger.source
-    store.results.keep_only(record.start, record.end)
-    store.notes.keep_events(record.start, record.end)
+    with store.transaction():
+        if store.get("inputs from") is None:
+            note_finish(config, ledger, record)
+        store.results.keep_only(record.start, record.end)
+        store.notes.keep_events(record.start, record.end)
     for health in store.notes.health():
         if health.state != "ok":
             log.warning("%s %s: %s", health.owner, health.subject, health.message)
     now_there = describe_feeds(live, record.stations, (record.start, record.end))
     inputs = record.inputs
     if now_there != inputs["feeds"]:
-        log.warning("data in the span changed during the re-fit; the run may hold either version")
+        log.warning(
+            "data in the span changed during the re-fit; rows that missed it are provisional"
+        )
         inputs = inputs | {"feeds_at_finish": now_there}
-    if config.influx:
-        publishing.queue_points(live, store, record.name)
     record = msgspec.structs.replace(record, finished=wall_clock(), inputs=inputs)
     store.put("record", msgspec.json.encode(record))
     store.close()

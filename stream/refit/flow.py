@@ -15,7 +15,7 @@ from ...connectors.store.queues import QueuedTask
 from ..ledger import Ledger
 from ..scheduling import Merged, Scheduler
 from ..step import Step
-from .plan import config_of
+from .plan import ledger_of
 
 Work = tuple[Step, Merged]
 _POLL_SECONDS = 0.02
@@ -50,11 +50,8 @@ class TaskSource(DynamicSource[Work]):
 
 
 def open_ledger(data_path: Path, name: str) -> Ledger:
-    """A run's ledger, whose clock stands at the moment that the run was made."""
     store, record = open_run(data_path, name)
-    return Ledger(
-        config_of(data_path, record), store, lambda: record.created, name, Store(data_path)
-    )
+    return ledger_of(store, Store(data_path), record)
 
 
 def work(data_path: Path, name: str, index: int, count: int) -> None:

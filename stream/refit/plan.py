@@ -15,6 +15,7 @@ from ...connectors.store import Store
 from ...connectors.store.archive import partitions
 from ...connectors.times import BEGINNING, DAY, FOREVER, Span, format_time
 from ..config import Config, parse_config
+from ..ledger import Ledger
 from ..methods.spectra import read_profiles
 
 _FILE_KEYS = (("rcmb", "profiles"), ("oom", "train"), ("aging", "priors"))
@@ -52,7 +53,7 @@ def make_record(config: Config, live: Store, request: Request, now: int) -> RunR
     for station in settled.stations.values():
         if station.rcmb.profiles:
             read_profiles(config.path(station.rcmb.profiles), station.rcmb)
-    document = {"stations": _plain(settled.stations), "cities": _plain(settled.cities)}
+    document = settings_of(settled)
     inputs = {
         "files": _name_files(document, config),
         "feeds": describe_feeds(live, stations, (start, end)),
@@ -74,6 +75,16 @@ def keep_files(config: Config, record: RunRecord, folder: Path) -> None:
 def config_of(data_path: Path, record: RunRecord) -> Config:
     document = record.config | {"data_dir": str(data_path.absolute())}
     return parse_config(document, run_path(data_path, record.name))
+
+
+def ledger_of(store: Store, live: Store, record: RunRecord) -> Ledger:
+    """A run's ledger, whose clock stands at the moment that the run was made."""
+    return Ledger(config_of(live.path, record), store, lambda: record.created, record.name, live)
+
+
+def settings_of(config: Config) -> dict[str, Any]:
+    """The models' settings, with every default spelled out."""
+    return {"stations": _plain(config.stations), "cities": _plain(config.cities)}
 
 
 def describe_feeds(live: Store, stations: list[str], span: Span) -> dict[str, Any]:

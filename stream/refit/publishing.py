@@ -2,63 +2,83 @@
 
 import logging
 import shutil
+from collections.abc import Collection
 
-from ...connectors.line_protocol import point_line
-from ...connectors.runs import LIVE, open_run, run_path
+from ...connectors.influx_requests import Resend
+from ...connectors.runs import LIVE, RunView, choose_runs, current_runs, read_record, run_path
 from ...connectors.store import Store
 from ...connectors.times import wall_clock
 from ..config import Config
 from ..offline import is_running
-from ..points import Points, payloads, sink_of
-from ..sending import Courier
+from ..points import SINK, Points, choice_line, payloads, sink_of
 
 log = logging.getLogger(__name__)
 
 
-def queue_points(live: Store, store: Store, name: str, *, retract: bool = False) -> None:
-    """Put a whole run into the live outbox, in pieces that keep no writer waiting."""
-    for lines in Points(name).of_store(store, retract=retract):
-        with live.transaction():
-            for payload in payloads(lines):
-                live.outbox.add(sink_of(name), payload)
+def announce(config: Config, live: Store, name: str) -> None:
+    """Have a finished run sent to InfluxDB."""
+    if _has_influx(config, live):
+        Resend(name).queue(live)
+    deliver(config)
 
 
-def deliver(config: Config, name: str) -> None:
-    """Send a run's points now, unless the service is there to do it."""
+def deliver(config: Config) -> None:
+    """Send what waits for InfluxDB now, unless the service is there to do it."""
     if config.influx is None or is_running(config):
         return
+    from ..influx_delivery import InfluxCourier
+
     try:
-        courier = Courier(config, sink_of(name))
+        courier = InfluxCourier(config, config.influx)
         while courier.deliver_next():
             pass
     except OSError as error:
         log.warning("%s; `supersite run` will send the rest", error)
 
 
-def make_current(config: Config, name: str) -> None:
-    """From now on exports, reports and the page show this run wherever it reaches."""
-    if name != LIVE:
-        store, record = open_run(config.data_path, name)
-        store.close()
-        if record.finished is None:
-            raise ValueError(f"run {name!r} is not finished: resume it with `refit`")
-    with Store(config.data_path) as live, live.transaction():
-        live.put("current run", name)
-        if config.influx:
-            line = point_line("runs", (("variable", "current"),), {"text": name}, wall_clock())
-            live.outbox.add(sink_of(name), line.encode())
-    deliver(config, name)
+def make_current(config: Config, name: str, owners: Collection[str] = ()) -> None:
+    """From now on exports, reports and the page show this run for these, or for all that it has."""
+    with RunView(config.data_path, name) as view:
+        live, record = view.live, view.record
+        chosen = current_runs(live)
+        offered = [*chosen, *live.feeds.stations(), *config.stations, *config.cities]
+        if record:
+            offered = record.stations + record.cities
+        if unknown := set(owners).difference(offered):
+            raise ValueError(f"run {name!r} has no station or city {min(unknown)!r}")
+        with live.transaction():
+            choose_runs(live, dict.fromkeys(owners or offered, name))
+            if _has_influx(config, live):
+                live.outbox.add(SINK, choice_line(current_runs(live), wall_clock()).encode())
+    deliver(config)
 
 
 def delete_run(config: Config, name: str) -> None:
     """Remove a re-fit and retract its points."""
     if name == LIVE:
         raise ValueError("the live run cannot be deleted")
-    store, record = open_run(config.data_path, name)
-    with store, Store(config.data_path) as live:
-        if live.get("current run") == name:
-            raise ValueError(f"run {name!r} is current: first choose another with `runs use`")
-        if config.influx and record.finished:
-            queue_points(live, store, name, retract=True)
+    record = read_record(config.data_path, name)
+    with Store(config.data_path) as live:
+        if users := sorted(owner for owner, run in current_runs(live).items() if run == name):
+            raise ValueError(
+                f"run {name!r} is current for {', '.join(users)}: "
+                "first choose another with `runs use`"
+            )
+        if record.finished and _has_influx(config, live):
+            with RunView(config.data_path, name) as view:
+                _retract(config, view, live)
     shutil.rmtree(run_path(config.data_path, name))
-    deliver(config, name)
+    deliver(config)
+
+
+def _has_influx(config: Config, live: Store) -> bool:
+    """A re-fit's config may lack the `[influx]` that the service has."""
+    return bool(config.influx or live.get("influx"))
+
+
+def _retract(config: Config, view: RunView, live: Store) -> None:
+    """Through the outbox, which needs no reading of InfluxDB, and in small transactions."""
+    for lines in Points(view.name).retractions(config, view):
+        with live.transaction():
+            for payload in payloads(lines):
+                live.outbox.add(sink_of(view.name), payload)

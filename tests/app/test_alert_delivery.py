@@ -2,26 +2,38 @@
 
 import json
 import os
+import socket
 import subprocess
 import threading
-from http.server import BaseHTTPRequestHandler, HTTPServer
+from contextlib import suppress
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
+import msgspec
 import pytest
 from paho.mqtt import subscribe
 
+from supersite.connectors import notify
+from supersite.connectors.store import Store
 from supersite.connectors.times import HOUR, wall_clock
+from supersite.stream.alert_delivery import AlertCourier
+from supersite.stream.config import parse_config
 from tests.conftest import COMMAND
 from tests.servers import Mosquitto, free_port, require_program, wait_for
 from tests.stream.harness import sample
 
 TOKEN = "hush-8c1f"
+LATE, HANG_UP = "waits until the sender has gone", "closes at once"
 
 
 class Hook(BaseHTTPRequestHandler):
     def do_POST(self):
         body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
         status = self.server.status
-        (self.server.taken if status == 200 else self.server.refused).append(body)
+        status = status(json.dumps(body)) if callable(status) else status
+        (self.server.taken if status in (200, LATE, HANG_UP) else self.server.refused).append(body)
+        if status in (LATE, HANG_UP):
+            self.rfile.read(status == LATE)
+            return
         self.send_response(status)
         self.send_header("Location", "/elsewhere")
         self.end_headers()
@@ -35,7 +47,7 @@ def webhook():
     servers = []
 
     def start(status=200):
-        server = HTTPServer(("127.0.0.1", 0), Hook)
+        server = ThreadingHTTPServer(("127.0.0.1", 0), Hook)
         server.status, server.taken, server.refused = status, [], []
         server.place = f"127.0.0.1:{server.server_port}/{TOKEN}"
         threading.Thread(target=server.serve_forever, args=[0.02], daemon=True).start()
@@ -101,3 +113,76 @@ def test_a_broker_that_refuses_the_login_is_a_failure(supersite, tmp_path):
         assert "Not authorized" in supersite("alert", "test", fails=True).stdout
     finally:
         broker.stop()
+
+
+@pytest.fixture(params=["http", "json"])
+def courier(request, tmp_path, monkeypatch):
+    """An alert and its all-clear wait for a webhook, or for apprise."""
+    monkeypatch.setattr(notify, "TIMEOUT", 0.5)
+
+    def make(place):
+        monkeypatch.setenv("SUPERSITE_ALERT_URLS", f"{request.param}://{place}?rto=0.5")
+        config, sink = parse_config({}, tmp_path), f"alert {request.param}-1"
+        with Store(config.data_path, create=True) as store:
+            for state in ("open", "clear") if not store.outbox.sinks() else ():
+                alert = notify.Alert("id", "episode", "town", state, "", "title", f"is {state}")
+                store.outbox.add(sink, msgspec.json.encode(alert))
+        return AlertCourier(config, sink)
+
+    return make
+
+
+def attempt(courier, times=8):
+    """Returns how many alerts still wait."""
+    for _ in range(times):
+        with suppress(OSError):
+            courier.deliver_next()
+    return sum(courier.store.outbox.waiting().values())
+
+
+def heard(bodies):
+    return ["open" if "is open" in json.dumps(body) else "clear" for body in bodies]
+
+
+def test_a_late_answer_pages_once_and_holds_up_nothing(courier, webhook):
+    hook = webhook(LATE)
+    assert attempt(slow := courier(hook.place)) == 0
+    assert heard(hook.taken) == ["open", "clear"] and "did not answer in time" in slow.remark
+
+
+def test_a_target_that_hangs_up_is_paged_three_times_at_most(courier, webhook, monkeypatch):
+    hook = webhook(lambda body: HANG_UP if "is open" in body else 200)
+    assert attempt(courier(hook.place)) == 0
+    assert heard(hook.taken) == ["open"] * 3 + ["clear"]
+
+
+def test_a_forwarded_port_with_nothing_behind_it_is_down(courier, webhook):
+    def drop_all(listener):
+        with suppress(OSError):
+            while True:
+                listener.accept()[0].close()
+
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        threading.Thread(target=drop_all, args=[listener], daemon=True).start()
+        assert attempt(courier(f"127.0.0.1:{listener.getsockname()[1]}/")) == 2
+    assert attempt(courier(f"127.0.0.1:{free_port()}/")) == 2
+    hook = webhook()
+    assert attempt(courier(hook.place)) == 0 and heard(hook.taken) == ["open", "clear"]
+
+
+@pytest.mark.parametrize("status", [401, 404, 429, 503])
+def test_a_target_that_takes_nothing_gets_everything_later(courier, webhook, status):
+    hook = webhook(status)
+    assert attempt(waiting := courier(hook.place)) == 2
+    hook.status = 200
+    assert attempt(waiting) == 0 and heard(hook.taken) == ["open", "clear"]
+
+
+@pytest.mark.parametrize("status", [400, 403])
+def test_one_refused_alert_goes_to_quarantine(courier, webhook, status):
+    hook = webhook(lambda body: status if "is open" in body else 200)
+    picky = courier(hook.place)
+    assert attempt(picky) == 0
+    assert (heard(hook.refused), heard(hook.taken)) == (["open"] * 3, ["clear"])
+    (refused,) = picky.store.quarantine.read()
+    assert str(status) in refused.reason and b"is open" in refused.payload

@@ -66,7 +66,7 @@ def test_other_settings_beside_the_running_service(site, broker, influx, service
     supersite("runs", "use", "nh4")
     current = table(supersite("export", "carbon"))
     assert current.tracer.tolist() == ["so4"] * 48 + ["nh4"] * 48 + ["so4"] * 48
-    assert "is current" in supersite("runs", "delete", "nh4", fails=True).stderr
+    assert "is current for demo" in supersite("runs", "delete", "nh4", fails=True).stderr
     supersite("runs", "use", "live")
     supersite("runs", "delete", "nh4")
     wait_for(lambda: not influx.query(query))

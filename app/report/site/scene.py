@@ -8,7 +8,7 @@ import numpy as np
 
 from ....connectors.observations import Floats, Observations, Times
 from ....connectors.results import Results
-from ....connectors.runs import LIVE, RunView
+from ....connectors.runs import RunView
 from ....connectors.store import Store
 from ....connectors.store.feeds import Feed
 from ....connectors.times import DAY, HOUR, Span, whole_bins
@@ -93,7 +93,8 @@ class Scene:
 
     def description(self) -> str:
         start, end = map(as_text, self.local([self.start, self.end]))
-        run = "" if self.run.name == LIVE else f" · with re-fit {self.run.name}"
+        refit = self.run.run_of(self.place.name)
+        run = f" · with re-fit {refit.record.name}" if refit else ""
         return f"{start} to {end} ({self.timezone}){run}"
 
     def hours(self) -> Observations:
@@ -105,11 +106,10 @@ class Scene:
 
     def store_at(self, time: int) -> Store:
         """The store whose results are shown for a time."""
-        record = self.run.record
-        refitted = (
-            record and self.place.name in record.stations and record.start <= time < record.end
-        )
-        return self.run.store if refitted else self.run.live
+        refit = self.run.run_of(self.place.name)
+        if refit and self.place.name in refit.record.stations:
+            return refit.store if refit.record.start <= time < refit.record.end else self.run.live
+        return self.run.live
 
     def parts(self, table: str) -> list[str]:
         return [part for *_, part in self.run.keys(table, self.place.name)]

@@ -10,7 +10,7 @@ import msgspec
 import numpy as np
 
 from ....connectors.hysplit import Trajectories, read_trajectories
-from ....connectors.runs import RunView
+from ....connectors.runs import LIVE, RunView
 from ....connectors.times import Span, format_time, wall_clock
 from ....models.analyses.air_masses import QUADRANTS
 from ....stream.config import Config
@@ -101,7 +101,8 @@ def _warn_if_elsewhere(report: Report, scene: Scene, paths: Trajectories) -> Non
 
 def _settings(scene: Scene) -> dict[str, Any]:
     """Those of the models that have results: as a re-fit recorded them, or as configured now."""
-    name, record = scene.place.name, scene.run.record
+    name, refit = scene.place.name, scene.run.run_of(scene.place.name)
+    record = refit.record if refit else None
     group = "cities" if scene.place.is_city else "stations"
     recorded = record.config.get(group, {}).get(name) if record else None
     settings = recorded or msgspec.to_builtins(
@@ -112,7 +113,7 @@ def _settings(scene: Scene) -> dict[str, Any]:
         settings = {key: settings.get(key) for key in ("timezone", *used)}
     return {
         "supersite": record.code_version if record and recorded else version("supersite"),
-        "run": scene.run.name,
+        "run": record.name if record else LIVE,
         "from": format_time(scene.start),
         "to": format_time(scene.end),
     } | settings
