@@ -14,7 +14,7 @@ from ..connectors.formats import Reading, read_file
 from ..connectors.formats.feeds import Destination
 from ..connectors.formats.joining import merge
 from ..connectors.formats.parsing.intervals import duration
-from ..connectors.formats.parsing.plain import station_name
+from ..connectors.formats.parsing.stations import station_name
 from ..connectors.formats.reading import listing
 from ..connectors.names import KINDS, check_variable
 from ..connectors.observations import Observations

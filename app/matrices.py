@@ -2,9 +2,10 @@
 
 import logging
 import re
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -30,6 +31,13 @@ class Matrix:
     variables: tuple[str, ...]
     values: Floats
     errors: Floats
+
+    def excusing(self, unused: Iterable[str]) -> Self:
+        """Without the unusable errors of variables that will not be fitted."""
+        excused = np.isin(
+            [name.lower() for name in self.variables], [name.lower() for name in unused]
+        )
+        return replace(self, errors=np.where(excused & (self.errors <= 0), np.nan, self.errors))
 
 
 def read_matrices(values_file: Path, errors_file: Path) -> Matrix:

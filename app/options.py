@@ -22,7 +22,7 @@ Timezone = Annotated[
     typer.Option("--timezone", metavar="TZ", help="Zone of local times, such as Asia/Taipei."),
 ]
 DateOrder = Annotated[
-    Literal["dmy", "mdy"] | None,
+    Literal["dmy", "mdy", "ymd"] | None,
     typer.Option("--date-order", help="Order of day and month, where the file leaves it open."),
 ]
 From = Annotated[

@@ -5,9 +5,14 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import lru_cache
 
+from .names import KINDS
+
 MASS = "µg/m³"
 EXTINCTION = "Mm⁻¹"
 NUMBER = "cm⁻³"
+SIZERS = ("smps", "aps", "opc")
+"""Their diameters are by mobility, aerodynamic and optical."""
+_ANY_KIND = " ".join(KINDS)
 
 
 @dataclass(frozen=True)
@@ -38,13 +43,60 @@ _ELEMENTS = {
     "Mo": "molybdenum", "Ag": "silver", "Cd": "cadmium", "Sn": "tin", "Sb": "antimony",
     "Ba": "barium", "Hg": "mercury", "Tl": "thallium", "Pb": "lead", "Bi": "bismuth",
 }  # fmt: skip
+# In any other letter case these are something else, such as a condensation sink.
+_RARE_ELEMENTS = {
+    "Sc": "scandium", "Ge": "germanium", "Pd": "palladium", "In": "indium", "Te": "tellurium",
+    "Cs": "caesium", "La": "lanthanum", "Ce": "cerium", "Pt": "platinum", "Au": "gold",
+}  # fmt: skip
 
+_HOUSEKEEPING = [
+    *_group(
+        "L/min", _ANY_KIND,
+        ("sample_flow", "sample flow", "aerosol_flow flow flow_rate"),
+        ("sheath_flow", "sheath flow", ""),
+        ("flow_setpoint", "sample flow that is aimed at", ""),
+        ("spot1_flow", "flow through the first spot", ""),
+        ("spot2_flow", "flow through the second spot", ""),
+    ),
+    *_group(
+        "°C", _ANY_KIND,
+        ("sample_temp", "temperature of the sample", "sample_temperature aerosol_temperature"),
+        ("reference_temp", "temperature that the volume is stated at", ""),
+    ),
+    *_group(
+        "hPa", _ANY_KIND,
+        ("sample_pressure", "pressure of the sample", ""),
+        ("reference_pressure", "pressure that the volume is stated at", ""),
+    ),
+    *_group(
+        "%", _ANY_KIND,
+        ("sample_rh", "relative humidity of the sample", "aerosol_humidity inlet_humidity"),
+        ("sheath_rh", "relative humidity of the sheath air", "sheath_relative_humidity"),
+    ),
+    *_group("1", _ANY_KIND, ("tape_advances", "count of tape advances", "")),
+]  # fmt: skip
+_SPOTS = [
+    *_group(
+        "1", _ANY_KIND,
+        ("ref", "reference beam's signal at {} nm", ""),
+        ("sens1", "first spot's signal at {} nm", ""),
+        ("sens2", "second spot's signal at {} nm", ""),
+        ("loading", "loading compensation parameter at {} nm", ""),
+    ),
+    *_group(
+        MASS, _ANY_KIND,
+        ("spot1", "uncompensated black carbon of the first spot at {} nm", ""),
+        ("spot2", "uncompensated black carbon of the second spot at {} nm", ""),
+    ),
+]  # fmt: skip
 
 _VARIABLES = [
     *_group(
         MASS, "pm filter",
         ("pm1", "PM1 mass", "pm1.0 pm1_mass"),
-        ("pm25", "PM2.5 mass", "pm2.5 fsp pm25_mass"),
+        ("pm25", "PM2.5 mass", "pm2.5 fsp pm25_mass fine_particles"),
+        ("pm4", "PM4 mass", ""),
+        ("pm", "PM mass of unstated size cut", ""),
         ("pm10", "PM10 mass", "rsp pm10_mass"),
     ),
     *_group(MASS, "acsm", ("org", "organic aerosol", "organics total_organics organic_mass oa")),
@@ -70,7 +122,7 @@ _VARIABLES = [
         ("nh3", "ammonia", "ammonia", 17.031),
         ("hno3", "nitric acid", "nitric_acid", 63.013),
         ("hono", "nitrous acid", "hno2 nitrous_acid", 47.013),
-        ("hcl", "hydrogen chloride", "hydrochloric_acid", 36.461),
+        ("hcl", "hydrogen chloride", "hydrochloric_acid hydrogen_chloride", 36.461),
         ("hf", "hydrogen fluoride", "", 20.006),
         ("so2_mass", "sulfur dioxide by mass", "g-so2", 64.066),
     ),
@@ -89,13 +141,17 @@ _VARIABLES = [
     ),
     *_group("1", "ocec", ("laser_correction", "laser temperature correction", "")),
     *_group("1", "photometer", ("status_code", "AE33 status bits", "")),
-    *_group(NUMBER, "smps", ("n_total", "particle number", "ntot total_conc total_concentration")),
+    *_group(
+        NUMBER, "smps aps opc cpc",
+        ("n_total", "particle number",
+         "ntot total_conc total_concentration number_concentration particle_number_concentration"),
+    ),
     *_group(
         "ppb", "gases",
         ("o3", "ozone", "ozone o3_molefraction", 47.997),
         ("no", "nitric oxide", "nitric_oxide nitrogen_monoxide", 30.006),
         ("no2", "nitrogen dioxide", "nitrogen_dioxide", 46.006),
-        ("nox", "nitrogen oxides", "nitrogen_oxides", 46.006),
+        ("nox", "nitrogen oxides", "nitrogen_oxides oxides_of_nitrogen", 46.006),
         ("so2", "sulfur dioxide", "sulfur_dioxide sulphur_dioxide", 64.066),
     ),
     *_group(
@@ -113,15 +169,25 @@ _VARIABLES = [
     *_group(
         "°C", "weather",
         ("temp", "air temperature",
-         "temperature air_temperature air_temp amb_temp tair t_air at t"),
-        ("dew_point", "dew point", "dewp dew_point_temperature"),
+         "temperature air_temperature air_temp amb_temp tair t_air at t airtc outdoor_temperature"),
+        ("dew_point", "dew point", "dewp dewpt dew_point_temperature"),
     ),
-    *_group("%", "weather", ("rh", "relative humidity", "relative_humidity humidity")),
+    *_group("%", "weather", ("rh", "relative humidity", "relative_humidity humidity rhum")),
     *_group("m/s", "weather", ("ws", "wind speed", "wind_speed wspd wspm")),
-    *_group("degrees", "weather", ("wd", "wind direction", "wind_direction wind_dir wdir")),
-    *_group("hPa", "weather", ("pressure", "air pressure", "pres press air_pressure")),
+    *_group(
+        "degrees", "weather", ("wd", "wind direction", "wind_direction wind_dir wdir wind_direc")
+    ),
+    *_group(
+        "hPa", "weather",
+        ("pressure", "air pressure",
+         "pres press air_pressure atmos_pressure atmospheric_pressure barometric_pressure bp"),
+    ),
     *_group("mm", "weather", ("rain", "precipitation", "rainfall precipitation precip")),
-    *_group(MASS, "filter", *((symbol, name, name) for symbol, name in _ELEMENTS.items())),
+    *_group(
+        MASS, "filter xrf",
+        *((symbol, name, name) for symbol, name in (_ELEMENTS | _RARE_ELEMENTS).items()),
+    ),
+    *_HOUSEKEEPING,
 ]  # fmt: skip
 
 VARIABLES = {variable.name: variable for variable in _VARIABLES}
@@ -133,27 +199,34 @@ FAMILIES = {
         *_group(MASS, "acsm", ("org", "organic signal at m/z {}", "org_mz")),
         *_group(MASS, "photometer", ("bc", "equivalent black carbon at {} nm", "ebc")),
         *_group(EXTINCTION, "photometer", ("babs", "absorption at {} nm", "abs bap")),
-        *_group(NUMBER, "smps", ("dndlogdp", "dN/dlogDp at {} nm", "")),
+        *_group(
+            EXTINCTION, "nephelometer",
+            ("bscat", "scattering at {} nm", "bsp scat sca scattering"),
+            ("bback", "backscattering at {} nm", "bbsp backscattering"),
+        ),
+        *_group(NUMBER, "smps aps opc", ("dndlogdp", "dN/dlogDp at {} nm", "")),
         *_group("ppb", "ptrms", ("mz", "mixing ratio at m/z {}", "m")),
         *_group("", "ptrms cims", ("signal", "signal of unstated unit at m/z {}", "")),
         *_group("1/s", "ptrms cims", ("cps", "ion count rate at m/z {}", "")),
+        *_SPOTS,
     ]
-}
+}  # fmt: skip
 
 # What checking adds to a feed. No file's column is taken for one of these by its title.
 DERIVED = {
     variable.name: variable
     for variable in [
-        *_group("µm²/cm³", "smps", ("surface", "particle surface", "")),
-        *_group("µm³/cm³", "smps", ("volume", "particle volume", "")),
+        *_group("µm²/cm³", "smps aps opc", ("surface", "particle surface", "")),
+        *_group("µm³/cm³", "smps aps opc", ("volume", "particle volume", "")),
         *_group(
-            NUMBER, "smps",
+            NUMBER, "smps aps opc",
             ("n_nucleation", "particles under 25 nm", ""),
             ("n_aitken", "particles of 25 to 100 nm", ""),
             ("n_accumulation", "particles of 100 to 300 nm", ""),
             ("n_coarse", "particles over 300 nm", ""),
         ),
         *_group("1", "photometer", ("aae", "absorption Ångström exponent", "")),
+        *_group("1", "nephelometer", ("sae", "scattering Ångström exponent", "")),
         *_group(
             MASS, "photometer",
             ("bc_ff", "black carbon from fossil fuel", ""),
@@ -176,7 +249,7 @@ DERIVED = {
 # Without these, a table's optical or thermal carbon stands in for `oc` and `ec`, as a pair.
 CARBON_PAIRS = (("oc_optical", "ec_optical"), ("oc_thermal", "ec_thermal"))
 
-_MEMBER = re.compile(r"([a-z]+)_(\d+(?:\.\d+)?)")
+_MEMBER = re.compile(r"([a-z]+\d?)_(\d+(?:\.\d+)?)")
 _SPELT_MEMBER = re.compile(r"([a-z][a-z_/ ]*?)[_ ]?(\d+(?:[.,]\d+)?) ?(?:nm)?")
 _PLAIN_SIGNS = str.maketrans("₀₁₂₃₄₅₆₇₈₉²³⁺⁻−", "012345678923+--")
 _AS_IONS = {"Na": "na", "K": "k", "Mg": "mg", "Ca": "ca", "Cl": "chl"}
@@ -185,12 +258,27 @@ _IN_PHASE = re.compile(
     r"(.+?)[ _(]+(?:(g|gas)|p|aerosol|particle|(?:in )?pm ?2[.,]?5)\)?|hr(org|so4|no3|nh4|chl)",
     re.IGNORECASE,
 )
+_PHASE_FIRST = re.compile(r"(?i)(?:(gas(?:eous)?)|particulate|aerosol)[ _]+(.+)")
+# Words that say nothing of which quantity it is. A maximum or a volatile part is another one.
+_PADDING = re.compile(
+    r"(?i)(?<![a-z\d])(?:daily|hourly|mean|avg|average|arith|vec|tot|measured|ambient|value|mass"
+    r"|conc(?:entration)?|particulate matter|particulates?$|local conditions|lc|stp|principal"
+    r"|total 0-10um|resultant|scalar|as (?:no2|nitrogen dioxide))(?![a-z\d])\.?"
+)
+_NUMBERED_ELEMENT = re.compile(r"([A-Za-z]{1,2})[ _](\d\d)")
+_BY_ATOMIC_NUMBER = (
+    "Na Mg Al Si P S Cl Ar K Ca Sc Ti V Cr Mn Fe Co Ni Cu Zn Ga Ge As Se Br Kr Rb Sr Y Zr Nb Mo Tc "
+    "Ru Rh Pd Ag Cd In Sn Sb Te I Xe Cs Ba La Ce Pr Nd Pm Sm Eu Gd Tb Dy Ho Er Tm Yb Lu Hf Ta W Re "
+    "Os Ir Pt Au Hg Tl Pb Bi"
+)
+_SYMBOLS = dict(enumerate(_BY_ATOMIC_NUMBER.split(), 11))
 
 
 def _key(spelling: str) -> str:
     plain = spelling.translate(_PLAIN_SIGNS).lower().replace(",", ".")
     # A lone first letter is a word: T_In is no tin, and T_C no total carbon.
     plain = re.sub(r"^([a-z])[\s_]+(?=[a-z])", r"\1:", plain)
+    plain = re.sub(r"^(pm[ _]?\d+(?:\.5)?)\.?(?<=[.5])0+$", r"\1", plain) if "." in plain else plain
     return re.sub(r"[\s_/^]|\.(?!\d)", "", plain)
 
 
@@ -199,11 +287,12 @@ _BY_SPELLING = {
     for variable in reversed(_VARIABLES)
     for spelling in (variable.name, *variable.spellings)
     # In capitals a symbol is as likely something else: AS is ammonium sulfate.
-    if spelling not in _ELEMENTS
+    if spelling not in _ELEMENTS | _RARE_ELEMENTS
 } | {"aluminum": "Al"}
 _FAMILY_BY_SPELLING = {
     _key(spelling): family.name
     for family in FAMILIES.values()
+    if family not in _SPOTS
     for spelling in (family.name, *family.spellings)
 }
 
@@ -234,6 +323,12 @@ def describe(name: str) -> Variable | None:
     """
     found = DERIVED.get(name) or lookup(name)
     return found or (describe(name.partition(".")[2]) if "." in name else None)
+
+
+def is_housekeeping(name: str) -> bool:
+    """Whether a variable tells of the instrument, and not of the air."""
+    variable = describe(name)
+    return variable is not None and variable.kinds == KINDS
 
 
 def unit(name: str) -> str:
@@ -272,13 +367,37 @@ def recognise(spelling: str, ions: bool = True) -> str | None:
 
     >>> recognise("PM2.5"), recognise("SO42-"), recognise("NO2-"), recognise("Co"), recognise("CO")
     ('pm25', 'so4', 'nitrite', 'Co', 'co')
+    >>> recognise("Daily Mean PM2.5 Concentration"), recognise("Fe 26"), recognise("Fe 57")
+    ('pm25', 'Fe', None)
     """
+    spelling = spelling[:100]
+    if name := spelt_plainly(spelling, ions):
+        return name
+    if match := _NUMBERED_ELEMENT.fullmatch(spelling):
+        symbol = match[1].capitalize()
+        return symbol if _SYMBOLS.get(int(match[2])) == symbol and lookup(symbol) else None
+    bare = _PADDING.sub(" ", re.sub("(?i)</?su[bp]>", "", spelling))
+    bare = re.sub(r"\(\s*\)", "", bare).strip(" _-,")
+    # P_Avg is a pressure or a power more often than phosphorus.
+    if bare != spelling and (len(bare) > 1 or bare == "T"):
+        return recognise(bare, ions)
+    if match := re.fullmatch(r"(.+?) *\((.+)\)", spelling):
+        name = recognise(match[1], ions)
+        return name if name == recognise(match[2], ions) else None
+    return None
+
+
+@lru_cache(maxsize=16384)
+def spelt_plainly(spelling: str, ions: bool = True) -> str | None:
+    """The variable of a title that holds its name, and at most its phase."""
     if ions and spelling.capitalize() in _AS_IONS:
         return _AS_IONS[spelling.capitalize()]
     if lookup(spelling):
         return spelling
     if name := _BY_SPELLING.get(_key(spelling)):
         return name
+    if match := _PHASE_FIRST.fullmatch(spelling):
+        spelling = f"{match[2]} {'gas' if match[1] else 'aerosol'}"
     if match := _IN_PHASE.fullmatch(spelling[:100]):
         base = lookup(recognise(match[1] or match[3]) or "")
         fits = base and (base.molar_mass if match[2] else base.name in _PARTICULATE)
@@ -288,7 +407,9 @@ def recognise(spelling: str, ions: bool = True) -> str | None:
         return None
     number = float(match[2].replace(",", "."))
     # BC1 to BC7 are channels, and M1 is no ion.
-    smallest = 200 if family in ("bc", "babs") else 1 if family == "dndlogdp" else 10
+    smallest = (
+        200 if family in ("bc", "babs", "bscat", "bback") else 1 if family == "dndlogdp" else 10
+    )
     return member(family, number) if number >= smallest else None
 
 

@@ -4,7 +4,7 @@ import re
 
 KINDS = (
     "acsm", "ocec", "marga", "ptrms", "smps", "photometer", "cims", "filter", "gases", "weather",
-    "pm",
+    "pm", "nephelometer", "cpc", "aps", "opc", "xrf",
 )  # fmt: skip
 
 _NAME = re.compile(r"[A-Za-z0-9](?:[A-Za-z0-9_.-]{0,62}[A-Za-z0-9_])?")

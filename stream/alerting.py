@@ -7,7 +7,6 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from fnmatch import fnmatchcase
 from typing import Literal, NamedTuple
-from zoneinfo import ZoneInfo
 
 import msgspec
 
@@ -16,6 +15,7 @@ from ..connectors.results import Results
 from ..connectors.store import Store
 from ..connectors.store.notes import Event
 from ..connectors.times import EPOCH, MICROSECOND, format_time
+from ..connectors.zones import zone
 from ..models.settings import duration
 from .config import Config
 from .config.alerts import AlertsConfig
@@ -140,7 +140,7 @@ def local_text(moment: int, timezone: str | None) -> str:
     >>> local_text(0, "Asia/Shanghai")
     '1970-01-01 08:00 CST'
     """
-    local = (EPOCH + int(moment) * MICROSECOND).astimezone(ZoneInfo(timezone or "UTC"))
+    local = (EPOCH + int(moment) * MICROSECOND).astimezone(zone(timezone or "UTC"))
     return f"{local:%Y-%m-%d %H:%M %Z}"
 
 

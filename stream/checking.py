@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from ..connectors.catalogue import SIZERS
 from ..connectors.edits import Edit
 from ..connectors.instrument_status import flag_status
 from ..connectors.observations import Observations
@@ -15,7 +16,8 @@ SAMPLES_IN_REACH = 30
 _LONGEST_REACH = 5 * HOUR
 _REACH = {
     "acsm": 3 * HOUR, "smps": HOUR, "photometer": 30 * MINUTE, "cims": 5 * MINUTE,
-    "ptrms": MINUTE, "filter": 0,
+    "ptrms": MINUTE, "filter": 0, "aps": HOUR, "opc": HOUR, "cpc": 30 * MINUTE,
+    "nephelometer": 30 * MINUTE,
 }  # fmt: skip
 
 
@@ -46,7 +48,7 @@ def checked(
     data = calibrated(_edited(flag_status(samples), edits), instrument.calibrations)
     data = flag_ranges(data, instrument.checks)
     reaches = _reaches(data, instrument)
-    if instrument.kind == "smps":
+    if instrument.kind in SIZERS:
         # A scan is judged by its totals, since single bins jump with counting noise.
         return flag_series(_with_derived(data, instrument, edits), instrument.checks, reaches)
     data = with_efficiency(flag_series(data, instrument.checks, reaches), instrument)

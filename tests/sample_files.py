@@ -32,7 +32,7 @@ def text(head, pattern, *columns):
 
 def own_table(rows, step):
     iso = "%Y-%m-%dT%H:%M:%SZ"
-    head = ["start,end,oc,oc_err,ec,ec_err,so4,no3,nh4,chl,pm25,temp"]
+    head = ["start,end,oc,oc_err,ec,ec_err,so4,no3,nh4,chl,pm25,rh"]
     times = stamps(rows, step, iso), stamps(rows, step, iso, step)
     return text(head, "{},{},{}", *times, cells(rows, 10, ","))
 
@@ -165,6 +165,38 @@ def icartt(rows, step):
     return text(head, "{}, {}", range(0, rows * step, step), cells(rows, 20, ", "))
 
 
+def long_table(rows, step):
+    head = ["Site,Parameter,Date,Value,Unit,QC Name"]
+    times = stamps(rows, step, "%Y-%m-%d %H:%M")
+    return text(head, "Town,PM2.5,{},{},ug/m3,Valid", times, cells(rows, 1, ","))
+
+
+def toa5(rows, step):
+    head = ["TOA5,site,CR1000,1,os,program,1,Hourly", "TIMESTAMP,RECORD,RH_Avg,WS_ms_Avg,WindDir"]
+    head += ["TS,RN,%,meters/second,degrees", ",,Avg,Avg,Smp"]
+    times = stamps(rows, step, '"%Y-%m-%d %H:%M:%S"', step)
+    return text(head, "{},{},{}", times, range(rows), cells(rows, 3, ","))
+
+
+def xact(rows, step):
+    elements = {"Fe": 26, "K": 19, "Ca": 20, "Zn": 30, "Y": 39, "Pb": 82}
+    titles = ",".join(f"{e} {z} (ng/m3),{e} Uncert (ng/m3)" for e, z in elements.items())
+    head = [",,,,IRON,,POTASSIUM", f"TIME,SAMPLE TIME (min),ALARM,Sample Type,{titles}"]
+    times = stamps(rows, step, "%m/%d/%Y %H:%M:%S")
+    return text(head, "{},60,0,1,{},", times, cells(rows, 12, ","))
+
+
+def bc1054(rows, step):
+    head = ["Time," + "".join(f"BC{n} (ng/m3)," for n in range(1, 11)) + "Flow (lpm),Status"]
+    times = stamps(rows, step, "%Y/%m/%d %H:%M:%S", step)
+    return text(head, "{},{},5.01,0", times, cells(rows, 10, ","))
+
+
+def maap(rows, step):
+    times = stamps(rows, step, "%y-%m-%d  %H:%M:%S", step)
+    return text([], "{}  000000  {}  1000", times, cells(rows, 2, "  "))
+
+
 @dataclass(frozen=True)
 class Sample:
     write: Callable[[int, int], str]
@@ -201,5 +233,10 @@ SAMPLES = {
         Sample(viewer, 60, 40, "signal_21.02", "ptrms"),
         Sample(ebas, 3600, 6, "oc", "filter"),
         Sample(icartt, 60, 20, "o3", "gases"),
+        Sample(long_table, 3600, 1, "pm25", "pm"),
+        Sample(toa5, 3600, 3, "rh", "weather"),
+        Sample(xact, 3600, 12, "Fe", "xrf", 0.001),
+        Sample(bc1054, 60, 10, "bc_370", "photometer", 0.001),
+        Sample(maap, 60, 2, "bc_637", "photometer"),
     ]
 }

@@ -51,7 +51,7 @@ def command(
     config: ConfigFile = None,
 ) -> None:
     """Find sources in a matrix of samples by positive matrix factorization."""
-    from ...connectors.formats import read_frame
+    from ...connectors.formats import read_frame, read_profile_frame
     from ...models.pmf.analysis import analyse_pmf
     from ...models.pmf.constraints import ProfileTable
     from ...models.settings.pmf import PmfSettings
@@ -75,7 +75,11 @@ def command(
         weak=_names(weak, matrix.variables), bad=_names(bad, matrix.variables),
         bootstrap=bootstrap, block=block, disp=disp, dq_max=dq_max, seed=seed,
     )  # fmt: skip
-    given = profiles and ProfileTable.from_frame(read_frame(profiles), a_value=settings.a_value)
+    matrix = matrix.excusing(settings.bad)
+    # High-resolution data keeps its profiles' ions apart.
+    unit_masses = all(name.removeprefix("org_").isdigit() for name in matrix.variables)
+    read_profiles = read_profile_frame if unit_masses else read_frame
+    given = profiles and ProfileTable.from_frame(read_profiles(profiles), a_value=settings.a_value)
     with counting("Fitting") as progress:
         analysis = analyse_pmf(
             matrix.values, matrix.errors, matrix.variables, counts, settings,

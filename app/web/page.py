@@ -3,11 +3,11 @@
 from collections.abc import Mapping
 from datetime import date, datetime, time, timedelta
 from typing import Any
-from zoneinfo import ZoneInfo
 
 from ...connectors.runs import RunView
 from ...connectors.store import FILE_NAME
 from ...connectors.times import BEGINNING, DAY, FOREVER, HOUR, SECOND, whole_bins
+from ...connectors.zones import zone
 from ...stream.config import Config
 from ..report.document import Report
 from ..report.site import Place, Scene, places, views
@@ -66,9 +66,7 @@ def _scene(config: Config, run: RunView, place: Place, length: int, until: str, 
 
 def _end_of_day(text: str, timezone: str) -> int:
     try:
-        midnight = datetime.combine(
-            date.fromisoformat(text) + timedelta(1), time(), ZoneInfo(timezone)
-        )
+        midnight = datetime.combine(date.fromisoformat(text) + timedelta(1), time(), zone(timezone))
     except (ValueError, OverflowError):
         raise ValueError("until must be a date such as 2021-02-01") from None
     # A browser sends each year that a person types on the way to 2021.

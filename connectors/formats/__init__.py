@@ -13,9 +13,10 @@ from ..read_options import ReadOptions
 from .detect import read_any
 from .parsing.frames import as_frame
 from .parsing.open_file import OpenFile
+from .parsing.unit_mass import at_unit_mass
 from .reading import Problem, Reading, Source
 
-__all__ = ["Problem", "Reading", "read_file", "read_frame"]
+__all__ = ["Problem", "Reading", "read_file", "read_frame", "read_profile_frame"]
 
 log = logging.getLogger(__name__)
 
@@ -40,6 +41,13 @@ def read_frame(path: Path | str, sheet: str | None = None) -> pd.DataFrame:
     for note in source.notes:
         log.info("%s: %s", path, note)
     return frame
+
+
+def read_profile_frame(path: Path | str) -> pd.DataFrame:
+    """Read a table of source profiles. High-resolution spectra are summed to unit mass."""
+    frame = read_frame(path)
+    with _reading(path):
+        return at_unit_mass(frame)
 
 
 @contextmanager

@@ -11,11 +11,13 @@ from ..names import check_name
 from ..observations import Observations
 from ..read_options import ReadOptions
 from ..volume_records import record_volume, recorded_volume
-from .parsing.plain import station_name
+from .parsing.stations import is_station, station_name
 from .reading import MAX_STATIONS, Reading, listing
 
 # What these measure has no fixed list, so a column that the catalogue lacks is theirs.
-_OPEN_KINDS = ("ptrms", "cims", "filter")
+_OPEN_KINDS = ("ptrms", "cims", "filter", "xrf")
+# A file's kind, and another whose feed it may fill.
+_STAND_INS = {("xrf", "filter"), ("cpc", "smps")}
 
 
 @dataclass(frozen=True)
@@ -34,12 +36,25 @@ class Destination:
     def feeds(self, reading: Reading) -> tuple[dict[str, Observations], list[str]]:
         """Each station's samples, and notes on what was left."""
         kind = self.options.kind
-        if reading.kind not in (None, kind):
-            raise ValueError(f"this {reading.format} is of kind {reading.kind}, not {kind}")
+        if reading.kind not in (None, kind) and (reading.kind, kind) not in _STAND_INS:
+            raise ValueError(
+                f"this {reading.format} is of kind {reading.kind}, not {kind}: "
+                f"give --instrument {reading.kind}, or one of that `kind` in the config"
+            )
         feeds, notes = {}, []
-        whole = reading.kind or reading.instruments or self.variable
-        for station, data in self._stations(reading).items():
+        whole = reading.kind or reading.instruments
+        stations = self._stations(reading)
+        held = {name for data in stations.values() for name in data.variables}
+        for station, data in stations.items():
             check_name(station, "station")
+            data = self._with_variable(data)
+            # In a network's table, not every station measures everything.
+            if (
+                not whole
+                and any(map(self._is_for, held))
+                and not any(map(self._is_for, data.variables))
+            ):
+                continue
             kept = data.variables if whole else self._of_kind(data)
             if left := [name for name in data.variables if name not in kept]:
                 notes = [f"{kind} takes {listing(list(kept), 20)}, and leaves {listing(left)}"]
@@ -48,8 +63,43 @@ class Destination:
             empty = np.flatnonzero(np.isnan(data.values).all(axis=0))
             unfilled = {data.variables[column] for column in empty}
             filled = [name for name in kept if name not in unfilled or catalogue.lookup(name)]
-            feeds[station] = data.select(filled or kept)
-        return feeds, notes
+            feeds[station] = _one_for_each_start(data.select(filled or kept))
+        return feeds, list(dict.fromkeys(notes + self._doubts(feeds)))
+
+    def _is_for(self, name: str) -> bool:
+        """Whether a variable is one that the instrument is there to measure."""
+        known = catalogue.describe(name)
+        if name == self.variable or name in self.options.columns.values():
+            return True
+        return (
+            known is not None
+            and self.options.kind in known.kinds
+            and not catalogue.is_housekeeping(name)
+        )
+
+    def _doubts(self, feeds: dict[str, Observations]) -> list[str]:
+        kind = self.options.kind
+        names = list(dict.fromkeys(name for data in feeds.values() for name in data.variables))
+        if "pm" in names:
+            return [
+                "the file does not name its size cut, so the mass is `pm`, which no method uses: "
+                "give --variable pm25 or pm10, or set the instrument's `size_cut`"
+            ]
+        if kind in ("cims", "filter", "ptrms") or any(map(self._is_for, names)):
+            return []
+        return [
+            f"none of {listing(names)} is a variable of kind {kind}, so no method will use "
+            "these samples: map the `columns` in the config"
+        ]
+
+    def _with_variable(self, data: Observations) -> Observations:
+        """--variable also names a monitor's mass of unstated cut, or a table's bare `value`."""
+        bare = [name for name in data.variables if name.lower() in ("pm", "value")]
+        if not self.variable or len(bare) != 1 or self.variable in data.variables:
+            return data
+        return replace(
+            data, variables=tuple(self.variable if n in bare else n for n in data.variables)
+        )
 
     def _stations(self, reading: Reading) -> dict[str, Observations]:
         found = dict(reading.stations)
@@ -61,7 +111,7 @@ class Destination:
                 names = sorted({name for its in held.values() for name in its})
                 raise ValueError(f"no instrument {self.instrument} among {listing(names)}")
         if "" in found and not reading.kind:
-            found = self._by_column(found[""]) or found
+            found = self._by_column(found[""], reading.subject) or found
         if self.station is None:
             if "" in found:
                 raise ValueError(
@@ -73,16 +123,19 @@ class Destination:
             raise ValueError(f"no station {self.station} among {listing(list(found))}")
         return {self.station: found.get(station_name(self.station), next(iter(found.values())))}
 
-    def _by_column(self, data: Observations) -> dict[str, Observations]:
+    def _by_column(self, data: Observations, subject: str | None) -> dict[str, Observations]:
         """The stations of a table that has a column for each, if this is one."""
-        columns = {station_name(name): name for name in data.variables}
+        titles = [name for name in data.variables if is_station(name)]
+        if any(map(catalogue.lookup, data.variables)) or not titles:
+            return {}
+        columns = {station_name(name): name for name in titles}
         variable = self.variable
         if not variable and self.options.kind == "pm":
             meant = self.station is None or station_name(self.station) in columns
-            variable = "pm25" if meant and not any(map(catalogue.lookup, data.variables)) else None
+            variable = (subject or "pm25") if meant else None
         if not variable:
             return {}
-        if len(columns) > MAX_STATIONS or len(columns) < len(data.variables):
+        if len(columns) > MAX_STATIONS or len(columns) < len(titles):
             raise ValueError(f"the columns must be distinct stations, {MAX_STATIONS:,} at most")
         return {
             station: replace(data.select([name]), variables=(variable,))
@@ -93,8 +146,16 @@ class Destination:
         """All the variables, unless some belong to other instruments."""
         kind, mapped = self.options.kind, self.options.columns.values()
         known = {name: found for name in data.variables if (found := catalogue.lookup(name))}
-        foreign = {name for name in known if kind not in known[name].kinds and name not in mapped}
-        if kind == "pm" and len(data.variables) > 1 and not known and not mapped:
+        foreign = {
+            name for name in known if kind not in known[name].kinds and not self._is_for(name)
+        }
+        if (
+            kind == "pm"
+            and len(data.variables) > 1
+            and not known
+            and not mapped
+            and not self.variable
+        ):
             raise ValueError(
                 f"neither a PM variable nor station {self.station} is among "
                 f"{listing(list(data.variables))}: leave --station out if each column is a station"
@@ -106,7 +167,7 @@ class Destination:
             for name in data.variables
             if name not in foreign and (name in known or name in mapped or kind in _OPEN_KINDS)
         )
-        if not kept:
+        if all(map(catalogue.is_housekeeping, kept)):
             raise ValueError(
                 f"no variable of kind {kind} among {listing(list(data.variables))}: choose another "
                 "--instrument, or map its `columns` in the config"
@@ -128,3 +189,17 @@ class Destination:
             record_volume(*feed, reading.volume)
         undeclared = reading.volume == "standard" and not self.volume
         return ['declare volume = "standard" for this instrument'] if undeclared else []
+
+
+def _one_for_each_start(data: Observations) -> Observations:
+    """A long table may hold days of one variable among hours of another."""
+    if (np.diff(data.start) > 0).all():
+        return data
+    data = data.take(np.flatnonzero(~np.isnan(data.values).all(axis=1)))
+    if (shared := np.flatnonzero(np.diff(data.start) == 0)).size:
+        names = [data.variables[n] for n in np.flatnonzero(~np.isnan(data.values[shared[0] + 1]))]
+        raise ValueError(
+            f"the samples of {listing(names)} start with others but last longer: give them an "
+            'instrument of their own, and map them to "" in this one\'s `columns`'
+        )
+    return data

@@ -10,6 +10,7 @@ from typing import Literal
 import numpy as np
 from msgspec import structs
 
+from .. import limits
 from ..observations import Observations
 from ..read_options import ReadOptions
 from ..times import MINUTE
@@ -17,7 +18,7 @@ from ..times import MINUTE
 MAX_BYTES = 512 * 2**20
 MAX_CELLS = 100_000_000
 MAX_COLUMNS = 10_000
-MAX_STATIONS = 1_000
+MAX_STATIONS = limits.STATIONS
 MAX_NAMED = 100
 MAX_PROBLEMS = 1_000
 """Problems past this many are counted, not listed."""
@@ -52,6 +53,8 @@ class Reading:
     """False while further rows could still move the start of these samples."""
     instruments: Mapping[str, Mapping[str, Observations]] = field(default_factory=dict)
     """For a table whose rows are of several instruments: each station's samples, by instrument."""
+    subject: str | None = None
+    """The PM variable that the title lines or the name speak of, for columns that are stations."""
 
     @property
     def observations(self) -> Observations:

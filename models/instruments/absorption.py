@@ -6,10 +6,14 @@ from ..arrays import Floats
 
 CROSS_SECTIONS = {370: 18.47, 470: 14.54, 520: 13.14, 590: 11.58, 660: 10.35, 880: 7.77, 950: 7.19}
 """The m²/g with which an AE33 turns absorption into black carbon, by wavelength in nm."""
+MAAP_WAVELENGTH, MAAP_CROSS_SECTION = 637, 6.6 * 1.05
+"""A MAAP divides by 6.6 m²/g, and its lamp is at 637 nm where the firmware assumes 670."""
 
 
 def cross_section(wavelength: float) -> float:
-    """The AE33's mass absorption cross-section in m²/g. Between its channels it goes as 1/λ."""
+    """The MAAP's mass absorption cross-section in m²/g, or the AE33's, which goes as 1/λ."""
+    if wavelength == MAAP_WAVELENGTH:
+        return MAAP_CROSS_SECTION
     return CROSS_SECTIONS.get(round(wavelength), CROSS_SECTIONS[880] * 880 / wavelength)
 
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ...connectors import flags
-from ...connectors.catalogue import member, members
+from ...connectors.catalogue import SIZERS, member, members
 from ...connectors.observations import Bools, Floats, Observations
 from ...models.instruments.absorption import absorption, angstrom_exponent, cross_section
 from ...models.instruments.aethalometer_model import split_absorption
@@ -121,6 +121,14 @@ def _optics(data: Observations, config: InstrumentConfig) -> list[Derived]:
     return groups
 
 
+def _scattering(data: Observations, config: InstrumentConfig) -> list[Derived]:
+    channels = members("bscat", data.variables)
+    if len(channels) < 2:
+        return []
+    exponent = angstrom_exponent(readings(data, list(channels)), np.array(list(channels.values())))
+    return [Derived({"sae": exponent}, list(channels))]
+
+
 def _markers(data: Observations, config: InstrumentConfig) -> list[Derived]:
     channels = members("org", data.variables)
     spectrum = dict(zip(channels.values(), readings(data, list(channels)).T, strict=True))
@@ -147,7 +155,8 @@ def _flag_imbalance(data: Observations, config: InstrumentConfig) -> Observation
 
 
 _BY_KIND: dict[str, tuple[Callable[[Observations, InstrumentConfig], list[Derived]], ...]] = {
-    "smps": (_sizes,),
+    **dict.fromkeys(SIZERS, (_sizes,)),
+    "nephelometer": (_scattering,),
     "photometer": (_absorption, _optics),
     "acsm": (_markers,),
     "marga": (_ions,),

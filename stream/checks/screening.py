@@ -1,5 +1,6 @@
 """The range, spike and stuck-value checks, as EBAS flags on a feed's samples."""
 
+import re
 from collections.abc import Iterable, Sequence
 from fnmatch import fnmatchcase
 from functools import lru_cache
@@ -17,6 +18,11 @@ from ...models.settings.checks import CheckSettings
 
 EXTREMELY_LOW, EXTREMELY_HIGH, ANOMALY = 457, 458, 660
 INVALID_EXTREME, INVALID_ANOMALY = 459, 659
+HUMID, FLOW_OFF_TARGET = 640, 664
+_DRY_ENOUGH = 40
+"""% RH, above which particles hold water that GAW and ACTRIS do not want measured."""
+_FLOW_TOLERANCE = 0.1
+_FLOWS = ("sample_flow", "sheath_flow", "spot1_flow", "spot2_flow")
 
 _WEATHER = {
     "temp": (-95, 70), "dew_point": (-120, 70), "rh": (-1, 110), "ws": (-1, 120),
@@ -35,15 +41,38 @@ _GROSS_SHARE = 0.02
 
 
 def matching(names: Iterable[str], patterns: Sequence[str]) -> Bools:
-    """Which names fit any of these names or patterns, such as `bc_*`."""
-    fits = (name in patterns or any(fnmatchcase(name, p) for p in patterns) for name in names)
+    """Which names fit any of these names, patterns such as `bc_*`, or spellings such as `PM2.5`."""
+    names = list(names)
+    spelt = {name for pattern in patterns if pattern not in names for name in _meanings(pattern)}
+    fits = (n in patterns or n in spelt or any(fnmatchcase(n, p) for p in patterns) for n in names)
     return np.fromiter(fits, bool)
+
+
+@lru_cache(maxsize=1024)
+def _meanings(spelling: str) -> set[str | None]:
+    """A bare K is an ion or an element, and a MARGA's SO2 is by mass."""
+    title = re.sub(r" *[(\[][^()]*/[^()]*[)\]]$", "", spelling)
+    found = {catalogue.recognise(title, ions) for ions in (True, False)}
+    found |= {title.lower()} & catalogue.DERIVED.keys()
+    return found | {"so2_mass"} if "so2" in found else found
 
 
 def flag_ranges(data: Observations, settings: CheckSettings) -> Observations:
     """Invalidate what no atmosphere gives, or what the station's own ranges exclude."""
     low, high, _ = _limits(data.variables, settings)
-    return data.with_flag(INVALID_EXTREME, (data.values < low) | (data.values > high))
+    outside = (data.values < low) | (data.values > high)
+    return _flag_housekeeping(data, outside).with_flag(INVALID_EXTREME, outside)
+
+
+def _flag_housekeeping(data: Observations, outside: Bools) -> Observations:
+    """A humid sample is marked. One whose flow is off its range or set point is invalid."""
+    if flows := [column for column, name in enumerate(data.variables) if name in _FLOWS]:
+        target = data.value("flow_setpoint")
+        off = np.abs(data.value("sample_flow") - target) > _FLOW_TOLERANCE * target
+        data = data.with_flag(FLOW_OFF_TARGET, off | outside[:, flows].any(axis=1))
+    if "sample_rh" in data.variables:
+        data = data.with_flag(HUMID, data.value("sample_rh") > _DRY_ENOUGH)
+    return data
 
 
 def flag_own_ranges(data: Observations, settings: CheckSettings) -> Observations:
@@ -120,7 +149,8 @@ def _default_limits(name: str) -> tuple[float, float, float]:
     if name in _WEATHER:
         return (*_WEATHER[name], np.inf)
     # A PTR-MS's channels include its reagent ions, which dwarf any trace gas.
-    measured = None if name.startswith("mz_") else catalogue.lookup(name)
+    unbounded = name.startswith("mz_") or catalogue.is_housekeeping(name)
+    measured = None if unbounded else catalogue.lookup(name)
     unit = measured.unit if measured else ""
     low, extreme = _CONCENTRATIONS.get(unit, _ANY)
     return low, np.inf, extreme
@@ -130,5 +160,5 @@ def _default_limits(name: str) -> tuple[float, float, float]:
 def _is_watched(name: str) -> bool:
     """Not what jumps or rests by nature: a spectrum's channels, statuses, showers, a vane."""
     variable = catalogue.describe(name)
-    is_number = variable is not None and variable.unit == "1"
+    is_number = variable is not None and (variable.unit == "1" or catalogue.is_housekeeping(name))
     return not (is_number or name.startswith(_SPECTRA) or name in ("rain", "wd"))

@@ -19,7 +19,6 @@ Efficiency = Literal["applied", "composition"] | Annotated[float, Meta(gt=0, le=
 
 class InstrumentConfig(ReadOptions, frozen=True):
     cycle: str | None = None
-    size_cut: Literal["pm1", "pm2.5", "pm10", "tsp"] | None = None
     volume: Literal["ambient", "standard"] | None = None
     standard_temperature: Annotated[float, Meta(ge=0, le=30)] | None = None
     checks: CheckSettings = field(default_factory=CheckSettings)

@@ -1,11 +1,11 @@
 """A `[stations.NAME]` section."""
 
 from typing import Annotated
-from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 from msgspec import Meta, field, structs
 
 from ...connectors.names import KINDS, check_name
+from ...connectors.zones import zone
 from ...models.settings import Settings, duration
 from .aging import AgingConfig
 from .closure import ClosureConfig
@@ -35,12 +35,9 @@ class StationConfig(Settings, frozen=True):
     aging: AgingConfig | None = None
 
     def __post_init__(self) -> None:
-        try:
-            ZoneInfo(self.timezone or "UTC")
-        except (ZoneInfoNotFoundError, ValueError, OSError):
-            raise ValueError(
-                f"timezone {self.timezone!r} is not a zone name such as Asia/Hong_Kong"
-            ) from None
+        if self.timezone is not None:
+            # An offset is kept as pandas and `zone` both read it: UTC+01:00.
+            structs.force_setattr(self, "timezone", str(zone(self.timezone)))
         for name in self.instruments:
             self.instrument(name)
         for text in self.silent_after.values():

@@ -52,4 +52,5 @@ def _is_particulate(name: str) -> bool:
     known = catalogue.lookup(name)
     if known is None:
         return True
-    return known.molar_mass is None and known.unit in (catalogue.MASS, catalogue.EXTINCTION)
+    by_mass = known.molar_mass is None and known.unit in (catalogue.MASS, catalogue.EXTINCTION)
+    return by_mass and not catalogue.is_housekeeping(name)

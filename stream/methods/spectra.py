@@ -17,9 +17,9 @@ def spectra_of(data: Observations, settings: RcmbSettings, cycle: str | None = N
 
 
 def read_profiles(path: Path, settings: RcmbSettings) -> ProfileSet:
-    from ...connectors.formats import read_frame
+    from ...connectors.formats import read_profile_frame
 
-    frame = read_frame(path)
+    frame = read_profile_frame(path)
     try:
         return ProfileSet.from_frame(frame, settings.sources, settings.a_value)
     except ValueError as error:

@@ -76,3 +76,9 @@ def test_two_rows_are_detection_limits_and_percent_errors(tmp_path):
 def test_files_that_do_not_belong_together_are_refused(tmp_path, errors, message):
     with pytest.raises(ValueError, match=message):
         read_matrices(*write(tmp_path, VALUES, errors))
+
+
+def test_the_errors_of_a_bad_column_do_not_matter(shared, supersite, tmp_path):
+    values, errors = (shared / f"small/pmf_bad_{part}.csv" for part in ("conc", "unc"))
+    supersite("fit", "pmf", values, "--errors", errors, "--factors", 2, "--bad", "extra", "-o", "a")
+    assert pd.read_csv(tmp_path / "a/profiles.csv")["variable"].tolist() == list("abcd")

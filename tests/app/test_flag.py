@@ -52,7 +52,7 @@ def test_an_edit_waits_in_the_journal_for_a_running_service(site, supersite):
         ((*FEED, *SPAN, "--code", 123), "not an EBAS flag"),
         ((*FEED, "--code", 699), "needs --station, --instrument, --from and --to"),
         (("--station", "t", "--instrument", "pm", *SPAN, "--code", 699), "the feeds are: s/pm"),
-        ((*FEED, *SPAN, "--code", 699, "--variable", "pm2.5"), "no variable 'pm2.5'"),
+        ((*FEED, *SPAN, "--code", 699, "--variable", "pm26"), "no variable 'pm26'"),
         (("--undo", "nothing"), "no edit 'nothing'"),
     ],
 )

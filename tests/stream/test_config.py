@@ -13,7 +13,7 @@ from supersite.stream.config import load_config
         ('[mqtt]\npassword = "x"', "unknown key `password`"),
         ('[mqtt]\nport = "1883"', "Expected `int`, got `str` in mqtt.port"),
         ('[stations.a]\nrcmb.profile = "x"', "unknown key `profile` in stations.a.rcmb"),
-        ('[stations.a]\ntimezone = "Mars/Base"', "'Mars/Base' is not a zone name"),
+        ('[stations.a]\ntimezone = "Mars/Base"', "'Mars/Base' is not a time zone"),
         ('[stations."../a"]', "station name '../a'"),
         ("[stations.a.instruments.box]", "'box' has no known kind"),
         ('[influx]\nurl = "http://me:pw@host"', "url must hold no credentials"),

@@ -5,7 +5,6 @@ from dataclasses import replace
 
 import numpy as np
 
-from ...instrument_status import MALFUNCTION
 from ...times import HOUR, MINUTE
 from ..declaration import Sign
 from ..parsing.columns import NUMBERED
@@ -13,6 +12,7 @@ from ..parsing.layout import Layout
 from ..parsing.open_file import OpenFile
 from ..parsing.raw_table import RawTable
 from ..parsing.stamps import NO_TIME, read_stamps
+from ..parsing.statuses import Status
 
 _QUADRUPOLE_CYCLE = 30 * MINUTE
 _TOF_CYCLE = 10 * MINUTE
@@ -27,15 +27,17 @@ def _actris(layout: Layout, table: RawTable, remarks: str) -> Layout:
     usual = _TOF_CYCLE if tof else _QUADRUPOLE_CYCLE
     if len(table) == 1:
         table.source.assume_interval(usual)
-    return replace(layout, usual=usual)
+    # The dryer's outlet is what the instrument samples. With no sensor there, it reads zero.
+    dryer = {"rhout": "sample_rh", "tout": "sample_temp"}
+    fitted = table.has(*dryer) and np.nansum(table.parse(table.find_all("rhout|tout"))[0]) > 0
+    return replace(layout, usual=usual, columns={**layout.columns, **(dryer if fitted else {})})
 
 
 def _acsm_local(layout: Layout, table: RawTable, remarks: str) -> Layout:
     clocks = table.find_all("acsm(utc|local)time")
     if len(clocks) == 2 and not table.source.options.date_order:
         _order_from_both_clocks(table, clocks)
-    alarms = table.numbers(table.find_all(".+alarm"))
-    return replace(layout, invalid={MALFUNCTION: np.nansum(np.abs(alarms), axis=1) > 0})
+    return layout
 
 
 def _order_from_both_clocks(table: RawTable, clocks: list[int]) -> None:
@@ -60,7 +62,7 @@ FORMATS = [
         "acsm",
         titles=("acsmtime", "om"),
         # The export's error columns hold zeros, or numbers that are no errors of these values.
-        columns={".+err": "", "om": "org"},
+        columns={".+err": "", "om": "org", r"omf(\d\d)": r"f\1"},
         marks="end",
         adapt=_actris,
     ),
@@ -81,7 +83,7 @@ FORMATS = [
         "acsm",
         titles=("acsm(utc|local)time",),
         also=lambda file: not file.table.has("amus", "orgspecs"),
-        columns={".+alarm": ""},
+        statuses=(Status(".+alarm"),),
         marks="end",
         usual=_QUADRUPOLE_CYCLE,
         adapt=_acsm_local,

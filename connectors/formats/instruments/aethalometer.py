@@ -1,22 +1,48 @@
-"""The data files of the Magee AE33 and AE31 aethalometers."""
+"""The data files of the Magee AE31, AE33, AE43 and AE36 aethalometers."""
 
 import re
 
 import numpy as np
 
-from ...instrument_status import flag_status
-from ...observations import Floats, Observations
-from ...times import MINUTE, SECOND
+from ...times import MINUTE
 from ..declaration import Format, Sign
 from ..parsing.grid import SPACES, Grid, Text
-from ..parsing.intervals import around, samples, spans, table_stamps, to_utc
+from ..parsing.layout import Layout
 from ..parsing.open_file import OpenFile
-from ..parsing.raw_table import RawTable, key
+from ..parsing.plain import read_table
+from ..parsing.raw_table import RawTable
+from ..parsing.statuses import Status
 from ..reading import Reading, Source
 
 WAVELENGTHS = (370, 470, 520, 590, 660, 880, 950)
 
-_NAMES = [f"bc_{wavelength}" for wavelength in WAVELENGTHS]
+_CHANNELS = {f"(?:ae33)?bc{n}(?:[nu]?gm3)?": f"bc_{nm}" for n, nm in enumerate(WAVELENGTHS, 1)}
+_UNITS = {"bc_*": "ng/m3", "spot?_*": "ng/m3", "reference_pressure": "Pa", "spot?_flow": "ml/min"}
+_STATE = {
+    "flow([12])": r"spot\1_flow",
+    "flowc": "sample_flow",
+    # These are not measured: they are the conditions that the flow is reported at.
+    "pressure(pa)?": "reference_pressure",
+    "temp(erature)?c?": "reference_temp",
+    "tapeadv(ance)?count": "tape_advances",
+}
+_AE33 = Layout(
+    "AE33 file",
+    "photometer",
+    titles=("bc1", "bc7", "status", "timebase|refch1|bc11"),
+    columns={
+        **_CHANNELS,
+        "status": "status_code",
+        **_STATE,
+        **{f"refch{n}": f"ref_{nm}" for n, nm in enumerate(WAVELENGTHS, 1)},
+        **{f"sen([12])ch{n}": rf"sens\1_{nm}" for n, nm in enumerate(WAVELENGTHS, 1)},
+        **{f"bc{n}([12])": rf"spot\1_{nm}" for n, nm in enumerate(WAVELENGTHS, 1)},
+        **{f"k{n}": f"loading_{nm}" for n, nm in enumerate(WAVELENGTHS, 1)},
+    },
+    only=True,
+    units={**_UNITS, "sample_flow": "ml/min"},
+    length="timebase",
+)
 # Files that were joined repeat these lines.
 _AE33_HEAD = "^(aethalometer|serial|application|number|date)"
 _AE31_DATE = re.compile(r"\d\d?-[a-z]{3}-\d\d(\d\d)?", re.IGNORECASE)
@@ -42,22 +68,19 @@ def read_ae33(file: OpenFile) -> Reading:
     grid = text.grid(SPACES if spaced else body.separator, skip=header + 1)
     grid = _one_width(source, grid.take(~grid.matches(0, _AE33_HEAD)), len(titles))
     table = RawTable.of(source, titles, grid, extra=True)
-    return read_ae33_table(table)
+    return read_table(table, _AE33)
 
 
-def read_ae33_table(table: RawTable) -> Reading:
-    source = table.source
-    wanted = [*(f"BC{n}" for n in range(1, 8)), "Status", "Timebase"]
-    *carbon, status, seconds = table.numbers([table.need(key(t), t) for t in wanted]).T
-    clock = table_stamps(table, table.need("date.*", "Date"), table.need("time(hh.*)?", "Time"))
-    lengths = np.where((seconds > 0) & (seconds < 1e5), seconds * SECOND, 0).astype(np.int64)
-    stamps = to_utc(source, clock, table.lines)
-    start, end = around(stamps, lengths, source.options.stamps or "start")
-    rows = Observations.of(start, end, _black_carbon(carbon) | {"status_code": status})
-    table.note_unread()
-    return source.reading(
-        "AE33 file", samples(source, flag_status(rows), table.lines), "photometer"
-    )
+def _in_nanograms(layout: Layout, table: RawTable, remarks: str) -> Layout:
+    """Channels keep the instrument's ng/m³, unless their numbers look like someone's µg/m³."""
+    numbers = np.abs(table.parse(table.find_all("(ae33)?bc6"))[0])
+    converted = np.nansum(numbers % 1) > 0 and np.nanmedian(numbers) < 20
+    if converted and not table.source.options.units and not any(table.units):
+        raise ValueError(
+            'BC6 states no unit, and may be in ng/m³ or µg/m³: set units = { "*" = "ug/m3" } or '
+            '"ng/m3" for the instrument in the config'
+        )
+    return layout
 
 
 def ae31_date_column(grid: Grid) -> int | None:
@@ -72,18 +95,15 @@ def ae31_date_column(grid: Grid) -> int | None:
 
 
 def read_ae31(file: OpenFile) -> Reading:
-    source, grid, date = file.source, file.grid, ae31_date_column(file.grid) or 0
-    titles = [f"{n + 1}" for n in range(date + _AE31_FIELDS)]
-    table = RawTable.of(source, titles, grid)
-    stamps = to_utc(source, table_stamps(table, date, date + 1), table.lines)
-    carbon = table.numbers(range(date + 2, date + 9)).T
-    rows = Observations.of(*spans(source, stamps, usual=5 * MINUTE), _black_carbon(list(carbon)))
-    source.note_unread(["the flow and the raw signals"])
-    return source.reading("AE31 file", samples(source, rows, table.lines), "photometer")
-
-
-def _black_carbon(nanograms: list[Floats]) -> dict[str, Floats]:
-    return {name: values / 1000 for name, values in zip(_NAMES, nanograms, strict=True)}
+    before = [f"column {n + 1}" for n in range(ae31_date_column(file.grid) or 0)]
+    titles = [*before, "date", "time", *(f"BC{n}" for n in range(1, 8)), "flow"]
+    table = RawTable.of(file.source, titles + [""] * (_AE31_FIELDS - 10), file.grid)
+    file.source.note_unread(["the raw signals"])
+    columns = {**_CHANNELS, "flow": "sample_flow"}
+    layout = Layout(
+        "AE31 file", "photometer", columns=columns, only=True, units=_UNITS, usual=5 * MINUTE
+    )
+    return read_table(table.picked(range(len(titles))), layout)
 
 
 def _is_headerless(grid: Grid, first: int) -> bool:
@@ -107,9 +127,33 @@ def _one_width(source: Source, grid: Grid, named: int) -> Grid:
 FORMATS = [
     Format(Sign.LINES, lambda file: ae33_header(file.head) is not None, read_ae33),
     Format(Sign.CELLS, lambda file: ae31_date_column(file.grid) is not None, read_ae31),
-    Format(
-        Sign.TITLES,
-        lambda file: file.table.has("timebase", "bc1", "bc7", "status"),
-        lambda file: read_ae33_table(file.table),
+    _AE33,
+    Layout(
+        "AE36 file",
+        "photometer",
+        titles=("g0status", "bc880"),
+        columns={
+            r"(bc|ref)(\d{3})": r"\1_\2",
+            r"sens(\d{3})([12])": r"sens\2_\1",
+            r"bc(\d{3})([12])": r"spot\2_\1",
+            r"k(\d{3})": r"loading_\1",
+            **_STATE,
+            "inlethumidity": "sample_rh",
+            "inlettemp": "sample_temp",
+            "g([1-6])status": r"g\1_status",
+        },
+        only=True,
+        units=_AE33.units,
+        statuses=(Status("g0status"),),
+        usual=MINUTE,
+    ),
+    Layout(
+        "table of aethalometer channels",
+        titles=("(ae33)?bc6([nu]?gm3)?",),
+        also=lambda file: not file.table.has("bc8.*"),
+        sign=Sign.SPECIES,
+        columns=_CHANNELS,
+        units={"bc_*": "ng/m3"},
+        adapt=_in_nanograms,
     ),
 ]

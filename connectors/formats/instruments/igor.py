@@ -9,14 +9,15 @@ from ...observations import Floats, Observations
 from ...times import MINUTE, SECOND
 from ..declaration import Format, Sign
 from ..parsing.grid import SPACES, Grid, pc
-from ..parsing.intervals import samples, spans, to_utc
+from ..parsing.intervals import around, samples, spans, to_utc
 from ..parsing.open_file import OpenFile
 from ..parsing.raw_table import RawTable
 from ..parsing.stamps import IGOR_EPOCH, NO_TIME, Stamps, after, read_stamps
 from ..reading import Reading, Source, listing
 
 _WAVES = re.compile(r"waves((?:\s*/\w(?:\s*=\s*(?:\([^)]*\)|\d+))?)*)\s+(.*)", re.IGNORECASE)
-_TIMES = (".*utc.?time", ".*time.*|t.?series.*|t.?start.*|t.?base")
+_ENDS = "(.*_)?t.?(stop|end).*|.*(stop|end).?time.*|.*time.?(stop|end).*"
+_TIMES = ("t.?start.*|.*start.?time.*", ".*utc.?time", ".*time.*|t.?series.*|t.?base", _ENDS)
 _MASSES = "amus?.*|m_?z.*|mass.*"
 
 
@@ -35,7 +36,12 @@ def read_igor(file: OpenFile) -> Reading:
     source.report(lines[clock], wall == NO_TIME, lambda _: "no such time; row left out")
     in_utc = np.full(len(wall), "utc" in clock.lower())
     stamps = to_utc(source, Stamps(wall, in_utc), lines[clock])
-    marks = "end" if clock.lower().startswith("acsm") else "start"
+    closing = _named(vectors, _ENDS)
+    ends = clock == closing or (clock.lower().startswith("acsm") and "start" not in clock.lower())
+    start, end = spans(source, stamps, "end" if ends else "start", 30 * MINUTE)
+    if closing and not ends and len(vectors[closing]) == len(start):
+        lengths = after(0, vectors[closing] - vectors[clock], SECOND)
+        start, end = around(stamps, np.maximum(lengths, 0), "start")
 
     values, errors, used = _spectra(waves, vectors, len(stamps))
     for name, wave in vectors.items():
@@ -43,10 +49,10 @@ def read_igor(file: OpenFile) -> Reading:
         if variable and len(wave) == len(stamps) and "acsm" in _kinds(variable):
             (errors if name.lower().endswith("err") else values)[variable] = wave
             used.append(name)
-    source.note_unread([name for name in waves if name not in (clock, *used)])
+    source.note_unread([name for name in waves if name not in (clock, closing, *used)])
     if not values:
         raise ValueError(f"no organic matrix or species among the waves {listing(list(waves))}")
-    rows = Observations.of(*spans(source, stamps, marks, 30 * MINUTE), values, errors)
+    rows = Observations.of(start, end, values, errors)
     return source.reading("Igor text file", samples(source, rows, lines[clock]), "acsm")
 
 

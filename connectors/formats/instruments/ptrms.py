@@ -18,6 +18,7 @@ from ..parsing.stamps import IGOR_EPOCH, NO_TIME, Stamps, after, read_stamps
 from ..parsing.units import conversion
 from ..reading import Reading, Source, check_size
 
+_PROCESSED = "PROCESSED/TraceData/ConcentrationsData"
 _FILETIME_EPOCH = -11_644_473_600 * SECOND
 
 
@@ -75,7 +76,7 @@ def read_hdf5(file: OpenFile) -> Reading:
     source = file.source
     with _opened(file) as groups:
         stamps, masses, values = (
-            _ionitof(groups) if "TRACEdata" in groups else _tofdaq(source, groups)
+            _ionitof(source, groups) if "TRACEdata" in groups else _tofdaq(source, groups)
         )
     if values.shape != (len(stamps), len(masses)):
         raise ValueError("the traces do not match the times and masses")
@@ -86,12 +87,14 @@ def read_hdf5(file: OpenFile) -> Reading:
 
 def _tofdaq(source: Source, file: Any) -> tuple[np.ndarray, list[float], Floats]:
     group = next((n for n in ("PTR-Concentration", "AddTraces/PTR-Concentration") if n in file), "")
-    if not group:
+    if _PROCESSED in file:
+        masses, values = _processed(source, file)
+    elif group:
+        masses = _masses(file[f"{group}/TwInfo"])
+        values = _array(file[f"{group}/TwData"]).reshape(-1, len(masses)).astype(float)
+    else:
         raise ValueError("this file holds no concentrations: export them with PTR-MS Viewer")
     elapsed = _array(file["TimingData/BufTimes"]).ravel().astype(float)
-    labels = _array(file[f"{group}/TwInfo"]).ravel().tolist()
-    masses = [float(re.split(rb"[^\d.]", label)[0]) for label in labels]
-    values = _array(file[f"{group}/TwData"]).reshape(-1, len(masses)).astype(float)
     # An acquisition that was stopped leaves the rest of its last buffer at zero.
     written = (elapsed > 0) | (np.arange(len(elapsed)) == 0)
     entry = file["AcquisitionLog/Log"][:1]
@@ -102,14 +105,32 @@ def _tofdaq(source: Source, file: Any) -> tuple[np.ndarray, list[float], Floats]
     if not 0 < origin < 2**52:
         clock = read_stamps(source, _as_texts(entry["timestring"]))
         origin = int(to_utc(source, clock, np.ones(1, int))[0])
-    return after(origin, elapsed[written], SECOND), masses, values[written]
+    values = values[written] if len(values) == len(written) else values
+    return after(origin, elapsed[written], SECOND), masses, values
 
 
-def _ionitof(file: Any) -> tuple[np.ndarray, list[float], Floats]:
+def _ionitof(source: Source, file: Any) -> tuple[np.ndarray, list[float], Floats]:
     """Newer files: the third column of `Times` is LabVIEW's, in seconds of UTC since 1904."""
     stamps = after(IGOR_EPOCH, _array(file["SPECdata/Times"])[:, 2].astype(float), SECOND)
+    if _PROCESSED in file:
+        return stamps, *_processed(source, file)
     masses = [float(mass) for mass in _array(file["TRACEdata/TraceInfo"])[2].tolist()]
     return stamps, masses, _array(file["TRACEdata/TraceConcentration"]).astype(float)
+
+
+def _processed(source: Source, file: Any) -> tuple[list[float], Floats]:
+    """What the Viewer saved after recalibration, with a peak table of its own."""
+    source.note("the traces that PTR-MS Viewer processed are read, not the instrument's first ones")
+    masses = _masses(file[_PROCESSED.replace("sData", "sInfo")])
+    return masses, _array(file[_PROCESSED]).reshape(-1, len(masses)).astype(float)
+
+
+def _masses(info: Any) -> list[float]:
+    """From labels such as `m59.049 (acetone)`. A label with no mass gives 0, and is left out."""
+    labels = _array(info)
+    labels = labels[0] if labels.ndim > 1 and labels.shape[1] > 1 else labels.ravel()
+    found = (re.match(rb"\W*(?:m/?z? ?)?(\d+(?:\.\d+)?)", label) for label in labels.tolist())
+    return [float(match[1]) if match else 0.0 for match in found]
 
 
 def _array(dataset: Any) -> np.ndarray:
@@ -141,6 +162,8 @@ def _traces(
     for column, mass in enumerate(masses):
         if 0 < mass < 1e6 and columns.setdefault(catalogue.member(family, mass), column) != column:
             repeats.append(f"a further trace at m/z {mass:g}")
+    if not columns:
+        raise ValueError("no trace is labelled with its mass")
     source.note_unread(repeats)
     check_size(len(stamps), len(columns))
     if len(columns) < len(masses):

@@ -1,4 +1,4 @@
-"""Size distributions: TSI AIM exports by row or by column, and Helsinki `.sum` files."""
+"""TSI AIM exports of an SMPS, APS or OPS, by row or column, and Helsinki `.sum` files."""
 
 import re
 from dataclasses import replace
@@ -7,24 +7,42 @@ from itertools import pairwise
 
 import numpy as np
 
-from ... import catalogue
-from ...instrument_status import MALFUNCTION
 from ...observations import Floats, Observations
 from ...times import DAY, MINUTE, SECOND
 from ..declaration import Format, Sign
-from ..parsing.grid import HEAD, Grid, matches
+from ..parsing.grid import HEAD, Grid, matches, pc
 from ..parsing.intervals import around, samples, spans, table_stamps, to_utc
+from ..parsing.layout import Layout
 from ..parsing.numbers import NUMBER
 from ..parsing.open_file import OpenFile
 from ..parsing.raw_table import RawTable, key
+from ..parsing.sizes import SMALLEST, distribution, log_widths, rising
 from ..parsing.stamps import NO_TIME, Stamps, after
+from ..parsing.statuses import Status
+from ..parsing.values import read_values
 from ..reading import MAX_COLUMNS, Reading, Source
 
 _HEADER = r"^(sample ?#|scan.?number)$"
 _OPENING = r"^(sample.?file|aim.?version)$"
 _TOTAL = "totalconc.*"
-_STATUS = "statusflag|instrumenterrors|detectorstatus|classifiererrors"
-_SOUND = r"^(|0|normal.?scan|normal|none|ok|no.?errors?|n/a)$"
+_SOUND = "[0 ]+|normal.?scan|normal|none|ok|no.?errors?|n/a"
+_AIM = Layout(
+    columns={
+        "(sample|aerosol)temp.*": "sample_temp",
+        "(sample|sheath|inlet)pressure.*": "sample_pressure",
+        "relativehumidity|aerosolhumidity": "sample_rh",
+        "sheathrelativehumidity": "sheath_rh",
+        "sheathflow.*": "sheath_flow",
+        "aerosolflow.*|detectorinletflow.*": "sample_flow",
+    },
+    only=True,
+    statuses=(
+        Status(
+            "statusflags?|(instrument|classifier)?errors|(detector|communication)status", _SOUND
+        ),
+        Status("neutralizerstatus", sound="(?!off).*"),
+    ),
+)
 _SCAN_PARTS = "scan(up)?times|retracetimes|dmavramping.*|dmaat(low|high)voltage.*"
 _MATLAB_EPOCH = -719_529 * DAY
 
@@ -32,7 +50,10 @@ _MATLAB_EPOCH = -719_529 * DAY
 def is_aim(file: OpenFile) -> bool:
     grid = file.grid
     labels = {label.lower() for label in grid.take(slice(HEAD)).column(0).to_pylist()}
-    return bool(labels & {"sample #", "sample#", "scan number"} and labels & {"weight", "units"})
+    return bool(
+        labels & {"sample #", "sample#", "scan number"}
+        and labels & {"weight", "units", "sample time"}
+    )
 
 
 def read_aim(file: OpenFile) -> Reading:
@@ -42,7 +63,7 @@ def read_aim(file: OpenFile) -> Reading:
     headers = np.flatnonzero(matches(labels, _HEADER)).tolist()
     openings = np.append(np.flatnonzero(matches(labels, _OPENING)), len(grid))
     source.hint_from(source.name)
-    parts, lines, top, settings = [], [], 0, {}
+    parts, lines, top, settings, kind = [], [], 0, {}, "smps"
     for header, following in pairwise([*headers, len(grid)]):
         rows = (grid.row(index, 2) for index in range(max(top, header - HEAD), header))
         settings |= {key(row[0]): row[1] for row in rows if len(row) > 1}
@@ -50,9 +71,13 @@ def read_aim(file: OpenFile) -> Reading:
         top = min(following, int(openings[np.searchsorted(openings, header, "right")]))
         if top > header + 1:
             table, diameters, counts = _export(source, grid.take(slice(header, top)))
-            parts.append(_scans(table, diameters, counts * _per_decade(settings, diameters)))
+            if diameters[0] < SMALLEST and "(nm)" not in "".join(table.titles).lower():
+                kind = "aps" if table.has("aerodynamic.*") else "opc"
+                diameters = 1000 * diameters
+            counts = counts * _per_decade(table, settings, diameters)
+            parts.append(_scans(table, diameters, counts, settings.get("sampletime", "")))
             lines.append(table.lines)
-    return source.reading("TSI AIM export", _joined(source, parts, lines), "smps")
+    return source.reading("TSI AIM export", _joined(source, parts, lines), kind)
 
 
 def _export(source: Source, grid: Grid) -> tuple[RawTable, Floats, Floats]:
@@ -95,28 +120,25 @@ def _first_run(marked: list[bool]) -> list[int]:
 
 
 def _diameters(titles: list[str]) -> Floats:
-    return _rising(np.array([float(title.replace(",", ".")) for title in titles]))
+    return rising(np.array([float(title.replace(",", ".")) for title in titles]))
 
 
-def _rising(diameters: Floats) -> Floats:
-    if len(diameters) < 2 or not (np.diff(diameters, prepend=0) > 1e-3).all():
-        raise ValueError("the diameters do not rise from one bin to the next")
-    return diameters
-
-
-def _per_decade(settings: dict[str, str], diameters: Floats) -> float:
-    """What turns the export's unit into dN/dlogDp."""
+def _per_decade(table: RawTable, settings: dict[str, str], diameters: Floats) -> Floats | float:
+    """What turns the export's unit into dN/dlogDp. An APS states it in each row."""
     weight, units = settings.get("weight", ""), settings.get("units", "")
-    if key(weight) == "number" and key(units) == "dwdlogdp":
+    if not units and (column := table.find("aerodynamicdiameter")) is not None:
+        units = " and ".join(cell for cell in table.distinct(column)[0] if cell)
+        weight = "Number" if key(units) in ("dndlogdp", "dn") else units
+    if key(weight) == "number" and key(units) in ("dwdlogdp", "dndlogdp"):
         return 1.0
-    if key(weight) == "number" and key(units) in ("concentrationdw", "concentration", "dw"):
-        return round((len(diameters) - 1) / np.log10(diameters[-1] / diameters[0]))
+    if key(weight) == "number" and key(units) in ("concentrationdw", "concentration", "dw", "dn"):
+        return 1 / log_widths(diameters)
     raise ValueError(
         f"Units {units!r} with Weight {weight!r} cannot be read: export dw/dlogDp by Number"
     )
 
 
-def _scans(table: RawTable, diameters: Floats, counts: Floats) -> Observations:
+def _scans(table: RawTable, diameters: Floats, counts: Floats, sample_time: str) -> Observations:
     source = table.source
     if (column := table.find("datetimesamplestart")) is not None:
         clock = table_stamps(table, column)
@@ -130,22 +152,22 @@ def _scans(table: RawTable, diameters: Floats, counts: Floats) -> Observations:
         seconds = table.numbers(parts).sum(axis=1) * repeats
         lengths = np.where((seconds > 0) & (seconds < 1e6), seconds * SECOND, 0).astype(np.int64)
         start, end = around(stamps, lengths, "start")
+    elif re.fullmatch(r"\d{1,5}", sample_time) and not source.options.interval:
+        start, end = around(stamps, int(sample_time) * SECOND, "start")
     else:
         start, end = spans(source, stamps)
-    total = table.find(_TOTAL)
-    rows = _distribution(diameters, counts, None if total is None else table.number(total))
-    for column in table.find_all(_STATUS):
-        rows = rows.with_flag(MALFUNCTION, ~matches(table.text(column), _SOUND))
-    table.note_unread()
-    return replace(rows, start=start, end=end)
+    layout = replace(_AIM, computed=lambda table: distribution(diameters, counts, _total(table)))
+    return replace(read_values(table, layout, layout.names(table)), start=start, end=end)
 
 
-def _distribution(diameters: Floats, counts: Floats, total: Floats | None) -> Observations:
-    names = tuple(catalogue.member("dndlogdp", diameter) for diameter in diameters)
-    if total is not None:
-        names, counts = (*names, "n_total"), np.column_stack([counts, total])
-    no_times = np.zeros(len(counts), np.int64)
-    return Observations(no_times, no_times, names, counts, np.full(counts.shape, np.nan))
+def _total(table: RawTable) -> Floats | None:
+    if (column := table.find(_TOTAL)) is None:
+        return None
+    if not len(table) or "(" not in table.cell(0, column):
+        return table.number(column)
+    # An APS writes the unit into each cell.
+    cells = pc.replace_substring_regex(table.text(column), r"\(.*", "")
+    return table.with_cells({table.titles[column]: cells}, table.lines).number(0)
 
 
 def _joined(source: Source, parts: list[Observations], lines: list[np.ndarray]) -> Observations:
@@ -171,13 +193,14 @@ def read_sum(file: OpenFile) -> Reading:
         source, [f"{n + 1}" for n in range(len(grid.row(0, MAX_COLUMNS + 1)))], grid
     )
     numbers = table.numbers(range(len(table.titles)))
-    diameters = _rising(np.array([float(f"{metres * 1e9:.4g}") for metres in numbers[0, 2:]]))
+    diameters = rising(np.array([float(f"{metres * 1e9:.4g}") for metres in numbers[0, 2:]]))
     days, lines = numbers[1:, 0], table.lines[1:]
     wall = after(_first_midnight(source, days), np.round(days * 86_400), SECOND)
     source.report(lines, wall == NO_TIME, lambda _: "no such time; row left out")
     stamps = to_utc(source, Stamps(wall, np.zeros(len(wall), bool)), lines)
     start, end = spans(source, stamps, usual=10 * MINUTE)
-    rows = replace(_distribution(diameters, numbers[1:, 2:], numbers[1:, 1]), start=start, end=end)
+    names, values = distribution(diameters, numbers[1:, 2:], numbers[1:, 1])
+    rows = Observations(start, end, names, values, np.full(values.shape, np.nan))
     return source.reading(".sum file", samples(source, rows, lines), "smps")
 
 

@@ -15,6 +15,7 @@ from ..parsing.flagging import packed_codes, with_codes
 from ..parsing.intervals import samples
 from ..parsing.open_file import OpenFile
 from ..parsing.stamps import NO_TIME, after
+from ..parsing.units import conversion
 from ..reading import Reading
 
 _FAMILIES = {
@@ -54,10 +55,11 @@ def read_ebas(file: OpenFile) -> Reading:
     measured = [n for n, part in parts.items() if part.sigmas is None]
     given = {title.lower(): name for title, name in source.options.columns.items()}
     measured = [n for n in measured if given.get(parts[n].title.lower()) != ""]
+    measured = _in_one_unit(parts, measured)
     titles = [parts[n].title for n in measured]
     columns = name_columns(source, titles, [parts[n].unit for n in measured], given)
     values = numbers[:, measured]
-    errors = _errors(parts, numbers, titles, values)
+    errors = _errors(parts, numbers, measured, values)
     names = tuple(column.name for column in columns)
     rows = Observations(start, end, names, convert(values, columns), convert(errors, columns, True))
     # A flag column speaks for the columns since the last one.
@@ -67,6 +69,20 @@ def read_ebas(file: OpenFile) -> Reading:
     conditions = ames.comment(r"Volume std\. temperature").lower()
     volume = "ambient" if conditions == "ambient" else "standard" if "k" in conditions else None
     return source.reading("EBAS NASA Ames file", samples(source, rows, lines), volume=volume)
+
+
+def _in_one_unit(parts: dict[int, _Component], measured: list[int]) -> list[int]:
+    """EBAS may give a component in two units. The one that needs no conversion is read."""
+
+    def distance(column: int) -> float:
+        variable = catalogue.lookup(catalogue.recognise(parts[column].title) or "")
+        factors = variable and variable.unit and conversion(variable, parts[column].unit)
+        return (0 if np.log10(factors[0]) % 1 < 1e-9 else 1) if factors else 2
+
+    units: dict[str, str] = {}
+    for column in sorted(measured, key=distance):
+        units.setdefault(parts[column].title, parts[column].unit)
+    return [column for column in measured if units[parts[column].title] == parts[column].unit]
 
 
 def _component(description: str) -> _Component:
@@ -86,12 +102,19 @@ def _component(description: str) -> _Component:
 
 
 def _errors(
-    parts: dict[int, _Component], numbers: Floats, titles: list[str], values: Floats
+    parts: dict[int, _Component], numbers: Floats, measured: list[int], values: Floats
 ) -> Floats:
     errors = np.full(values.shape, np.nan)
+    titles = [parts[column].title for column in measured]
     for column, part in parts.items():
         if part.sigmas is not None and part.title in titles:
             place = titles.index(part.title)
+            twin = any(
+                p.sigmas is None and (p.title, p.unit) == (part.title, part.unit)
+                for p in parts.values()
+            )
+            if twin and part.unit != parts[measured[place]].unit:
+                continue
             scale = np.abs(values[:, place]) / 100 if part.unit == "%" else 1.0
             errors[:, place] = numbers[:, column] * scale / part.sigmas
     # An uncertainty rounded to zero states nothing.

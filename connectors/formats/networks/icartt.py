@@ -23,7 +23,11 @@ def is_icartt(file: OpenFile) -> bool:
 def read_icartt(file: OpenFile) -> Reading:
     source, ames = file.source, AmesFile.parse(file)
     table = ames.table
-    if not re.search(r"(?i)(\b|_)(s|secs?|seconds?)\b", ames.axis):
+    words = set(re.findall("[a-z]+", ames.axis.lower()))
+    counted = words & {"s", "sec", "secs", "second", "seconds"} or "second" in ames.axis.lower()
+    # The standard allows no other unit, so an axis that names none counts seconds too.
+    other = words & {"days", "day", "hours", "hr", "minutes", "min", "m", "km", "hpa", "mb", "doy"}
+    if not counted and (other or not re.search("(?i)ut|time|start|sec", ames.axis)):
         raise ValueError(f"a NASA Ames file must be EBAS, or count seconds: not {ames.axis!r}")
     limits = (re.match(NUMBER, ames.comment(f"{side}LOD_FLAG")) for side in "UL")
     seconds, numbers = ames.numbers(*(float(m[0].replace(",", ".")) for m in limits if m))

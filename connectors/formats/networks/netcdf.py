@@ -1,4 +1,4 @@
-"""Time series in netCDF, such as ARM's ACSM files with their spectra and quality bits."""
+"""Time series in netCDF, such as ARM's, with their spectra, sizes and quality bits."""
 
 import re
 from dataclasses import dataclass
@@ -21,6 +21,18 @@ from ..reading import Reading, Source, check_size, listing
 _STEPS = {"microsecond": 1, "millisecond": 1000, "second": SECOND, "minute": MINUTE, "hour": HOUR}
 _STEPS["day"] = DAY
 _OPENINGS = (b"CDF\x01", b"CDF\x02", b"CDF\x05", HDF5)
+_KINDS = {
+    "mobility": "smps",
+    "aerodynamic": "aps",
+    "optical": "opc",
+    "aoscpc": "cpc",
+    "aosneph": "nephelometer",
+}
+_MARKS = {
+    "end": r"previous|\bend(ing)? (time )?of (the |each )?(averag|sampl|interval|period|minute)",
+    "middle": r"(middle|cent(er|re)|mid.?point) of (the |each )?(averag|sampl|interval|period)",
+}
+_ARM_MISSING = -9999
 _CLOCKS = ("time", "time_offset", "base_time")
 
 
@@ -43,14 +55,16 @@ def read_netcdf(opened: OpenFile) -> Reading:
             # Masking would take out the values below `valid_min`, and so bias every mean.
             file.set_auto_mask(False)
             start, end = _intervals(source, file)
-            series = [*_time_series(source, file), *_spectra(source, file)]
-            acsm = "acsm" in _attribute(file, "datastream").lower() or "org_mx" in file.variables
+            sizes = _distribution(file)
+            series = [*_time_series(source, file), *_spectra(source, file, sizes)]
+            kind = _kind(file, sizes)
+            names = _known_names(file, kind, sizes)
     except (OSError, RuntimeError, LookupError, TypeError, AttributeError, UnicodeError) as error:
         raise ValueError(f"this netCDF file is cut short or damaged: {error}") from None
     if not series:
         raise ValueError("this netCDF file holds no time series")
     check_size(len(start), len(series))
-    given = {title.lower(): name for title, name in source.options.columns.items()}
+    given = names | {title.lower(): name for title, name in source.options.columns.items()}
     series = [one for one in series if given.get(one.title.lower()) != ""]
     columns = name_columns(source, [s.title for s in series], [s.unit for s in series], given)
     rows = Observations(
@@ -61,16 +75,52 @@ def read_netcdf(opened: OpenFile) -> Reading:
         convert(np.column_stack([one.errors for one in series]), columns, differences=True),
     ).with_flag(MALFUNCTION, np.column_stack([one.bad for one in series]))
     data = samples(source, rows, np.arange(len(rows)) + 1)
-    return source.reading(
-        "ARM ACSM file" if acsm else "netCDF file", data, "acsm" if acsm else None
-    )
+    return source.reading("ARM ACSM file" if kind == "acsm" else "netCDF file", data, kind)
+
+
+def _distribution(file: Any) -> str | None:
+    """The size distribution to read: a merged one, or else the first."""
+    found = [name for name in _measured(file, 2) if re.search("(?i)dn_?dlogdp?$", name)]
+    return min(found, key=lambda name: not name.startswith("merged"), default=None)
+
+
+def _kind(file: Any, sizes: str | None) -> str | None:
+    stream = _attribute(file, "datastream").lower()
+    if "acsm" in stream or "org_mx" in file.variables:
+        return "acsm"
+    said = " ".join(file[sizes].dimensions) if sizes else stream
+    return next((kind for word, kind in _KINDS.items() if word in said), None)
+
+
+def _known_names(file: Any, kind: str | None, sizes: str | None) -> dict[str, str]:
+    """ARM's names that the catalogue cannot know without the instrument."""
+    names = {"tbrg_precip_total_corr": "rain"}
+    if sizes:
+        names[re.sub("dn_?dlogdp?$", "total_n_conc", sizes.lower())] = "n_total"
+    if kind == "cpc":
+        names["concentration"] = "n_total"
+    if kind == "nephelometer":
+        for ours, theirs in (("bscat", "bs"), ("bback", "bbs")):
+            for colour, nm in zip("bgr", (450, 550, 700), strict=True):
+                names[f"{theirs}_{colour}_dry_neph3w"] = f"{ours}_{nm}"
+        names |= {"rh_neph_dry": "sample_rh", "t_neph_dry": "sample_temp"}
+    return names
+
+
+def _time(file: Any) -> Any:
+    for name in ("time", "time_offset"):
+        if name in file.variables:
+            return file[name]
+    raise ValueError("this netCDF file has no variable `time`, nor `base_time` with `time_offset`")
 
 
 def _intervals(source: Source, file: Any) -> tuple[Times, Times]:
-    if "time" not in file.variables:
-        raise ValueError("this netCDF file has no variable `time`")
-    time = file["time"]
+    time = _time(file)
     units = _attribute(time, "units")
+    if "since" not in units and "base_time" in file.variables:
+        base = after(0, _numbers(file["base_time"]).ravel()[:1], SECOND)[0]
+        step = "seconds" if units in ("", "s", "sec") else units
+        units = f"{step} since {np.datetime64(int(base), 'us')}"
     match = re.fullmatch(r"(\w+?)s? since (\d+)-(\d+)-(\d+)(.*?)(?: ([+-]?\d\d?:\d\d))?", units)
     if not match or match[1] not in _STEPS:
         raise ValueError(f"the time unit {units!r} is not understood")
@@ -83,14 +133,15 @@ def _intervals(source: Source, file: Any) -> tuple[Times, Times]:
     if (bounds := _attribute(time, "bounds")) in file.variables:
         times = after(origin, _numbers(file[bounds]), _STEPS[match[1]])
         return times[:, 0].copy(), times[:, 1].copy()
-    comments = " ".join(_attribute(file, name) for name in file.ncattrs() if "averaging" in name)
-    stamps = after(origin, _numbers(time), _STEPS[match[1]])
-    return spans(source, stamps, "end" if "previous" in comments else "start")
+    said = [_attribute(file, n) for n in file.ncattrs() if re.search("averag|time|sampl", n)]
+    said = " ".join(said + [_attribute(time, name) for name in time.ncattrs()]).lower()
+    marks = next((marks for marks, words in _MARKS.items() if re.search(words, said)), "start")
+    return spans(source, after(origin, _numbers(time), _STEPS[match[1]]), marks)
 
 
 def _measured(file: Any, dimensions: int) -> list[str]:
     """The numeric variables along time, without those that only describe another."""
-    helpers = {*_CLOCKS, _attribute(file["time"], "bounds")}
+    helpers = {*_CLOCKS, _attribute(_time(file), "bounds")}
     for name, variable in file.variables.items():
         helpers |= {
             f"qc_{name}",
@@ -100,7 +151,7 @@ def _measured(file: Any, dimensions: int) -> list[str]:
     return [
         name
         for name, variable in file.variables.items()
-        if file["time"].dimensions[0] in variable.dimensions
+        if _time(file).dimensions[0] in variable.dimensions
         and variable.ndim == dimensions
         and name not in helpers
         and np.issubdtype(variable.dtype, np.number)
@@ -114,12 +165,12 @@ def _time_series(source: Source, file: Any) -> list[_Series]:
     ]
 
 
-def _spectra(source: Source, file: Any) -> list[_Series]:
+def _spectra(source: Source, file: Any, sizes: str | None) -> list[_Series]:
     """Variables along time and a mass, wavelength or diameter, such as ARM's `org_mx`."""
     series, left = [], []
     for name in _measured(file, dimensions=2):
-        family = re.sub("_(mx|spectrum|spectra)$", "", name)
-        time_first = file[name].dimensions[:1] == file["time"].dimensions
+        family = "dndlogdp" if name == sizes else re.sub("_(mx|spectrum|spectra)$", "", name)
+        time_first = file[name].dimensions[:1] == _time(file).dimensions
         axis = file[name].dimensions[time_first]
         if family not in catalogue.FAMILIES or axis not in file.variables:
             left.append(name)
@@ -128,9 +179,14 @@ def _spectra(source: Source, file: Any) -> list[_Series]:
         values, errors, bad = _with_quality(source, file, name)
         if not time_first:
             values, errors, bad = values.T, errors.T, bad.T
+        numbers = _numbers(file[axis])
+        if name == sizes:
+            in_um = re.match("(?i)[uµμ]m|micro", _attribute(file[axis], "units"))
+            numbers = np.array([float(f"{nm:.6g}") for nm in numbers * (1000 if in_um else 1)])
         series += [
             _Series(catalogue.member(family, number), unit, values[:, n], errors[:, n], bad[:, n])
-            for n, number in enumerate(_numbers(file[axis]).tolist())
+            for n, number in enumerate(numbers.tolist())
+            if name != sizes or not np.isnan(values[:, n]).all()
         ]
     if left:
         source.note(f"these variables have a second axis, and are left out: {listing(left)}")
@@ -143,13 +199,25 @@ def _with_quality(source: Source, file: Any, name: str) -> tuple[Floats, Floats,
     if f"{name}_err" in file.variables:
         errors = _numbers(file[f"{name}_err"])
         errors[errors <= 0] = np.nan
-    if f"qc_{name}" in file.variables:
-        quality = file[f"qc_{name}"]
-        bits = np.nan_to_num(_numbers(quality)).astype(np.int64)
-        ruling_out, doubting = _assessed_bits(file, quality)
-        bad = (bits & ruling_out != 0) & ~np.isnan(values)
-        if (bits & doubting).any():
-            source.note("values that ARM assesses as indeterminate are kept as valid")
+    helpers = {f"qc_{name}", *_attribute(file[name], "ancillary_variables").split()}
+    for quality in (file[helper] for helper in sorted(helpers & file.variables.keys())):
+        if quality.shape != values.shape[: quality.ndim] or not np.issubdtype(
+            quality.dtype, np.number
+        ):
+            continue
+        codes = np.nan_to_num(_numbers(quality)).astype(np.int64)
+        codes = codes.reshape(codes.shape + (1,) * (values.ndim - codes.ndim))
+        if quality.name.startswith("qc_"):
+            ruling_out, doubting = _assessed_bits(file, quality)
+            bad |= codes & ruling_out != 0
+            if (codes & doubting).any():
+                source.note("values that ARM assesses as indeterminate are kept as valid")
+        meanings = _attribute(quality, "flag_meanings").split()
+        for code, meaning in zip(
+            np.ravel(getattr(quality, "flag_values", [])), meanings, strict=False
+        ):
+            bad |= (codes == code) & bool(re.search("(?i)bad|invalid|fail|incorrect", meaning))
+    bad &= ~np.isnan(values)
     return values, errors, bad
 
 
@@ -159,12 +227,26 @@ def _assessed_bits(file: Any, quality: Any) -> tuple[int, int]:
     holder, prefix = (
         (quality, "bit") if "bit_1_assessment" in quality.ncattrs() else (file, "qc_bit")
     )
-    for name in holder.ncattrs():
-        if match := re.fullmatch(rf"({prefix}_([1-9]|[1-5]\d))_assessment", name):
-            verdict = _attribute(holder, name).lower()
-            test = _attribute(holder, f"{match[1]}_description")
-            if verdict in masks and not re.search("less than .*(valid|fail|warn)_min", test):
-                masks[verdict] |= 1 << int(match[2]) - 1
+    tests = [
+        (1 << int(m[2]) - 1, _attribute(holder, m[0]), _attribute(holder, f"{m[1]}_description"))
+        for name in holder.ncattrs()
+        if (m := re.fullmatch(rf"({prefix}_([1-9]|[1-5]\d))_assessment", name))
+    ]
+    if "flag_assessments" in quality.ncattrs():
+        lists = (
+            np.ravel(getattr(quality, f"flag_{n}", [])).tolist()
+            for n in ("masks", "assessments", "meanings")
+        )
+        tests = zip(
+            *(
+                its[0].split() if len(its) == 1 and isinstance(its[0], str) else its
+                for its in lists
+            ),
+            strict=False,
+        )
+    for mask, verdict, test in tests:
+        if verdict.lower() in masks and not re.search("less.than.*(valid|fail|warn)_min", test):
+            masks[verdict.lower()] |= int(mask)
     return masks["bad"], masks["indeterminate"]
 
 
@@ -175,7 +257,7 @@ def _numbers(variable: Any) -> Floats:
         m for name in ("missing_value", "_FillValue") for m in np.ravel(getattr(variable, name, []))
     ]
     scale, offset = getattr(variable, "scale_factor", 1), getattr(variable, "add_offset", 0)
-    marks = np.array(marks, float) * scale + offset
+    marks = np.append(np.array(marks, float) * scale + offset, _ARM_MISSING)
     # Cells never written hold netCDF's default fill, near 1e37.
     return np.where(np.isin(values, marks) | ~(np.abs(values) < 9e36), np.nan, values)
 

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from fnmatch import fnmatchcase
 from functools import lru_cache
 
 from ... import catalogue
@@ -25,6 +26,8 @@ class Column:
     name: str
     scale: float = 1.0
     offset: float = 0.0
+    assumed: bool = False
+    """Whether nothing states its unit."""
 
 
 @lru_cache(maxsize=16384)
@@ -38,25 +41,35 @@ def split_unit(title: str) -> tuple[str, str]:
         return title, ""
     if match := _BRACKETED.fullmatch(title):
         return match[1], match[2].strip()
+    title_as_given, title = title, re.sub(r"(?i)_(avg|tot|mean)$", "", title)
     for gap in re.finditer(r"[ _,]+", title[:100]):
         name, unit = title[: gap.start()], title[gap.end() :]
         if is_unit(unit) and not unit.isdigit() and catalogue.recognise(name):
             return name, unit
-    return title, ""
+    return title_as_given, ""
 
 
 def name_columns(
-    source: Source, titles: Sequence[str], units: Sequence[str], given: Mapping[str, str]
+    source: Source,
+    titles: Sequence[str],
+    units: Sequence[str],
+    given: Mapping[str, str],
+    usual: Mapping[str, str] | None = None,
 ) -> list[Column]:
-    """A variable for each title. `given` maps titles, in lower case, to variables."""
+    """A variable for each title. `given` maps titles, in lower case, to variables.
+
+    `usual` has the format's units, by patterns of variables, for columns that state none.
+    """
     ions = source.options.kind in ("marga", "acsm") or not any(
         catalogue.is_element(catalogue.recognise(split_unit(title)[0], False) or "")
         for title in titles
         if title.lower() not in _DOUBTFUL_WORDS
     )
     stated = {title.lower(): unit for title, unit in source.options.units.items()}
+    fallbacks = [("*", stated["*"])] if "*" in stated else []
+    fallbacks += (usual or {}).items()
     columns = [
-        _column(source, title, unit, given.get(title.lower()), stated, ions)
+        _column(source, title, unit, given.get(title.lower()), stated, fallbacks, ions)
         for title, unit in zip(titles, units, strict=True)
     ]
     if ions and (lone := [c.title for c in columns if _is_lone_element(c, given)]):
@@ -84,20 +97,29 @@ def own_name(title: str) -> str:
 
 
 def _column(
-    source: Source, title: str, unit: str, given: str | None, stated: Mapping[str, str], ions: bool
+    source: Source,
+    title: str,
+    unit: str,
+    given: str | None,
+    stated: Mapping[str, str],
+    fallbacks: list[tuple[str, str]],
+    ions: bool,
 ) -> Column:
     spelling, own_unit = split_unit(title)
     name, element = (given, "") if given else _recognise(spelling, source.options.kind, ions)
+    if name == "pm" and source.options.size_cut not in (None, "tsp"):
+        name = str(source.options.size_cut).replace(".", "")
     variable = catalogue.lookup(name or "")
     if variable is None or not variable.unit:
         return Column(title, check_variable(given) if given else own_name(title))
     chosen = stated.get(title.lower()) or stated.get(variable.name.lower())
     in_file = own_unit if is_unit(own_unit) or not given else ""
     unit = chosen or in_file or unit.strip("-")
-    if not unit and conversion(variable, stated.get("*", "")):
-        unit = stated["*"]
+    if not unit:
+        fitting = (u for names, u in fallbacks if fnmatchcase(variable.name, names))
+        unit = next((u for u in fitting if conversion(variable, u)), "")
     if not unit and not element:
-        return Column(title, variable.name)
+        return Column(title, variable.name, assumed=True)
     if factors := conversion(variable, unit or catalogue.MASS, element):
         return Column(title, variable.name, *factors)
     if chosen or given:
@@ -145,9 +167,15 @@ def _with_carbon(source: Source, columns: list[Column]) -> list[Column]:
 def _distinct(source: Source, columns: list[Column], given: Mapping[str, str]) -> list[Column]:
     """Of columns that spell one variable, the most exact keeps it and the rest their titles."""
 
-    def rank(index: int) -> tuple[bool, bool, bool]:
+    def rank(index: int) -> tuple[bool, ...]:
         title = columns[index].title
-        return title.lower() not in given, title != columns[index].name, title[-1:] not in "+-"
+        padded = not catalogue.spelt_plainly(split_unit(title)[0])
+        return (
+            title.lower() not in given,
+            title != columns[index].name,
+            padded,
+            title[-1:] not in "+-",
+        )
 
     if len({column.name for column in columns}) == len(columns):
         return columns

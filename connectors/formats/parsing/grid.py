@@ -54,6 +54,13 @@ class Grid:
         offsets = lists.offsets.to_numpy()
         return cls(lists.values, offsets[:-1], np.diff(offsets), lines, separator)
 
+    @classmethod
+    def of_columns(cls, columns: Sequence[pa.Array], lines: np.ndarray, separator: str) -> Self:
+        width, count = len(columns), len(lines)
+        order = np.arange(width * count).reshape(width, count).T.ravel()
+        cells = pa.concat_arrays(columns).take(order).fill_null("")
+        return cls(cells, np.arange(count) * width, np.full(count, width), lines, separator)
+
     def __len__(self) -> int:
         return len(self.first)
 
@@ -143,7 +150,9 @@ class Text:
         # Between numbers that spaces divide, commas are decimal.
         sample = [line.replace(",", ".") if _SPACED(line) else line for line in sample]
         for mark in "\t;|,":
-            if 2 * sum(len(line) for line in sample if mark in line) > total:
+            # Between two marks, one number has few commas. More show a mark inside a cell.
+            divided = (s for s in sample if mark in s and s.count(",") <= 2 * s.count(mark) + 2)
+            if 2 * sum(map(len, divided)) > total:
                 return mark
         return SPACES
 

@@ -17,7 +17,7 @@ from .units import is_unit
 _LOOK = 24
 _IS_NUMBER = re.compile(NUMBER).fullmatch
 _IS_TIME_UNIT = re.compile(r"(?i)s|secs?|seconds|mins?|minutes|h|hrs?|hours|d|days").fullmatch
-_IS_TIME = re.compile(r"\d{1,4}[-/. ](\d\d?|[A-Za-z]{3,9})[-/. ]\d|\d\d?:\d\d").match
+_IS_TIME = re.compile(r"\d{1,4}( ?[-/. ] ?)(\d\d?|[A-Za-z]{3,9})\1\d|\d\d?:\d\d").match
 
 
 def find_table(source: Source, grid: Grid) -> RawTable:
@@ -42,7 +42,8 @@ def table_below(source: Source, grid: Grid, header: int) -> RawTable:
     second = second and not units and _is_axis(titles)
     if second:
         titles[: len(below)] = below
-    rows = grid.take(slice(header + 1 + bool(units or second), None))
+    ruled = bool(below) and all(re.fullmatch("[-=]{4,}", cell) for cell in below)
+    rows = grid.take(slice(header + 1 + bool(units or second or ruled), None))
     titles[0] = titles[0].removeprefix("#").strip() or titles[0]
     table = RawTable.of(source, titles, _without_repeats(rows, grid, header))
     table.units[: len(units)] = [unit.strip("()[] ") for unit in units]
@@ -101,7 +102,7 @@ def _is_value(cell: str) -> bool:
 
 
 def _is_word(cell: str) -> bool:
-    return cell.lower() not in MISSING_WORDS and not _is_value(cell)
+    return cell.lower().strip("-=") not in MISSING_WORDS and not _is_value(cell)
 
 
 def _is_axis(row: list[str]) -> bool:

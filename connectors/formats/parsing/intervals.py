@@ -15,28 +15,32 @@ from ...times import DAY, HOUR, MINUTE
 from ...zones import zone
 from ..reading import Source
 from .grid import pc
-from .raw_table import RawTable
+from .raw_table import RawTable, key
 from .stamps import NO_TIME, Stamps, read_stamps
 
 _WINDOW = 32
 _FIRST_GAPS = 3
 
 
-def table_stamps(table: RawTable, *columns: int, order: str | None = None, cut: str = "") -> Stamps:
+def table_stamps(
+    table: RawTable, *columns: int, order: str | None = None, cut: str = "", day: str = ""
+) -> Stamps:
     """The clock in one column, or in a date's and a time's. Unreadable stamps are reported.
 
-    What matches `cut` is no part of a stamp.
+    What matches `cut` is no part of a stamp. `day` is the date of a column of times of day.
     """
-    texts: pa.Array = table.text(columns[0])
+    first = columns[0]
+    texts: pa.Array = table.text(first)
     empty = np.zeros(len(table), bool)
     if len(columns) > 1:
         hours = table.text(columns[1])
         empty = pc.binary_length(hours).to_numpy() == 0
         # A workbook's date cell has a time of its own.
-        days = pc.replace_substring(texts, " 00:00:00", "")
+        days = pc.replace_substring(pc.replace_substring(texts, " 00:00:00", ""), " 00:00", "")
         texts = pc.if_else(empty, "", pc.binary_join_element_wise(days, hours, " "))
     texts = pc.replace_substring_regex(texts, cut, "") if cut else texts
-    clock = read_stamps(table.source, texts, order)
+    texts = pc.binary_join_element_wise(day, texts, " ") if day else texts
+    clock = read_stamps(table.source, texts, order or _titled_order(table, first))
 
     def reason(row: int) -> str:
         stamp = " ".join(table.cell(row, column) for column in columns)[:60]
@@ -44,6 +48,15 @@ def table_stamps(table: RawTable, *columns: int, order: str | None = None, cut: 
 
     table.source.report(table.lines, clock.times == NO_TIME, reason)
     return clock
+
+
+def _titled_order(table: RawTable, column: int) -> str | None:
+    """The order that a title such as `Date (dd/mm/yyyy)` spells out."""
+    if table.source.options.date_order:
+        return None
+    said = key(table.titles[column] + table.units[column])
+    orders = {"ddmmyy": "dmy", "mmddyy": "mdy", "yymmdd": "ymd"}
+    return next((order for spelt, order in orders.items() if spelt in said), None)
 
 
 def to_utc(source: Source, clock: Stamps, lines: np.ndarray, stated: str | None = None) -> Times:
@@ -181,8 +194,15 @@ def samples(source: Source, rows: Observations, lines: np.ndarray) -> Observatio
     kept = kept[np.argsort(rows.start[kept], kind="stable")]
     repeated = np.flatnonzero(np.diff(rows.start[kept]) == 0)
     old, new = kept[repeated], kept[repeated + 1]
-    rivals = _differ(rows.values[old], rows.values[new])
-    if rivals.sum() >= max(len(kept) / 3, 4):
+    report_rivals(source, lines, old, new, _differ(rows.values[old], rows.values[new]))
+    return rows.take(np.delete(kept, repeated))
+
+
+def report_rivals(
+    source: Source, lines: np.ndarray, old: np.ndarray, new: np.ndarray, rivals: Bools
+) -> None:
+    """Of pairs of rows with one time, those whose values differ. Many mean another layout."""
+    if rivals.sum() >= max(len(lines) / 3, 4):
         raise ValueError(
             f"many rows share their time with another, as lines {lines[old[rivals][0]]} and "
             f"{lines[new[rivals][0]]} do: a table needs one row for each time and station"
@@ -190,7 +210,6 @@ def samples(source: Source, rows: Observations, lines: np.ndarray) -> Observatio
     source.report(
         lines[old], rivals, lambda i: f"line {lines[new[i]]} has the same time; row left out"
     )
-    return rows.take(np.delete(kept, repeated))
 
 
 def _differ(one: np.ndarray, other: np.ndarray) -> Bools:

@@ -5,10 +5,14 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Literal
 
-from ...observations import Bools
+from ...observations import Floats
 from ..declaration import Sign
 from .open_file import OpenFile
 from .raw_table import RawTable
+from .statuses import Status
+
+Computed = tuple[tuple[str, ...], Floats]
+"""Variables, and a matrix of their values in the catalogue's units."""
 
 
 @dataclass(frozen=True)
@@ -21,15 +25,34 @@ class Layout:
     """It is recognised by a title for each of these patterns, and by `also`."""
     also: Callable[[OpenFile], object] = lambda _: True
     sign: Sign = Sign.TITLES
+
     columns: Mapping[str, str] = field(default_factory=dict)
-    """Patterns and their variables, as in the config. A name may use the pattern's groups."""
+    """Patterns and their variables or roles, as in the config. A name may use the groups."""
+    only: bool = False
+    """Whether the other columns are left unread."""
+    parameters: Mapping[str, str] = field(default_factory=dict)
+    """In a long table: cells of the parameter column, in lower case, and their variables."""
     units: Mapping[str, str] = field(default_factory=dict)
+    """Patterns of variables, such as `bc_*`, and their unit where the file states none."""
+    computed: Callable[[RawTable], Computed] | None = None
+    """Variables that are more than one column's numbers. Its columns are not read again."""
+    statuses: tuple[Status, ...] = ()
+    invalid_marks: str = ""
+    """Signs after a number that rule it out."""
+
     marks: Literal["start", "middle", "end"] = "start"
     zone: str | None = None
+    offset: str = ""
+    """The column of minutes by which each row's clock is ahead of UTC."""
+    order: Literal["dmy", "mdy", "ymd"] | None = None
+    """The order of a date's parts, where the dates leave it open."""
+    length: str = ""
+    """The column of each sample's length: seconds, unless its title or cells name a unit."""
+    interval: str | None = None
+    """The length of every sample."""
     usual: int | None = None
     """The length of a sample, for a file of one row."""
-    invalid: Mapping[int, Bools] = field(default_factory=dict)
-    """EBAS codes, and the rows that the file's status gives them to."""
+
     adapt: "Callable[[Layout, RawTable, str], Layout]" = lambda layout, *_: layout
     """For what depends on the file at hand. It is given the table and the lines above it."""
 
@@ -37,9 +60,12 @@ class Layout:
         return file.table.has(*self.titles) and bool(self.also(file))
 
     def names(self, table: RawTable) -> dict[str, str]:
-        """The variable of each title that `columns` speaks of. The first pattern to fit counts."""
-        return {
-            table.titles[column]: re.sub(f"^(?:{pattern})$", name, table.keys[column])
+        """What titles, in lower case, map to: by the config, or else by the first pattern."""
+        declared = {
+            table.titles[column].lower(): re.sub(f"^(?:{pattern})$", name, table.keys[column])
             for pattern, name in reversed(list(self.columns.items()))
             for column in table.find_all(pattern)
         }
+        chosen = {title.lower(): name for title, name in table.source.options.columns.items()}
+        taken = set(chosen.values()) - {""}
+        return {title: name for title, name in declared.items() if name not in taken} | chosen

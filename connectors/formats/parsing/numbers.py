@@ -9,7 +9,7 @@ from ...observations import Bools, Floats
 from .grid import characters, matches, pc
 
 MISSING_WORDS = frozenset(
-    ",-,--,---,na,n.a.,n/a,#n/a,nan,-nan,null,none,nodata,no data".split(",")  # noqa: SIM905
+    ",-,--,---,na,n.a.,n/a,#n/a,nan,-nan,null,none,nodata,no data,no_data".split(",")  # noqa: SIM905
 )
 NUMBER = r"[+-]?(?:\d+(?:[.,]\d*)?|[.,]\d+)(?:[eE][+-]?\d+)?"
 

@@ -13,7 +13,7 @@ from .raw_table import RawTable
 
 HDF5 = b"\x89HDF"
 _UTF16 = b"\xff\xfe"
-_REMARKS = 20
+_HEAD, _REMARKS = 20, 60
 
 
 @dataclass
@@ -54,7 +54,7 @@ class OpenFile:
 
     @cached_property
     def head(self) -> list[str]:
-        return self.text.head(_REMARKS)
+        return self.text.head(_HEAD)
 
     @cached_property
     def grid(self) -> Grid:

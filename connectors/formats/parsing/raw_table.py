@@ -1,7 +1,7 @@
 """The rows below a header, as columns of text or numbers that remember their lines."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import cached_property, lru_cache
 from typing import Self
 
@@ -19,7 +19,12 @@ _BLOCK = 2**17
 @lru_cache(maxsize=16384)
 def key(title: str) -> str:
     """A title without what a re-save may change: letter case, spaces and punctuation."""
-    return re.sub(r"[^a-z0-9]", "", title.lower())
+    return re.sub(r"[^a-z0-9\u4e00-\u9fff]", "", title.lower())
+
+
+@lru_cache(maxsize=1024)
+def _in_lines(pattern: str) -> re.Pattern[str]:
+    return re.compile(f"^(?:{pattern})$", re.MULTILINE)
 
 
 class RawTable:
@@ -29,7 +34,7 @@ class RawTable:
         self.lines = rows.lines
         self.units = [""] * len(titles)
         self._decimal = source.options.decimal
-        self._read: set[int] = set()
+        self.asked: set[int] = set()
 
     @classmethod
     def of(cls, source: Source, titles: Sequence[str], rows: Grid, extra: bool = False) -> Self:
@@ -58,8 +63,35 @@ class RawTable:
         return all(self.find_all(pattern) for pattern in patterns)
 
     def find_all(self, pattern: str) -> list[int]:
+        if not _in_lines(pattern).search(self._key_lines):
+            return []
         match = re.compile(pattern).fullmatch
         return [index for index, title in enumerate(self.keys) if match(title)]
+
+    @cached_property
+    def _key_lines(self) -> str:
+        """Most searches find nothing, and one pass over all titles shows that."""
+        return "\n".join(self.keys)
+
+    def titled(self, given: Mapping[str, str], role: str) -> list[int]:
+        """The columns that `given`, by titles in lower case, maps to a role."""
+        if role not in given.values():
+            return []
+        return [n for n, title in enumerate(self.titles) if given.get(title.lower()) == role]
+
+    def distinct(self, column: int) -> tuple[list[str], np.ndarray]:
+        """A column's different cells, and which of them each row has."""
+        cells = self.text(column).dictionary_encode()
+        return cells.dictionary.to_pylist(), cells.indices.to_numpy()
+
+    def picked(self, columns: Sequence[int]) -> "RawTable":
+        rows = Grid.of_columns(list(map(self.text, columns)), self.lines, self.rows.separator)
+        return RawTable(self.source, [self.titles[column] for column in columns], rows)
+
+    def with_cells(self, cells: Mapping[str, pa.Array], lines: np.ndarray) -> "RawTable":
+        """Another table of the same file, from a column of text for each title."""
+        rows = Grid.of_columns(list(cells.values()), lines, self.rows.separator)
+        return RawTable(self.source, list(cells), rows)
 
     def need(self, pattern: str, what: str) -> int:
         index = self.find(pattern)
@@ -68,19 +100,19 @@ class RawTable:
         return index
 
     def text(self, column: int) -> pa.Array:
-        self._read.add(column)
+        self.asked.add(column)
         return self.rows.column(column)
 
     def note_unread(self) -> None:
         """Name the columns that the reader has not asked for."""
-        self.source.note_unread([t for n, t in enumerate(self.titles) if t and n not in self._read])
+        self.source.note_unread([t for n, t in enumerate(self.titles) if t and n not in self.asked])
 
     def number(self, column: int) -> Floats:
         return self.numbers([column])[:, 0]
 
     def numbers(self, columns: Sequence[int]) -> Floats:
         """A matrix of these columns. A cell that is no number is reported, and is NaN."""
-        self._read.update(columns)
+        self.asked.update(columns)
         values, bad = self.parse(columns)
         self.report_cells(columns, bad)
         return values
@@ -134,7 +166,7 @@ class TypedTable(RawTable):
         super().__init__(source, table.column_names, rows)
 
     def text(self, column: int) -> pa.Array:
-        self._read.add(column)
+        self.asked.add(column)
         return self._as_text(self._columns[column])
 
     @staticmethod

@@ -5,12 +5,12 @@ from dataclasses import replace
 
 from ..reading import Source, listing
 from .layout import Layout
-from .raw_table import RawTable
+from .raw_table import RawTable, key
 from .timing import HOUR_ENDING, stated_zone
 from .units import is_concentration
 
 _ZONE_REMARK = re.compile(
-    r"(?:time ?zone|all (?:data|times)|times? (?:is |are )?in)\W+(?:(?:are|in) )*((?:utc|gmt).*)",
+    r"(?:time ?zone|all (?:data|times)|times? (?:is |are )?in)\W+(?:(?:are|in) )*(.*)",
     re.IGNORECASE,
 )
 _UNIT_REMARK = re.compile(
@@ -20,8 +20,9 @@ _UNIT_REMARK = re.compile(
 
 def with_remarks(source: Source, layout: Layout, remarks: str) -> Layout:
     """Title lines may state the zone, that stamps are ends, and a unit for all columns."""
-    if not layout.zone and (match := _ZONE_REMARK.search(remarks)):
-        layout = replace(layout, zone=stated_zone(match[1]))
+    said = (stated_zone(text, source.options.timezone) for text in _ZONE_REMARK.findall(remarks))
+    if not layout.zone and (zone := next(filter(None, said), None)):
+        layout = replace(layout, zone=zone)
         source.note(f"times are in {layout.zone}, as a title line says")
     if HOUR_ENDING.search(remarks):
         layout = replace(layout, marks="end")
@@ -37,17 +38,25 @@ def with_unit_columns(table: RawTable, layout: Layout) -> Layout:
 
     A table's only column of units speaks for the others too.
     """
-    beside = table.find_all("units?|status(units?)?")
-    plain = table.find_all("units?")
-    for column in beside:
-        owner = next((c for c in range(column, -1, -1) if c not in beside), column)
+    beside = table.find_all(r"(units?|status(units?)?)\d*")
+    plain = table.find_all(r"units?\d*")
+    places = {key(title): index for index, title in enumerate(table.titles)}
+    named = {
+        n: places.get(re.sub("units?$", "", table.keys[n])) for n in table.find_all(".+units?")
+    }
+    named = {column: owner for column, owner in named.items() if owner is not None}
+    for column in {*beside, *named}:
+        before = (c for c in range(column, -1, -1) if c not in beside)
+        owner = next(before, column) if column in beside else named[column]
         cells = table.text(column).unique()[:100].to_pylist()
         words = {word for cell in cells for word in cell.split() if is_concentration(word)}
-        units = set(cells) - {"", "-"} if column in plain else words
+        units = set(cells) - {"", "-"} if column in plain or column not in beside else words
+        # The method in brackets may change, as from ugm-3 (TEOM FDMS) to ugm-3 (BAM).
+        units = {re.sub(r"(?<=\S) *\(.*", "", unit) for unit in units}
         if len(units) > 1:
             raise ValueError(f"{table.titles[owner]} changes its unit: {listing(sorted(units))}")
         for unit in units:
             table.units[owner] = unit
             if plain == [column] and is_concentration(unit):
-                layout = replace(layout, units={"*": unit, **layout.units})
+                layout = replace(layout, units={**layout.units, "*": unit})
     return layout

@@ -10,6 +10,7 @@ import pyarrow as pa
 
 from ...observations import Bools, Floats, Times
 from ...times import DAY, HOUR, MINUTE, SECOND
+from ...zones import ABBREVIATIONS, abbreviated
 from ..reading import Source
 from .grid import characters, pc
 from .numbers import NUMBER, to_numbers
@@ -27,14 +28,17 @@ _MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct",
 _DATES = [
     r"(?P<year>0000)[-/. ](?P<month>00?)[-/. ](?P<day>00?)",
     r"(?P<year>0000)(?P<month>00)(?P<day>00)",
-    r"(?P<first>00?)(?P<mark>[-/.]) ?(?P<second>00?)[-/.] ?(?P<year>0000|00)",
+    r"(?P<first>00?) ?(?P<mark>[-/.]) ?(?P<second>00?) ?[-/.] ?(?P<year>0000|00)",
+    r"(?P<first>00)(?P<packed>)(?P<second>00)(?P<year>00)(?!0)",
     r"(?P<day>00?)[-/. ]*(?P<name>[a-z]{3,9})[-/., ]*(?P<year>0000|00)",
+    r"(?P<year>0000)[-/. ]+(?P<name>[a-z]{3,9})[-/. ]+(?P<day>00?)",
     r"(?P<name>[a-z]{3,9})[. ]+(?P<day>00?),? +(?P<year>0000)",
 ]
 _CLOCK = (
-    r"(?:[t_, -]*(?P<hour>00?)(?:[:.h]?(?P<minute>00)(?:[:.]?(?P<s>00)(?:[.,](?P<part>0+))?)?)?"
+    r"(?:[t_,: -]*(?P<hour>00?)(?:[:.h]?(?P<minute>00)(?:[:.]?(?P<s>00)(?:[.,](?P<part>0+))?)?)?"
     r" *(?P<half>[ap]\.?m\.?)?"
-    r" *(?P<zone>z|utc|gmt)? *(?:(?P<sign>[+-])(?P<zh>00?)(?::?(?P<zm>00))?)?)?"
+    f" *(?P<zone>z|{'|'.join(ABBREVIATIONS).lower()})?"
+    r" *(?:(?P<sign>[+-])(?P<zh>00?)(?::?(?P<zm>00))?)?)?"
 )
 _SHAPES = [re.compile(f"(?:[a-z]{{3,9}},? )??{date}{_CLOCK} *") for date in _DATES]
 _FIELDS = ("year", "month", "day", "first", "second", "hour", "minute", "s", "part", "zh", "zm")
@@ -64,7 +68,10 @@ def read_stamps(source: Source, texts: pa.Array, order: str | None = None) -> St
             whole_days = len(characters(texts)) == 10 * len(texts)
             return Stamps(plausible(times), np.full(len(times), bool(kind.tz)), whole_days)
     opening = texts[:9].to_pylist()
-    if 2 * sum(bool(re.fullmatch(NUMBER, text[:_WIDTH])) for text in opening) > len(opening):
+    packed = order == "ymd" and all(len(text) == 6 for text in opening)
+    if not packed and 2 * sum(bool(re.fullmatch(NUMBER, text[:_WIDTH])) for text in opening) > len(
+        opening
+    ):
         counts = to_numbers(pc.replace_substring(texts, ",", "."))[0]
         if (clock := from_counts(counts)) is not None:
             return clock
@@ -85,6 +92,8 @@ def from_counts(counts: Floats) -> Stamps | None:
         return Stamps(after(0, counts, SECOND), ~local)
     if 6e11 < typical < 1.99e12:
         return Stamps(after(0, counts, SECOND // 1000), ~local)
+    if 6e14 < typical < 1.99e15:
+        return Stamps(after(0, counts, 1), ~local)
     return None
 
 
@@ -108,20 +117,24 @@ def midnights(year: np.ndarray, month: np.ndarray, day: np.ndarray) -> Times:
 
 
 def _from_text(source: Source, texts: pa.Array, order: str | None) -> Stamps:
-    f = _fields(texts)
-    year = f["year"] + np.where(f["year"] < 100, np.where(f["year"] < 70, 2000, 1900), 0)
+    f = _fields(source, texts)
+    year = _full_year(f["year"])
     dates: dict[str, Times] = dict.fromkeys(
-        ("dmy", "mdy"), midnights(year, f["month"] + f["second"], f["day"] + f["first"])
+        ("dmy", "mdy", "ymd"), midnights(year, f["month"] + f["second"], f["day"] + f["first"])
     )
     if f["first"].any():
         dates["mdy"] = midnights(year, f["month"] + f["first"], f["day"] + f["second"])
+        year_first = midnights(_full_year(f["first"]), f["second"], f["year"])
+        dates["ymd"] = np.where(f["first"] > 0, year_first, dates["dmy"])
+        if not order and _year_comes_first(source, dates, bool(f["packed"].any())):
+            order = "ymd"
     usual = "dmy" if f["dotted"].any() else source.usual_order
     days = dates[order or _choose_order(source, texts, dates, usual)]
     hour = f["hour"]
     if f["half"].any():
         hour = np.where(f["half"] > 0, hour % 12 + 12 * (f["half"] - 1), hour)
     clock = (hour * 3600 + f["minute"] * 60 + f["s"]) * np.int64(SECOND) + f["part"]
-    offset = f["sign"] * (f["zh"] * 60 + f["zm"]) * np.int64(MINUTE)
+    offset = f["sign"] * (f["zh"] * 60 + f["zm"]) * np.int64(MINUTE) + f["named"] * np.int64(MINUTE)
     sound = (days != NO_TIME) & (clock <= DAY) & (f["minute"] < 60) & (f["s"] <= 60)
     sound &= (np.abs(offset) <= 14 * HOUR) & ((f["half"] == 0) | (f["hour"] <= 12))
     # Spreadsheets drop a time of 00:00, so a bare date among times is midnight.
@@ -133,7 +146,26 @@ def _from_text(source: Source, texts: pa.Array, order: str | None) -> Stamps:
     )
 
 
-def _fields(texts: pa.Array) -> dict[str, np.ndarray]:
+def _full_year(year: np.ndarray) -> np.ndarray:
+    return year + np.where(year < 100, np.where(year < 70, 2000, 1900), 0)
+
+
+def _year_comes_first(source: Source, dates: dict[str, Times], packed: bool) -> bool:
+    """Whether 21-03-14 is in 2021. Read the wrong way, a record's days are years apart."""
+    if source.options.date_order:
+        return source.options.date_order == "ymd"
+    known = {order: days[days != NO_TIME] for order, days in dates.items()}
+    most = max(map(len, known.values()))
+    if not most or len(known["ymd"]) < most:
+        return False
+    spread = {order: np.ptp(days) for order, days in known.items() if len(days) == most}
+    ours, others = spread.pop("ymd"), min(spread.values(), default=np.inf)
+    if ours or others:
+        return bool(10 * ours < others or (packed and ours <= others))
+    return packed or _hinted(source, dates) == "ymd"
+
+
+def _fields(source: Source, texts: pa.Array) -> dict[str, np.ndarray]:
     """Each stamp's numbers. Stamps of one shape are read together, as a matrix of digits."""
     lengths = pc.binary_length(texts).to_numpy()
     width = int(np.clip(lengths.max(initial=1), 1, _WIDTH))
@@ -141,13 +173,15 @@ def _fields(texts: pa.Array) -> dict[str, np.ndarray]:
         texts = pc.if_else(lengths > width, "", texts)
     text = characters(pc.ascii_rpad(texts, width) if (lengths != width).any() else texts)
     digits = np.frombuffer(text, np.uint8).reshape(-1, width)
-    names = (*_FIELDS, "half", "sign", "utc", "timed", "dotted")
+    names = (*_FIELDS, "half", "sign", "utc", "timed", "dotted", "packed", "named")
     fields: dict[str, np.ndarray] = {name: np.zeros(len(texts), np.int32) for name in names}
     for shape, rows in _by_shape(text.translate(_TO_SHAPE), width):
         spelt = shape.decode("latin-1")
         if match := next(filter(None, (pattern.fullmatch(spelt) for pattern in _SHAPES)), None):
             for name, values in _read_shape(match, digits[rows]).items():
                 fields[name][rows] = values
+            if match["zone"] not in (None, "z"):
+                fields["named"][rows] = abbreviated(match["zone"], source.options.timezone)
     return fields
 
 
@@ -173,6 +207,7 @@ def _read_shape(match: re.Match[str], digits: np.ndarray) -> dict[str, np.ndarra
         "utc": bool(found["zone"] or found["sign"]),
         "timed": bool(found["hour"]),
         "dotted": found.get("mark") == ".",
+        "packed": "packed" in found,
     }
     for name in filter(found.get, _FIELDS):
         first, last = match.span(name)
@@ -195,14 +230,16 @@ def _choose_order(
         "mdy": differ & (dates["dmy"] == NO_TIME),
     }
     possible = [order for order in only if only[order].any()]
-    given = source.options.date_order
+    given, day_or_month = source.options.date_order, {order: dates[order] for order in only}
+    if given == "ymd":
+        return given
     if len(possible) == 2 and not given:
         one, other = (texts[int(rows.argmax())].as_py() for rows in only.values())
         raise ValueError(f"{one!r} and {other!r} differ in date order: give --date-order")
     if given and possible and given not in possible:
         example = texts[int(only[possible[0]].argmax())].as_py()
         raise ValueError(f"{example!r} does not fit the date order {given}")
-    if order := given or next(iter(possible), None) or _hinted(source, dates) or usual:
+    if order := given or next(iter(possible), None) or _hinted(source, day_or_month) or usual:
         return order
     raise ValueError(
         f"{texts[int(differ.argmax())].as_py()!r} may put the day or the month first: give "

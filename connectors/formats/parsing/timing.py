@@ -1,26 +1,34 @@
 """Which columns of a plain table tell the time, and what they say."""
 
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, replace
 from itertools import pairwise
+from typing import Self
 
 import numpy as np
+import pyarrow as pa
 
 from ...observations import Times
 from ...times import DAY, HOUR, MINUTE, SECOND
+from ...zones import ABBREVIATIONS, abbreviated, fixed, offsets
 from ..reading import listing
 from .intervals import around, spans, table_stamps, to_utc
+from .layout import Layout
 from .raw_table import RawTable
-from .stamps import NO_TIME, Stamps, after, midnights
+from .stamps import NO_TIME, Stamps, after, midnights, read_stamps
 
-_ZONE = r"(?:utc|gmt|local|lt|lst)?\d{0,4}"
+_NAMED_ZONE = "|".join(ABBREVIATIONS)
+_ZONE = rf"(?:{_NAMED_ZONE.lower()}|local|lt|lst)?\d{{0,4}}"
 _LAYOUT = r"(?:(?:yy|mm|dd|hh|ss)+)?"
 _DATETIME = "datetime|dateandtime|timestamp|date|time"
 _TIME = f"(?:{_DATETIME}|t)"
 _ENDS = {"start": "(?:start|begin|from)", "end": "(?:end|stop|to|ending)"}
-_OWNER = "(?:sample|acsm(?:utc|local)?)?"
-_STAMP = rf"(?:acsm|sample|sampling|abs)?{_ZONE}(?:{_DATETIME}|tseries|tbase)"
+_OWNER = "(?:sample|sampling|period|acsm(?:utc|local)?)?"
+_STAMP = (
+    f"(?:acsm|sample|sampling|abs|reading|measurement|valid|oa)?{_ZONE}"
+    f"(?:{_DATETIME}|tseries|tbase){_ZONE}{_LAYOUT}|utc|gmt|(?:yy|mm|dd){{3,4}}|hhmm(?:ss)?|日期"
+)
 _PARTS = (
     "year|yyyy|yr",
     "month|mon|mo",
@@ -29,16 +37,31 @@ _PARTS = (
     "minute|min",
     "second|sec",
 )
-_IS_DATE = re.compile(r"\d{1,4}[-/. ]+(\d\d?|[A-Za-z]{3,9})[-/. ]+\d|[A-Za-z]{3,9}\.? \d").match
-_RANGE = re.compile(r"(?:.*[ T])?(\d\d?:\d\d)( ?[-–~] ?)(\d\d?:\d\d)").fullmatch
-_RANGE_CUTS = (r" ?[-–~] ?\d\d?:\d\d$", r"\d\d?:\d\d ?[-–~] ?")
-HOUR_ENDING = re.compile(r"(?i)(hour|time|period)[ _-]?ending")
-_IS_HOUR = re.compile(r"\d\d?:\d\d[\d:. –~-]*([ap]m)?", re.IGNORECASE).fullmatch
+_DATE = r"\d{1,4}[-/. ]+(?:\d\d?|[A-Za-z]{3,9})[-/. ]+\d{1,4}"
+_IS_DATE = re.compile(rf"{_DATE}|[A-Za-z]{{3,9}}\.? \d").match
+_HOUR = r"(?:\d\d?:\d\d(?: ?[aApP][mM])?|\d\d? ?[aApP][mM])"
+_RANGE = re.compile(rf"(?:.*[ T])??({_HOUR})( ?[-–~] ?| to )({_HOUR})").fullmatch
+_RANGE_CUTS = (rf"( ?[-–~] ?| to ){_HOUR}$", rf"{_HOUR}( ?[-–~] ?| to )")
+_TWO_DATES = re.compile(rf"{_DATE}.* (?:[-–~]|to) {_DATE}").match
+_TWO_DATES_CUTS = (" ([-–~]|to) .*$", "^.* ([-–~]|to) ")
+_IS_HOUR = re.compile(rf"{_HOUR}([\d:.,– ~-]|to|[aApP][mM])*").fullmatch
+_HEADER_DATE = re.compile(r"(?<![\d.])\d{1,4}([-/.])(?:\d\d?|[A-Za-z]{3})\1\d{2,4}(?![\d.])")
+_UNITS = {
+    "s": SECOND,
+    "sec": SECOND,
+    "min": MINUTE,
+    "h": HOUR,
+    "hr": HOUR,
+    "hour": HOUR,
+    "day": DAY,
+}
+_UNIT = re.compile(r"(?i)(?<![a-z])(sec|min|hour|hr|day|h\b|s\b)")
+HOUR_ENDING = re.compile(r"(?i)(hour|time|period)[ _-]?ending|end of (the )?(hour|period|interval)")
 
 
 @dataclass(frozen=True)
 class Timing:
-    """A table's clocks, before the rows are divided among stations."""
+    """A table's stamps, before the rows are divided among stations."""
 
     table: RawTable
     columns: frozenset[int]
@@ -46,83 +69,207 @@ class Timing:
     last: Stamps | None
     marks: str
     zone: str | None
+    lengths: Times | None = None
 
     def intervals(self, rows: np.ndarray | slice, usual: int | None) -> tuple[Times, Times]:
         source = self.table.source
-        ends = self.last is None and (source.options.stamps or self.marks) == "end"
-        stamps = self._utc(self.first, rows, ends)
+        marks = source.options.stamps or self.marks
+        stamps = self._utc(self.first, rows, self.last is None and marks == "end")
         if self.last is not None:
-            return stamps, self._ends(self.last, rows)
+            return stamps, self._utc(self.last, rows, True)
+        if self.lengths is not None:
+            start, end = around(stamps, self.lengths[rows], marks)
+            # A sample that is cut short still states its usual length.
+            cut = np.flatnonzero((start[:-1] < start[1:]) & (start[1:] < end[:-1] - SECOND))
+            end[cut] = start[cut + 1]
+            return start, end
         if self.first.whole_days and not source.options.interval:
             return around(stamps, DAY, source.options.stamps or "start")
         return spans(source, stamps, self.marks, usual)
 
-    def _utc(self, clock: Stamps, rows: np.ndarray | slice, ends: bool) -> Times:
-        part = Stamps(clock.times[rows], clock.utc[rows], ends=ends)
+    def in_utc(self, series: Iterable[np.ndarray]) -> Self:
+        """With the zone applied. Only the order of one series' rows can place a repeated hour."""
+        zone = self.zone or self.table.source.options.timezone
+        steady = self.first.utc.all() or not zone or len(set(offsets(zone))) == 1
+        parts = [slice(None)] if steady else [rows for rows in series if len(rows)]
+
+        def moved(stamps: Stamps, ends: bool) -> Stamps:
+            times = np.full(len(stamps.times), NO_TIME)
+            for rows in parts:
+                times[rows] = self._utc(stamps, rows, ends)
+            return replace(stamps, times=times, utc=np.ones(len(times), bool))
+
+        first = moved(self.first, self.last is None and self.marks == "end")
+        return replace(self, first=first, last=self.last and moved(self.last, True))
+
+    def _utc(self, stamps: Stamps, rows: np.ndarray | slice, ends: bool) -> Times:
+        part = Stamps(stamps.times[rows], stamps.utc[rows], ends=ends)
         return to_utc(self.table.source, part, self.table.lines[rows], self.zone)
 
-    def _ends(self, last: Stamps, rows: np.ndarray | slice) -> Times:
-        # A day that a file gives as both start and end is that whole day.
-        same_day = last.whole_days & (last.times == self.first.times) & (last.times != NO_TIME)
-        return self._utc(replace(last, times=last.times + DAY * same_day), rows, True)
 
+def find_timing(table: RawTable, given: Mapping[str, str], layout: Layout, remarks: str) -> Timing:
+    def free(pattern: str) -> list[int]:
+        return [n for n in table.find_all(pattern) if table.titles[n].lower() not in given]
 
-def find_timing(table: RawTable, given: Mapping[str, str], marks: str, zone: str | None) -> Timing:
-    start, end = (_end_columns(table, given, which) for which in _ENDS)
-    stamp = _stamp_columns(table)
-    parts = [table.find(pattern) for pattern in _PARTS]
-    if table.find("max") is not None:
-        parts[4] = table.find("minute")
-    used = {*start, *end, *table.find_all(f"{_STAMP}{_ZONE}{_LAYOUT}")}
-    # Start and end may be times of day, beside one column of dates.
+    stamps, mapped = free(_STAMP), table.titled(given, "time")
+    stamp = _date_then_hour(table, mapped or _in_utc_first(table, stamps))
     start, end = (
-        stamp[:1] + found if len(found) == 1 and _holds(table, found[0], _IS_HOUR) else found
+        table.titled(given, which)
+        or ([] if mapped else free(f"{_OWNER}{_TIME}?{word}{_TIME}?(?:buf)?{_ZONE}{_LAYOUT}"))
+        or ([] if stamp else free(f".+(?:(?:{_DATETIME}){word}|{word}(?:{_DATETIME})){_ZONE}"))
+        for which, word in _ENDS.items()
+    )
+    used = {*start, *end, *stamps, *mapped}
+    start, end = (_date_then_hour(table, _in_utc_first(table, found)) for found in (start, end))
+    # Start and end may be times of day, beside one column of dates.
+    day = start[:1] if len(start) == 2 else stamp[:1]
+    start, end = (
+        day + found if len(found) == 1 and _holds(table, found[0], _IS_HOUR) else found
         for found in (start, end)
     )
-    columns = start or end or stamp
-    last = table_stamps(table, *end) if start and end else None
-    if ranged := bool(columns) and last is None and _holds_ranges(table, columns[-1]):
-        first, last = (table_stamps(table, *columns, cut=cut) for cut in _RANGE_CUTS)
-    elif columns and (len(columns) > 1 or parts[3] is None or not _is_bare_date(table, columns[0])):
-        first = table_stamps(table, *columns)
-    elif columns or None not in parts[:3]:
-        if parts[3] is not None and HOUR_ENDING.search(table.titles[parts[3]]):
-            marks = "end"
-        first = _from_parts(
-            table, columns, parts, bool(table.source.options.stamps) or marks != "start"
-        )
-    elif columns := _dated_columns(table):
-        first = table_stamps(table, *columns)
-    else:
-        raise ValueError(
-            f"no column of times among {listing(table.titles)}: call it `time`, or map it to "
-            "`start` with `columns` in the config"
-        )
-    if last is not None and (ranged or start[0] == end[0]):
-        past_midnight = (last.times <= first.times) & (last.times != NO_TIME)
-        last = replace(last, times=last.times + DAY * past_midnight)
+    parts = [next(iter(free(pattern)), None) for pattern in _PARTS]
+    if table.has("max"):
+        parts[4] = table.find("minute")
     if parts[0] is not None or parts[3] is not None:
         used |= {part for part in parts if part is not None}
-    said = " ".join(f"{table.titles[c]} {table.units[c]}" for c in columns)
-    ending = end or first.hour_24 or HOUR_ENDING.search(said)
-    marks = "start" if start else "end" if ending else marks
-    zone = stated_zone(said) or zone
-    return Timing(table, frozenset(used | set(columns)), first, last, marks, zone)
+    columns = start or end or stamp
+    if None not in parts[:3] and len(columns) == 1 and _holds(table, columns[0], _IS_HOUR):
+        columns, parts[3] = [], columns[0]
+    if not columns and None in parts[:3]:
+        columns = _dated_columns(table) or free("elapsed(time)?(s|secs?)?")[:1]
+        if not columns:
+            raise ValueError(
+                f"no column of times among {listing(table.titles)}: call it `time`, or map it to "
+                "`start` with `columns` in the config"
+            )
+    told = [*columns, *([] if parts[3] is None else parts[3:4])]
+    said = " ".join(f"{table.titles[c]} {table.units[c]}" for c in told)
+    marks = "start" if start else "end" if end or HOUR_ENDING.search(said) else layout.marks
+    certain = (
+        bool(start or table.source.options.stamps) or marks != "start" or bool(layout.interval)
+    )
+    first, last = _read_stamps(table, columns, parts, remarks, certain)
+    if start and end:
+        last = _as_ends(first, table_stamps(table, *end), start[0] == end[0])
+    if last is None and not start:
+        first = _with_closing_midnight(table, first, len(columns) > 1 and not certain)
+        marks = "end" if first.hour_24 else marks
+    for column in table.find_all(layout.offset)[:1] if layout.offset else ():
+        shift = after(0, np.nan_to_num(table.number(column)), MINUTE) * ~first.utc
+        times = np.where(first.times == NO_TIME, NO_TIME, first.times - shift)
+        first, used = replace(first, times=times, utc=np.ones(len(table), bool)), used | {column}
+    length = table.find(layout.length) if layout.length else None
+    lengths = None if length is None else _lengths(table, length)
+    zone = stated_zone(said, table.source.options.timezone) or layout.zone
+    used |= {*columns, *([] if length is None else [length])}
+    return Timing(table, frozenset(used), first, last, marks, zone, lengths)
 
 
-def _end_columns(table: RawTable, given: Mapping[str, str], which: str) -> list[int]:
-    mapped = [i for i, title in enumerate(table.titles) if given.get(title.lower()) == which]
-    word = _ENDS[which]
-    found = mapped or table.find_all(f"{_OWNER}{_TIME}?{word}{_TIME}?(?:buf)?{_ZONE}{_LAYOUT}")
-    return _date_then_hour(table, found)
+def _read_stamps(
+    table: RawTable, columns: list[int], parts: list[int | None], remarks: str, certain: bool
+) -> tuple[Stamps, Stamps | None]:
+    """Each row's stamp, and its end if the same cells hold that too."""
+    if not columns:
+        return _from_parts(table, None, parts, certain), None
+    if _holds(table, columns[-1], _TWO_DATES):
+        first, last = (table_stamps(table, columns[-1], cut=cut) for cut in _TWO_DATES_CUTS)
+        return first, _as_ends(first, last, False)
+    if _holds_ranges(table, columns[-1]):
+        first, last = (table_stamps(table, *columns, cut=cut) for cut in _RANGE_CUTS)
+        return first, _as_ends(first, last, True)
+    if len(columns) > 1:
+        return table_stamps(table, *columns), None
+    if table.keys[columns[0]].startswith("elapsed") or _holds(table, columns[0], _IS_HOUR):
+        return _from_header(table, columns[0], remarks), None
+    stamps = table_stamps(table, *columns)
+    if parts[3] is None or (stamps.times[stamps.times != NO_TIME] % DAY).any():
+        return stamps, None
+    if _holds(table, parts[3], _IS_HOUR):
+        return _read_stamps(table, [columns[0], parts[3]], parts, remarks, certain)
+    return _from_parts(table, stamps, parts, certain), None
 
 
-def _stamp_columns(table: RawTable) -> list[int]:
-    found = table.find_all(f"{_STAMP}{_ZONE}{_LAYOUT}")
-    in_utc = [column for column in found if stated_zone(table.titles[column])]
+def _as_ends(first: Stamps, last: Stamps, one_date: bool) -> Stamps:
+    """An end may lie past midnight, and a day that is both start and end is that whole day."""
+    if one_date:
+        next_day = last.times <= first.times
+    else:
+        next_day = last.whole_days & (last.times == first.times)
+    return replace(last, times=last.times + DAY * (next_day & (last.times != NO_TIME)))
+
+
+def _with_closing_midnight(table: RawTable, stamps: Stamps, in_doubt: bool) -> Stamps:
+    """Some loggers write 24:00 as 00:00 of the day that it closes."""
+    known = stamps.times[stamps.times != NO_TIME]
+    times = known[np.diff(known, prepend=NO_TIME) != 0]
+    zeros = np.flatnonzero(times % DAY == 0)
+    if (
+        in_doubt
+        and len(times)
+        and not len(zeros)
+        and times[0] % DAY == HOUR
+        and not (times % HOUR).any()
+    ):
+        table.source.settled = False
+    if stamps.whole_days or not len(zeros) or zeros[0] == 0:
+        return stamps
+    late = times[zeros - 1] - times[zeros]
+    following = np.append(times, times[-1] + 2 * DAY)[zeros + 1] - times[zeros]
+    if not ((late > DAY / 2) & (late < DAY)).all() or not (following > DAY).any():
+        return stamps
+    table.source.note("00:00 follows its day's last hour, so closes that day, and stamps are ends")
+    closing = (stamps.times != NO_TIME) & (stamps.times % DAY == 0)
+    return replace(stamps, times=stamps.times + DAY * closing, hour_24=True)
+
+
+def _from_header(table: RawTable, column: int, remarks: str) -> Stamps:
+    """Times of day or elapsed seconds, which count from a date in the header or the name."""
+    source = table.source
+    lines = remarks.splitlines()
+    lines = [line for line in lines if re.search("(?i)start", line)] + [
+        line for line in lines if not re.search(r"(?i)calibrat|export|print|creat|\bend|stop", line)
+    ]
+    days = [m[0] for line in lines if (m := _HEADER_DATE.search(line))] + list(
+        map(str, source.hints)
+    )
+    hours = [
+        m[1] for line in lines if (m := re.search(r"(?i)start.*?(\d+:\d\d[\d:]*( ?[ap]m)?)", line))
+    ]
+    elapsed = table.keys[column].startswith("elapsed")
+    if not days or (elapsed and not hours):
+        raise ValueError(
+            f"the column {table.titles[column]} has no dates, and neither the header nor the "
+            "file's name says when it starts: put the date in the name, as in 2024-03-15.csv"
+        )
+    if elapsed:
+        origin = read_stamps(source, pa.array([f"{days[0]} {hours[0]}"])).times[0]
+        times = after(max(int(origin), -(2**61)), table.number(column), SECOND)
+        source.report(table.lines, times == NO_TIME, lambda _: "no such time; row left out")
+        return Stamps(times, np.zeros(len(table), bool))
+    stamps = table_stamps(table, column, day=days[0])
+    times, known = stamps.times.copy(), stamps.times != NO_TIME
+    times[known] += DAY * np.cumsum(np.diff(times[known], prepend=times[known][:1]) < -DAY / 2)
+    return replace(stamps, times=times)
+
+
+def _lengths(table: RawTable, column: int) -> Times:
+    """From cells such as `60` or `24 HOUR`. One that cannot be read has no length."""
+    cells, which = table.distinct(column)
+    lengths = np.zeros(len(cells), np.int64)
+    for index, cell in enumerate(cells):
+        if number := re.match(r"\d{1,5}([.,]\d+)?(?!\d)", cell):
+            unit = _UNIT.search(cell) or _UNIT.search(table.titles[column])
+            lengths[index] = (
+                float(number[0].replace(",", ".")) * _UNITS[unit[1].lower() if unit else "s"]
+            )
+    return lengths[which]
+
+
+def _in_utc_first(table: RawTable, found: list[int]) -> list[int]:
+    in_utc = [column for column in found if stated_zone(table.titles[column]) == "UTC"]
     if in_utc and _holds(table, in_utc[0], _IS_HOUR):
         in_utc += found
-    return _date_then_hour(table, in_utc or found)
+    return in_utc or found
 
 
 def _dated_columns(table: RawTable) -> list[int]:
@@ -138,7 +285,12 @@ def _date_then_hour(table: RawTable, columns: list[int]) -> list[int]:
     hours = [column for column in columns if _holds(table, column, _IS_HOUR)]
     days = [column for column in columns if column not in hours]
     whole = [c for c in days if _holds(table, c, _IS_DATE) and not _is_bare_date(table, c)]
-    if not whole and not hours and len(days) > 1 and table.keys[days[1]].startswith("time"):
+    if (
+        not whole
+        and not hours
+        and len(days) > 1
+        and table.keys[days[1]].startswith(("time", "hhmm"))
+    ):
         hours = days[1:]
     return whole[:1] or days[:1] + hours[:1]
 
@@ -153,7 +305,9 @@ def _holds_ranges(table: RawTable, column: int) -> bool:
     found = [match for cell in cells if (match := _RANGE(cell))]
     # Summer time makes two offsets, so it takes a third, or ends that are the next starts.
     follows = any(a[3] == b[1] and a[3] != b[3] for a, b in pairwise(found))
-    alone = any(m[2] != "-" or (len(table) == 1 and m.start(1) == 0) for m in found)
+    alone = any(
+        m[2] != "-" or m[3][-1] in "mM" or (len(table) == 1 and m.start(1) == 0) for m in found
+    )
     return alone or follows or len({match[3] for match in found}) > 2
 
 
@@ -162,16 +316,19 @@ def _is_bare_date(table: RawTable, column: int) -> bool:
     return not any(":" in cell.removesuffix(" 00:00:00") for cell in cells)
 
 
-def _from_parts(table: RawTable, date: list[int], parts: list[int | None], stated: bool) -> Stamps:
+def _from_parts(
+    table: RawTable, date: Stamps | None, parts: list[int | None], certain: bool
+) -> Stamps:
     """A date, in one column or three, with the hour, minute and second in others."""
     blank = np.zeros(len(table))
-    if date and parts[3] is not None and _holds(table, parts[3], _IS_HOUR):
-        return table_stamps(table, date[0], parts[3])
+    as_text = parts[3] is not None and _holds(table, parts[3], _IS_HOUR)
     year, month, day, hour, minute, second = (
-        blank if part is None or (date and index < 3) else table.number(part)
-        for index, part in enumerate(parts)
+        blank if part is None or (date and n < 3) or (as_text and n > 2) else table.number(part)
+        for n, part in enumerate(parts)
     )
-    days = table_stamps(table, *date).times if date else midnights(year, month, day)
+    if as_text and parts[3] is not None:
+        hour = table_stamps(table, parts[3], day="1970-01-01").times / HOUR
+    days = date.times if date else midnights(year, month, day)
     sound = (
         (hour >= 0) & (hour <= 24) & (minute >= 0) & (minute < 60) & (second >= 0) & (second < 61)
     )
@@ -181,22 +338,27 @@ def _from_parts(table: RawTable, date: list[int], parts: list[int | None], state
     table.source.report(
         table.lines, (times == NO_TIME) & unreported, lambda _: "no such time; row left out"
     )
-    if parts[3] is not None and not stated and not np.isin(hour, (0, 24)).any():
+    if parts[3] is not None and not certain and not np.isin(hour, (0, 24)).any():
         table.source.settled = False
         table.source.note("the hours show neither 0 nor 24, and are taken as starts (see --stamps)")
     ending = (hour == 24).any() and not ((hour == 0) & (minute == 0)).any()
     return Stamps(times, blank > 0, parts[3] is None, bool(ending))
 
 
-def stated_zone(text: str) -> str | None:
-    """The fixed zone that a title names.
+def stated_zone(text: str, home: str | None = None) -> str | None:
+    """The fixed zone that a title names. `home` is the zone of the station.
 
     >>> stated_zone("Time (GMT − 5)"), stated_zone("UTC+5.5"), stated_zone("time_utc")
     ('UTC-5', 'UTC+5:30', 'UTC')
     """
     match = re.search(r"(?i)(?:utc|gmt) ?(?:([+−–-]) ?(\d\d?(?::?\d\d)?)([.,]\d+)?)?", text)
-    if not match or not match[1]:
-        return match and "UTC"
+    if not match:
+        named = re.search(f"(?<![A-Za-z])({_NAMED_ZONE}|LST)(?![A-Za-z])", text.upper())
+        if named and named[1] == "LST":
+            return home and fixed(offsets(home)[0])
+        return named and fixed(abbreviated(named[1], home))
+    if not match[1]:
+        return "UTC"
     part = match[3] and float(match[3].replace(",", "."))
     # 5.30 is five hours and thirty minutes, as 5.5 is.
     minutes = f":{round(part * (100 if part in (0.3, 0.45) else 60)):02d}" if part else ""

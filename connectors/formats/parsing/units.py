@@ -10,28 +10,32 @@ MOLAR_VOLUME = 24.055
 """L/mol at 20 °C and 1013.25 hPa, the reference of European and Hong Kong gas data."""
 
 _SPELLINGS = [
-    ("mass", "ug/m3 ugm3 microg/m3", 1.0),
+    ("mass", "ug/m3 ugm3 microg/m3 ug/mg3", 1.0),
     ("mass", "ng/m3 ngm3", 1e-3),
     ("mass", "mg/m3 mgm3", 1e3),
     ("mass", "10ug/m3", 10.0),
-    ("ratio", "ppb ppbv nmol/mol", 1.0),
-    ("ratio", "ppm ppmv umol/mol", 1e3),
+    ("ratio", "ppb ppbv nmol/mol partsperbillion", 1.0),
+    ("ratio", "ppm ppmv umol/mol partspermillion", 1e3),
     ("ratio", "ppt pptv pmol/mol", 1e-3),
-    ("number", "/cm3 cm3 /cc particles/cm3", 1.0),
+    ("number", "/cm3 cm3 /cc particles/cm3 p/cm3 pt/cm3 pt/cc p/cc", 1.0),
+    ("number", "/l particle/l particles/l", 1e-3),
+    ("flow", "l/min lpm slpm", 1.0),
+    ("flow", "ml/min mlpm ccm cm3/min sccm", 1e-3),
+    ("flow", "l/h", 1 / 60),
     ("number", "/m3", 1e-6),
     ("extinction", "/mm", 1.0),
     ("extinction", "/km", 1e3),
     ("extinction", "/m", 1e6),
-    ("temperature", "c degc oc celsius degreec degreesc", 1.0),
+    ("temperature", "c degc oc celsius degreec degreesc degreescelsius degreescentigrade", 1.0),
     ("temperature", "k kelvin degk", 1.0, -273.15),
-    ("temperature", "f degf fahrenheit", 5 / 9, -160 / 9),
-    ("share", "% percent pct %rh", 1.0),
-    ("speed", "m/s mps m/sec meters/second metres/second", 1.0),
+    ("temperature", "f degf fahrenheit degreesfahrenheit", 5 / 9, -160 / 9),
+    ("share", "% percent pct %rh percentrelativehumidity", 1.0),
+    ("speed", "m/s ms mps m/sec meters/second metres/second", 1.0),
     ("speed", "km/h kmh kph", 1 / 3.6),
     ("speed", "knots knot kt kn", 1852 / 3600),
     ("speed", "mph", 0.44704),
-    ("angle", "deg degs degree degrees", 1.0),
-    ("pressure", "hpa mbar mb", 1.0),
+    ("angle", "deg degs degree degrees degreescompass", 1.0),
+    ("pressure", "hpa mbar mb millibars", 1.0),
     ("pressure", "pa", 0.01),
     ("pressure", "kpa", 10.0),
     ("pressure", "mmhg torr", 1.333224),
@@ -44,6 +48,10 @@ _UNITS = {
     for dimension, spellings, scale, *offset in _SPELLINGS
     for spelling in spellings.split()
 }
+_WORDS = {
+    "micrograms": "ug", "nanograms": "ng", "milligrams": "mg", "cubic meter": "m3", "litre": "l",
+    "liter": "l",
+}  # fmt: skip
 _ELEMENT_MASS = {"s": 32.06, "n": 14.007, "cl": 35.453}
 _HOLDERS = {
     "cl": {"chl": 35.453, "hcl": 36.461},
@@ -59,9 +67,13 @@ _HOLDERS = {
 def _parse(unit: str) -> tuple[str, str]:
     """A unit's plain spelling, and the element that it counts, as in µg S/m³."""
     text = unicodedata.normalize("NFKC", unit).lower().replace("μ", "u").replace("−", "-")
+    # Networks add the method or the reference: ugm-3 (TEOM FDMS), ug m-3 as NO2.
+    text = re.sub(r"(?<=.{3})\(.*\)$| (as no2|lc|sc|stp|std)$", "", text)
+    for word, sign in _WORDS.items():
+        text = text.replace(word, sign)
     text = re.sub(r"[\s^*·_]|(?<=[a-z])\.(?=[a-z])", "", text.replace("°", "deg"))
     text = re.sub(r"(cm|km|mm|m|s|h)-([13])$", lambda m: f"/{m[1]}{m[2].strip('1')}", text)
-    text = re.sub(r"^[1#]/", "/", text)
+    text = re.sub(r"^[1#]/", "/", re.sub("/[ns]m3$", "/m3", text))
     match = re.fullmatch(r"([unm]g)-?(s|n|cl|c)(/m3)", text)
     return (match[1] + match[3], match[2]) if match else (text, "")
 

@@ -6,6 +6,7 @@ import pytest
 
 from supersite.connectors import catalogue
 from supersite.connectors.formats import read_file, read_frame
+from supersite.connectors.formats.feeds import Destination
 from supersite.connectors.read_options import ReadOptions
 
 UTC = ReadOptions(timezone="UTC")
@@ -117,3 +118,60 @@ def test_taichung_takes_oc_and_ec_from_one_split(shared):
 )  # fmt: skip
 def test_frames(shared, name, shape):
     assert read_frame(shared / name).shape == shape
+
+
+@pytest.mark.parametrize(
+    ("name", "kind", "start", "variable", "value", "invalid"),
+    [
+        ("small/ae36.csv", "photometer", "2025-03-15 00:00:00", "bc_880", 0.85, 1),
+        ("small/ae36.csv", "photometer", "2025-03-15 00:00:00", "reference_pressure", 1013.25, 1),
+        ("small/tca08_nanograms.csv", "ocec", "2022-10-14 00:00:00", "oc", 2, 0),
+        ("small/nanoscan_dn.csv", "smps", "2023-09-14 13:40:00", "n_total", 1300, 0),
+        ("small/nanoscan_dn.csv", "smps", "2023-09-14 13:40:00", "dndlogdp_11.5", 800, 0),
+        ("small/aps_micrometres.txt", "aps", "2025-04-22 17:02:00", "dndlogdp_542", 32, 0),
+        ("small/bin_range_titles.csv", "opc", "2019-08-13 12:40:00", "n_total", 2.52, 0),
+        ("small/aim_semicolon_errors.csv", "smps", "2022-07-14 08:02:00", "n_total", 750, 20),
+        ("small/xact_titles.csv", "xrf", "2024-12-31 22:00:00", "Fe", 0.6, 1),
+        ("small/toa5_averages.dat", "weather", "2020-05-30 00:00:00", "rh", 61, 0),
+        ("small/stop_column.txt", "acsm", "2017-09-21 09:00:00", "HOA", 0.5, 0),
+        ("small/midnight_as_zero.csv", "pm", "2021-12-13 00:00:00", "pm25", 1301, 0),
+        ("small/range_ampm.csv", "pm", "2021-12-13 22:00:00", "pm25", 5, 0),
+        ("small/eea_daily.csv", "pm", "2021-01-11 23:00:00", "pm25", 10.5, 1),
+        ("small/eea_validity.csv", "pm", "2022-01-14 00:00:00", "pm25", 14.5, 2),
+        ("small/eea_validity.parquet", "pm", "2022-01-13 23:00:00", "pm25", 14.5, 2),
+        ("small/letter_flags.csv", "gases", "2022-01-14 00:00:00", "co2", 420.1, 2),
+        ("small/long_table.csv", "pm", "2018-01-01 00:00:00", "pm25", 6, 0),
+        ("small/long_one_pollutant.csv", "pm", "2015-01-14 00:00:00", "pm25", 20, 0),
+        ("small/long_station_columns.csv", "pm", "2017-01-13 15:00:00", "pm25", 40, 0),
+        ("small/hours_as_columns.csv", "pm", "2019-01-14 00:00:00", "pm25", 10, 0),
+        ("small/ukair_flat.csv", "pm", "2020-01-14 00:00:00", "pm25", 21.5, 0),
+        ("small/opc_oadate.csv", "pm", "2021-03-15 12:00:00", "pm25", 5.2, 0),
+        ("small/marga_gaseous_titles.csv", "marga", "2022-02-14 00:00:00", "nh3", 4.01, 0),
+        ("small/ebas_ozone_two_units.nas", "gases", "2021-03-01 00:00:00", "o3", 40, 0),
+        ("small/ebas_sulphate_two_units.nas", "filter", "2021-03-01 00:00:00", "so4", 3, 0),
+        ("small/ict_seconds_past_midnight.ict", "gases", "2021-03-14 01:00:00", "o3", 31, 0),
+        ("small/base_time_only.nc", "acsm", "2021-03-14 00:00:00", "so4", 1, 0),
+        ("more/aurora.csv", "nephelometer", "2025-01-01 00:00:00", "bscat_525", 185.67, 17),
+        ("more/tsi3563.dat", "nephelometer", "2024-06-14 10:59:00", "bscat_450", 54.84, 0),
+        ("more/bc1054.csv", "photometer", "2025-02-03 00:10:00", "bc_880", 0.6562, 1),
+        ("more/ma200.csv", "photometer", "2022-12-01 06:20:00", "sample_flow", 0.14965, 1),
+        ("more/grimm.txt", "opc", "2019-08-13 12:40:00", "n_total", 2.905, 0),
+        ("more/tsi-ops.csv", "opc", "2023-10-23 13:31:34", "n_total", 0.9831, 0),
+        ("more/tsi-cpc.txt", "cpc", "2023-08-14 11:28:25", "n_total", 16157, 0),
+        ("more/houmerged*", "smps", "2022-07-31 23:30:00", "dndlogdp_10.5551", 480.386, 5),
+        ("more/maraosmet*", "weather", "2018-02-01 00:00:00", "pressure", 988.1, 0),
+        ("more/teom-usb.csv", "pm", "2024-12-31 23:54:47", "pm", 32.1106, 0),
+        ("more/london-air.csv", "pm", "2020-01-01 00:00:00", "pm10", 39.5, 0),
+        ("more/taiwan-hsinchu.csv", "gases", "2018-12-31 16:00:00", "o3", 33, 13),
+    ],
+)  # fmt: skip
+def test_gives_its_instrument_the_right_value(
+    shared, tmp_path, name, kind, start, variable, value, invalid
+):
+    options = ReadOptions(kind, "UTC")
+    reading = read_file(next(shared.glob(name)), options)
+    station = next(iter(reading.stations)) if len(reading.stations) > 1 else "here"
+    data = Destination(kind, options, tmp_path, station).feeds(reading)[0][station]
+    assert (first(data.start), data.invalid.any(axis=1).sum()) == (start, invalid)
+    assert data.value(variable)[0] == pytest.approx(value, rel=1e-4)
+    assert not reading.problems

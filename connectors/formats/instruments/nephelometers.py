@@ -1,0 +1,95 @@
+"""Nephelometers: TSI's 3563 and Acoem's Aurora."""
+
+import re
+
+import numpy as np
+
+from ...times import MINUTE
+from ..declaration import Format, Sign
+from ..parsing.grid import Grid, pc
+from ..parsing.layout import Layout
+from ..parsing.open_file import OpenFile
+from ..parsing.plain import read_table
+from ..parsing.raw_table import RawTable
+from ..parsing.statuses import Status
+from ..reading import Reading
+
+_ZERO_OR_SPAN = 686
+_AURORA = {"b(?:lue)?": 450, "g(?:reen)?": 525, "r(?:ed)?": 635}
+_SIGNALS = [f"{family}_{nm}" for family in ("bscat", "bback") for nm in (450, 550, 700)]
+_RECORDS = {
+    "d": {1: "mode", **dict(enumerate(_SIGNALS, 3))},
+    "y": {2: "sample_pressure", 3: "sample_temp", 5: "sample_rh", 9: "status"},
+}
+_TSI = Layout(
+    "TSI 3563 file",
+    "nephelometer",
+    units={"b*": "1/m", "sample_temp": "K"},
+    statuses=(Status("mode", sound="n...", code=_ZERO_OR_SPAN), Status("status")),
+    marks="end",
+    usual=MINUTE,
+)
+
+
+def is_tsi(file: OpenFile) -> bool:
+    kinds = [cell.lower() for cell in file.grid.take(slice(20)).column(0).to_pylist()]
+    return {"t", "d"} <= set(kinds) and bool(
+        re.fullmatch(r"\d{4}", file.grid.cell(kinds.index("t"), 1))
+    )
+
+
+def read_tsi(file: OpenFile) -> Reading:
+    """A sample is several lines: T has its time, D its scattering and Y the instrument's state."""
+    grid, source = file.grid, file.source
+    times = np.flatnonzero(grid.matches(0, "^t$"))
+    found = {
+        kind: _following(grid, times, kind, max(fields))
+        for kind, fields in _RECORDS.items()
+        if grid.matches(0, f"^{kind}$").any()
+    }
+    whole = (grid.width[times] > 6) & np.all([rows >= 0 for rows in found.values()], axis=0)
+    source.report(
+        grid.lines[times], ~whole, lambda _: "a record is cut or missing; sample left out"
+    )
+    stamps = grid.take(times[whole])
+    parts = [stamps.column(n) for n in range(1, 7)]
+    cells = {
+        "date": pc.binary_join_element_wise(*parts[:3], "-"),
+        "time": pc.binary_join_element_wise(*(pc.ascii_lpad(p, 2, "0") for p in parts[3:]), ":"),
+    }
+    for kind, rows in found.items():
+        cells |= {name: grid.take(rows[whole]).column(n) for n, name in _RECORDS[kind].items()}
+    columns = Grid.of_columns(list(cells.values()), stamps.lines, grid.separator)
+    return read_table(RawTable(source, list(cells), columns), _TSI)
+
+
+def _following(grid: Grid, times: np.ndarray, kind: str, last_field: int) -> np.ndarray:
+    """For each time, the row of its record of one kind, or -1."""
+    rows = np.flatnonzero(grid.matches(0, f"^{kind}$") & (grid.width > last_field))
+    rows = rows[rows > times[0]]
+    found = np.full(len(times), -1)
+    found[np.searchsorted(times, rows)[::-1] - 1] = rows[::-1]
+    return found
+
+
+FORMATS = [
+    Format(Sign.CELLS, is_tsi, read_tsi),
+    Layout(
+        "Aurora file",
+        "nephelometer",
+        titles=("green|0s?spg", "bgreen|90s?spg|s1|majorstate"),
+        columns={
+            **{f"(?:0s?sp)?{colour}": f"bscat_{nm}" for colour, nm in _AURORA.items()},
+            **{f"(?:b|90s?sp){colour}": f"bback_{nm}" for colour, nm in _AURORA.items()},
+            "datatime": "time",
+            "t1|(air|sample)temp.*": "sample_temp",
+            "rh": "sample_rh",
+            "p|(atmospheric)?pressure.*": "sample_pressure",
+        },
+        only=True,
+        units={"b*": "1/Mm"},
+        statuses=(Status("s1|majorstate|status", code=_ZERO_OR_SPAN),),
+        order="dmy",
+        usual=MINUTE,
+    ),
+]

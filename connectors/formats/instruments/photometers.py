@@ -1,0 +1,126 @@
+"""Filter photometers other than Magee's: AethLabs' MA series, Met One's BC 1054, Thermo's MAAP."""
+
+import re
+from dataclasses import replace
+
+import numpy as np
+
+from ...times import MINUTE
+from ..declaration import Format, Sign
+from ..parsing.grid import SPACES
+from ..parsing.layout import Layout
+from ..parsing.open_file import OpenFile
+from ..parsing.plain import read_table
+from ..parsing.raw_table import RawTable
+from ..parsing.stamps import NO_TIME, read_stamps
+from ..parsing.statuses import Status
+from ..reading import Reading
+
+_COLOURS = {"uv": 375, "blue": 470, "green": 528, "red": 625, "ir": 880}
+_BC1054 = (370, 430, 470, 525, 565, 590, 660, 700, 880, 950)
+_MAAP_ROW = r"^\W*\d\d(\d\d)?-\d\d-\d\d\W+\d\d:\d\d:\d\d\W+[0-9a-f]{6}[\s,;]+-?\d"
+
+
+def _single_spot(layout: Layout, table: RawTable, remarks: str) -> Layout:
+    """With one spot there is no compensated value."""
+    setup = table.find("opticalconfig")
+    single = setup is not None and len(table) and "single" in table.cell(0, setup).lower()
+    if table.has("irbcc.*") and not single:
+        return layout
+    first = {f"{colour}bc1(ngm3)?": f"bc_{nm}" for colour, nm in _COLOURS.items()}
+    return replace(layout, columns={**first, ".+bcc.*": "", **layout.columns})
+
+
+def _two_clocks(layout: Layout, table: RawTable, remarks: str) -> Layout:
+    """A logger may add its own time. The instrument's is set by hand, and can be hours out."""
+    clocks = table.find_all("(raw)?time")
+    chosen = {"start", "end", "time"} & set(table.source.options.columns.values())
+    if len(clocks) == 2 and not chosen:
+        one, other = (read_stamps(table.source, table.text(column)).times for column in clocks)
+        apart = np.abs(one - other)[(one != NO_TIME) & (other != NO_TIME)]
+        if len(apart) > 2 and np.median(apart) > 10 * MINUTE:
+            raise ValueError(
+                f"Time and Raw_Time are {np.median(apart) / MINUTE:.0f} min apart: map the right "
+                "one to `end` with `columns` in the config"
+            )
+    return layout
+
+
+_MAAP = Layout(
+    "MAAP file",
+    "photometer",
+    titles=("cbc.*", "mbc.*", "status"),
+    # The lamp is sold as 670 nm, and was measured at 637.
+    columns={"cbc.*": "bc_637", "(air)?flow.*": "sample_flow"},
+    only=True,
+    units={"bc_*": "ug/m3", "sample_flow": "l/h"},
+    statuses=(Status("status"),),
+    marks="end",
+    usual=MINUTE,
+)
+
+
+def read_maap(file: OpenFile) -> Reading:
+    """Print formats 1 to 3 and 5 have no header, and end after CBC, MBC or the flow."""
+    first = next(line for line in file.head if re.match(_MAAP_ROW, line, re.IGNORECASE))
+    grid = file.text.grid(SPACES if len(first.split()) > 3 else None)
+    grid = grid.take(grid.matches(0, r"^\d+-\d"))
+    width = min(int(grid.width.max(initial=4)), 6)
+    titles = ["Date (yy-mm-dd)", "Time", "Status", "CBC", "MBC", "Flow"][:width]
+    table = RawTable.of(file.source, titles, grid, extra=True)
+    # The instrument can be set to ng/m³, which it prints without decimals.
+    whole = not re.search(r"[.,]", table.cell(0, 3)) if len(table) else False
+    return read_table(
+        table, replace(_MAAP, units={"bc_*": "ng/m3", "sample_flow": "l/h"}) if whole else _MAAP
+    )
+
+
+FORMATS = [
+    Layout(
+        "microAeth MA file",
+        "photometer",
+        titles=("irbc[1c](ngm3)?", "datumid|timebases?"),
+        columns={
+            **{f"{colour}bcc(ngm3)?": f"bc_{nm}" for colour, nm in _COLOURS.items()},
+            **{f"{colour}ref": f"ref_{nm}" for colour, nm in _COLOURS.items()},
+            **{f"{colour}sen([12])": rf"sens\1_{nm}" for colour, nm in _COLOURS.items()},
+            "flowtotal.*": "sample_flow",
+            "flowsetpoint.*": "flow_setpoint",
+            "flow([12])(mlmin)?": r"spot\1_flow",
+            "sample(temp|rh)c?": r"sample_\1",
+            "internalpressure.*": "sample_pressure",
+            "tapeposition": "tape_advances",
+        },
+        only=True,
+        units={"bc_*": "ng/m3", "*flow*": "ml/min", "sample_pressure": "Pa"},
+        # The other bits tell of the dual spot, the clock's source, the tape's saving and the like.
+        statuses=(Status("status", bits=0b1101_1110_1001_1011_0111),),
+        offset="timezoneoffset(mins)?",
+        length="timebases?",
+        adapt=_single_spot,
+    ),
+    Layout(
+        "BC 1054 file",
+        "photometer",
+        titles=("bc1(ngm3)?", "bc8(ngm3)?", "bc10(ngm3)?"),
+        columns={
+            **{f"bc{n}(ngm3)?": f"bc_{nm}" for n, nm in enumerate(_BC1054, 1)},
+            "flow(lpm)?": "sample_flow",
+        },
+        only=True,
+        units={"bc_*": "ng/m3"},
+        statuses=(Status("status", bits=0b1_0000_1111_0111_1111),),
+        marks="end",
+        usual=MINUTE,
+        adapt=_two_clocks,
+    ),
+    _MAAP,
+    Format(
+        Sign.LINES,
+        lambda file: (
+            any(re.match(_MAAP_ROW, line, re.IGNORECASE) for line in file.head)
+            and not any("cbc" in line.lower() for line in file.head)
+        ),
+        read_maap,
+    ),
+]

@@ -1,0 +1,144 @@
+"""Tables with a column a size bin: TSI's NanoScan and OPS, Grimm's counters, and any other."""
+
+import re
+from dataclasses import replace
+
+import numpy as np
+
+from ... import catalogue
+from ...observations import Floats
+from ...times import MINUTE
+from ..declaration import Sign
+from ..parsing.layout import Computed, Layout
+from ..parsing.open_file import OpenFile
+from ..parsing.raw_table import RawTable, key
+from ..parsing.sizes import SMALLEST, distribution, from_bin_counts, log_widths, rising
+from ..parsing.statuses import Status
+
+_NUMBER = r"\d+(?:[.,]\d+)?(?:e-\d+)?"
+_BIN = re.compile(
+    rf"(?i)(?:(?:dp?|bin|x)[ _]?(?=\d+[.,]|\d+ ?[nuµμ]m))?(?P<over>>)? ?(?P<low>{_NUMBER})"
+    rf"(?: ?[-–] ?(?P<high>{_NUMBER}))?[ _]?[(\[]?(?P<unit>[nuµμ\ufffd]m)?[)\]]?"
+).fullmatch
+_TOTAL = "totalconc.*|ntot(al)?|total"
+_OPS_FLOW = 1000 / 60
+"""cm³/s."""
+
+
+def _bins(table: RawTable) -> dict[int, re.Match[str]]:
+    numbered = table.find_all(r"(dp?|bin|x)?\d.*")
+    return {column: match for column in numbered if (match := _BIN(table.titles[column]))}
+
+
+def _is_size_table(file: OpenFile) -> bool:
+    """Numbers alone may be masses, hours or stations, and a few in nm may be wavelengths."""
+    kind = file.source.options.kind
+    if kind not in (None, *catalogue.SIZERS) or len(bins := _bins(file.table)) < 2:
+        return False
+    units = {(match["unit"] or "").lower() for match in bins.values()}
+    told = units - {"", "nm"} or (units == {"nm"} and len(bins) > 10)
+    return bool(kind or told or re.search(r"(?i)\bdN\b", file.remarks))
+
+
+def _with_bins(layout: Layout, table: RawTable, remarks: str) -> Layout:
+    said = " ".join([remarks, *set(table.units), *table.titles]).lower()
+    if other := re.search(r"\bd[msv] ?/ ?d ?l|\bd[msv] \(|mode\W+(mass|dust)", said):
+        raise ValueError(f"these size bins are not by number ({other[0]}): export dN/dlogDp")
+    return replace(layout, computed=lambda table: _read_bins(table, said))
+
+
+def _read_bins(table: RawTable, said: str) -> Computed:
+    bins = {
+        n: m for n, m in _bins(table).items() if table.titles[n] not in table.source.options.columns
+    }
+    if len(bins) < 2:
+        raise ValueError("this table holds no diameters")
+    low, high = (
+        np.array([float((match[edge] or "nan").replace(",", ".")) for match in bins.values()])
+        for edge in ("low", "high")
+    )
+    unit = next((match["unit"].lower() for match in bins.values() if match["unit"]), "")
+    in_um = unit != "nm" if unit else low[0] < SMALLEST
+    scale = 1e9 if low[-1] < 1e-3 else 1000 if in_um else 1
+    low, high, values = low * scale, high * scale, table.numbers(list(bins))
+    per_litre = re.search(r"lit(re|er)|/ ?l\b|dm3|dm³", said)
+    if not per_litre and re.search(r"mode\W+count", said) and not re.search("cm|cc", said):
+        table.source.note("counts are taken to be per litre, as a Grimm counter's are")
+        per_litre = True
+    values /= 1000 if per_litre else 1
+    per_log = re.search(r"d[nw] ?/? ?d ?(log|ln)", said)
+    over = [bool(match["over"]) for match in bins.values()]
+    if all(over) or ("cumulative" in said and not per_log):
+        return from_bin_counts(low[:-1], low[1:], -np.diff(values))
+    if over[-1]:
+        table.source.note_unread([table.titles[max(bins)] + ", which has no upper edge"])
+        low, high, values = low[:-1], high[:-1], values[:, :-1]
+    if not np.isnan(high).any() and not per_log:
+        return from_bin_counts(low, high, values)
+    middles = rising(
+        np.array([float(f"{d:.6g}") for d in np.where(high > 0, np.sqrt(low * high), low)])
+    )
+    if per_log:
+        return distribution(middles, values * (np.log(10) if per_log[1] == "ln" else 1))
+    if _are_counts(table, values, said):
+        return distribution(middles, values / log_widths(middles), values.sum(axis=1))
+    return distribution(middles, values)
+
+
+def _are_counts(table: RawTable, values: Floats, said: str) -> bool:
+    """Whether the bins hold dN: their sum is then the table's own total."""
+    if (column := table.find(_TOTAL)) is not None:
+        ratios = np.nansum(values, axis=1) / table.parse([column])[0][:, 0]
+        if len(ratios := ratios[np.isfinite(ratios)]):
+            return bool(np.median(ratios) < 1.5)
+    if re.search(r"\bdn\b|mode\W+count", said):
+        return True
+    table.source.note("nothing says what the bins hold: taken as dN/dlogDp, per cm³")
+    return False
+
+
+def _ops(layout: Layout, table: RawTable, remarks: str) -> Layout:
+    """The instrument logs raw counts. Its header has the bins' edges."""
+    settings = {
+        key(name): value
+        for name, _, value in (line.rpartition(" ") for line in remarks.splitlines())
+    }
+    cuts = [settings.get(f"bin{n}cutpointum") for n in range(1, 18)]
+    edges = 1000 * np.array([float(cut.replace(",", ".")) for cut in cuts if cut])
+    clock = re.fullmatch(r"(\d\d?):(\d\d?):(\d\d?)", settings.get("sampleintervalhms", ""))
+    if not clock:
+        raise ValueError("the OPS's header lacks its Sample Interval")
+    seconds = int(clock[1]) * 3600 + int(clock[2]) * 60 + int(clock[3])
+    factor = float(settings.get("deadtimecorrectionfactor", "1").replace(",", "."))
+
+    def computed(table: RawTable) -> Computed:
+        counts = table.numbers([table.need(f"bin{n}", f"Bin {n}") for n in range(1, len(edges))])
+        live = seconds - factor * table.number(table.need("deadtimes", "Deadtime"))
+        return from_bin_counts(edges[:-1], edges[1:], counts / (_OPS_FLOW * live[:, None]))
+
+    return replace(layout, computed=computed, interval=f"{seconds}s")
+
+
+FORMATS = [
+    Layout(
+        "TSI OPS file",
+        "opc",
+        titles=("elapsedtimes", "bin1", "deadtimes"),
+        columns={"temperaturec": "sample_temp", "ambientpressure.*": "sample_pressure"},
+        only=True,
+        statuses=(Status("errors"),),
+        marks="end",
+        adapt=_ops,
+    ),
+    Layout(
+        "TSI NanoScan file",
+        "smps",
+        titles=("datetime", "115", "3652"),
+        also=lambda file: re.search("(?i)nanoscan|3910", file.remarks),
+        only=True,
+        statuses=(Status("status", sound="no errors?|filling reservoir"),),
+        usual=MINUTE,
+        adapt=_with_bins,
+    ),
+    Layout("table of size bins", also=_is_size_table, sign=Sign.SPECIES, adapt=_with_bins),
+]

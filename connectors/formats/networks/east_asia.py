@@ -1,0 +1,75 @@
+"""China's national network, Hong Kong's EPD, Taiwan's ministry and the Beijing multi-site set."""
+
+from dataclasses import replace
+
+from ...times import HOUR
+from ..declaration import Format, Sign
+from ..parsing.layout import Layout
+from ..parsing.open_file import OpenFile
+from ..parsing.plain import read_table
+from ..parsing.raw_table import RawTable, key
+from ..reading import Reading
+
+
+def _is_epd(file: OpenFile) -> bool:
+    return file.table.has("station", "fsp|rsp") or "allpollutantunit" in key(file.remarks)
+
+
+def _epd(layout: Layout, table: RawTable, remarks: str) -> Layout:
+    said = key(remarks)
+    in_tens = "allpollutantunit" not in said or "whichisin10" in said
+    return replace(layout, units={"co": "10ug/m3" if in_tens else "ug/m3", "*": "ug/m3"})
+
+
+_TAIWAN = Layout(
+    "Taiwan hourly table",
+    titles=("測項|itemengname",),
+    columns={"itemengname": "parameter", "sitename": "station", "monitordate": "time"},
+    # The hour's mean wind. WIND_SPEED and WIND_DIREC are of its last ten minutes.
+    parameters={"ws_hr": "ws", "wd_hr": "wd", "wind_speed": "ws_10min", "wind_direc": "wd_10min"},
+    invalid_marks="#*xA",
+    zone="UTC+8",
+    interval="1h",
+)
+
+
+def read_big5(file: OpenFile) -> Reading:
+    """The ministry's yearly files are in Big5."""
+    file.content = file.content.decode("cp950", "replace").encode()
+    return read_table(file.table, _TAIWAN)
+
+
+FORMATS = [
+    _TAIWAN,
+    Format(Sign.BYTES, lambda file: "測項".encode("cp950") in file.content[:400], read_big5),
+    Layout(
+        "CNEMC table",
+        titles=("date", "hour", "type", r"\d{4}a|东四"),
+        parameters=dict.fromkeys(
+            ["aqi", "o3_8h", "o3_8h_24h"]
+            + [f"{name}_24h" for name in ("pm2.5", "pm10", "so2", "no2", "o3", "co")],
+            "",
+        ),
+        units={"co": "mg/m3", "*": "ug/m3"},
+        # The national standard names an hour's mean for the hour's end.
+        marks="end",
+        zone="UTC+8",
+        interval="1h",
+    ),
+    Layout(
+        "Hong Kong EPD export",
+        titles=("date", "hour"),
+        also=_is_epd,
+        marks="end",
+        zone="UTC+8",
+        order="dmy",
+        interval="1h",
+        adapt=_epd,
+    ),
+    Layout(
+        "Beijing multi-site table",
+        titles=("year", "hour", "pm25", "dewp", "wspm", "station"),
+        units={"*": "ug/m3"},
+        usual=HOUR,
+    ),
+]

@@ -1,0 +1,14 @@
+"""OpenAQ's archive and downloads, which stamp the end of each sample."""
+
+from ...times import HOUR
+from ..parsing.layout import Layout
+
+FORMATS = [
+    Layout(
+        "OpenAQ download",
+        titles=("locationid", "location(name)?", "parameter", "value"),
+        columns={"location(name)?": "station"},
+        marks="end",
+        usual=HOUR,
+    )
+]

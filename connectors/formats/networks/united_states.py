@@ -1,0 +1,80 @@
+"""The downloads of the US EPA's Air Quality System and of AirNow."""
+
+from dataclasses import replace
+
+from ...times import HOUR
+from ..declaration import Format, Sign
+from ..parsing.flagging import INVALIDATED
+from ..parsing.layout import Layout
+from ..parsing.open_file import OpenFile
+from ..parsing.plain import read_table
+from ..parsing.raw_table import RawTable
+from ..parsing.statuses import Status
+from ..reading import Reading
+
+_AQS = Layout(
+    "EPA AQS download",
+    columns={
+        "statecode|countycode|sitenum(ber)?": "station",
+        "parameter(name)?": "parameter",
+        "samplemeasurement|arithmeticmean": "value",
+    },
+    parameters={"acceptable pm2.5 aqi & speciation mass": "pm25"},
+    # A value that a qualifier voids is left empty. A day with an event is listed without it too.
+    statuses=(
+        Status("qualifier|validityindicator", sound="[^n].*|n.+", code=INVALIDATED),
+        Status("eventtype", sound="(?!.*excluded).*", code=INVALIDATED),
+    ),
+)
+_HOURLY_TITLES = ["date", "time", "site", "name", "offset", "parameter", "unit", "value", "agency"]
+_AIRNOW = Layout("AirNow file", zone="UTC", order="mdy", interval="1h")
+
+
+def is_hourly_data(file: OpenFile) -> bool:
+    grid = file.grid.take(slice(3))
+    return bool(
+        len(grid)
+        and (grid.width == 9).all()
+        and grid.matches(1, r"^\d\d:00$").all()
+        and grid.matches(2, r"^\w{9,12}$").all()
+        and grid.matches(5, "^[a-z]").all()
+    )
+
+
+def read_hourly_data(file: OpenFile) -> Reading:
+    return read_table(RawTable.of(file.source, _HOURLY_TITLES, file.grid), _AIRNOW)
+
+
+FORMATS = [
+    replace(
+        _AQS, titles=("poc", "dategmt", "samplemeasurement"), length="sampleduration", usual=HOUR
+    ),
+    replace(
+        _AQS,
+        titles=("poc", "datelocal", "arithmeticmean"),
+        columns={**_AQS.columns, "datelocal": "start", "1stmaxhour|firstmaxhour": ""},
+    ),
+    Layout(
+        "EPA daily download",
+        titles=("poc", "(aqs)?siteid", "daily.*concentration"),
+        columns={"(aqs)?siteid": "station", "daily.*concentration": "value", ".*parameter.*": ""},
+        order="mdy",
+    ),
+    Format(Sign.CELLS, is_hourly_data, read_hourly_data),
+    replace(
+        _AIRNOW,
+        titles=("aqsid", "validdate", "validtime"),
+        columns={
+            "aqsid": "station",
+            "(pm25|pm10|no2|so2|co)": r"\1",
+            "ozone": "o3",
+        },
+        only=True,
+    ),
+    Layout(
+        "AirNow embassy file",
+        titles=("site", "parameter", "datelt", "rawconc"),
+        columns={"rawconc": "value", "datelt": "end"},
+        interval="1h",
+    ),
+]

@@ -1,0 +1,271 @@
+"""Tables that name the pollutant in each row, beside a value, or stations or hours in columns."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+
+from ... import catalogue
+from ...observations import Bools, Floats, Observations, Times
+from ...times import DAY
+from ..reading import MAX_COLUMNS, check_size, listing
+from .columns import name_columns, split_unit
+from .flagging import INVALIDATED
+from .grid import matches, pc
+from .intervals import report_rivals
+from .layout import Layout
+from .numbers import NUMBER
+from .plausible import held_against_air
+from .raw_table import RawTable
+from .stamps import NO_TIME
+from .stations import STATION, group_rows, is_station, role_columns, split_by, station_name
+from .statuses import find_verdicts
+from .timing import find_timing
+from .values import without_sentinels
+
+_PARAMETER = (
+    "(?:air)?(?:parameter|pollutant|species|variable|component|item)(?:name|engname)?|測項",
+    "(?:parameter|pollutant)(?:id|code)|param|type|metric|name|gas|analyte",
+)
+_VALUE = "value|concentration|conc|measurement|result|reading|scaledvalue|資料|數值"
+_UNIT = "(?:conc|item|reporting)?units?(?:ofmeasure(?:ment)?)?|單位"
+_MONITOR = "poc|samplingpoint|sensors?id"
+_PLACE = "location(?:name)?|locationid|city"
+_HOUR = re.compile(r"(?:h|hr|hour|monitorvalue)?[ _]?(\d\d?)(?::00)?h?", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Shape:
+    parameter: int | None
+    """None if all rows are of the variable that the value's title names."""
+    value: int | None
+    """None if each station has a column."""
+
+
+def hours_as_rows(table: RawTable) -> RawTable:
+    """A table with a column for each hour of the day, as one with columns `hour` and `value`."""
+    if not 25 <= len(table.titles) < 100:
+        return table
+    hours = {n: int(m[1]) for n, title in enumerate(table.titles) if (m := _HOUR.fullmatch(title))}
+    if sorted(hours.values()) not in (list(range(24)), list(range(1, 25))):
+        return table
+    rows = np.repeat(np.arange(len(table)), 24)
+    others = (n for n in range(len(table.titles)) if n not in hours)
+    cells = {table.titles[n] or f"column {n + 1}": table.text(n).take(rows) for n in others}
+    cells["hour"] = pa.array(list(map(str, hours.values())) * len(table))
+    by_hour = pa.concat_arrays([table.text(column) for column in hours])
+    cells["value"] = by_hour.take(np.arange(len(rows)).reshape(24, -1).T.ravel())
+    return table.with_cells(cells, table.lines[rows])
+
+
+def long_shape(table: RawTable, given: Mapping[str, str]) -> Shape | None:
+    value = next(
+        iter(role_columns(table, given, "value", f"(?:{_VALUE})(?:[un]gm3|pp[bm])?")), None
+    )
+    if mapped := table.titled(given, "parameter"):
+        return Shape(mapped[0], value)
+    if (
+        value is not None
+        and table.titles[value].lower() in given
+        and _variable(table.titles[value])
+    ):
+        return Shape(None, value)
+    titled = [n for pattern in _PARAMETER for n in table.find_all(pattern)]
+    for column in titled or (range(len(table.titles)) if value is not None else ()):
+        cells = table.text(column)[:2000].unique()[:200].to_pylist()
+        named = table.titles[column].lower() not in given and any(map(_variable, cells))
+        if named and (value is not None or not any(map(_variable, table.titles))):
+            return Shape(column, value)
+    if value is not None and (table.titled(given, "value") or table.has(_PARAMETER[0])):
+        return Shape(table.find(_PARAMETER[0]), value)
+    return None
+
+
+def _variable(text: str) -> str | None:
+    return catalogue.recognise(split_unit(text)[0]) if len(text) > 1 else None
+
+
+def read_long(
+    table: RawTable, layout: Layout, given: Mapping[str, str], shape: Shape, remarks: str
+) -> dict[str, Observations]:
+    source = table.source
+    timing = find_timing(table, given, layout, remarks)
+    verdicts = find_verdicts(table, layout.statuses, given)
+    station = role_columns(table, given, "station", STATION, _PLACE)
+    places = group_rows(table, station, station_name)
+    taken = {*timing.columns, *station, *(verdict.column for verdict in verdicts), shape.parameter}
+    holders = [shape.value] if shape.value is not None else _station_columns(table, given, taken)
+    if station and shape.value is None:
+        raise _no_value_column([table.titles[column] for column in holders])
+    values, flags = _numbers(table, holders, layout.invalid_marks)
+    for code, rows in (pair for verdict in verdicts for pair in verdict.codes.items()):
+        flags[code] = flags.get(code, np.zeros(values.shape, bool)) | rows[:, None]
+    names, variable = _convert(table, layout, given, shape, values)
+    start, end = np.full((2, len(table)), NO_TIME)
+    cells = Observations(start, end, (), values, values, flags)
+    rank = _monitor_rank(table, given, cells)
+    source.note_unread(
+        [t for n, t in enumerate(table.titles) if t and n not in table.asked | taken]
+    )
+
+    every = np.arange(len(table))
+    series = (every[rows][its] for rows in places.values() for its in split_by(variable[rows] + 1))
+    timing = timing.in_utc(series)
+    daily = _daily(timing.first.times, variable, len(names))[variable]
+    usual, stations = layout.usual or _shortest_gap(timing.first.times), {}
+    for name, rows in places.items():
+        rows = every[rows][variable[rows] >= 0]
+        for part in (rows[daily[rows]], rows[~daily[rows]]):
+            if len(part):
+                start[part], end[part] = timing.intervals(part, usual)
+        parts = _pivot(cells, _one_a_cell(table, cells, rows, variable, rank), variable, names)
+        called = [station_name(table.titles[n]) for n in holders] if shape.value is None else [name]
+        stations |= {name: data for name, data in zip(called, parts, strict=True) if len(data)}
+    return stations
+
+
+def _station_columns(table: RawTable, given: Mapping[str, str], taken: set) -> list[int]:
+    free = [
+        n for n, t in enumerate(table.titles) if t and n not in taken and t.lower() not in given
+    ]
+    free = [column for column in free if not re.fullmatch(_UNIT, table.keys[column])]
+    if not free or not all(is_station(table.titles[column]) for column in free):
+        raise _no_value_column([table.titles[column] for column in free])
+    return free
+
+
+def _no_value_column(titles: list[str]) -> ValueError:
+    return ValueError(
+        f"each row names its pollutant, but which of {listing(titles)} holds the value is not "
+        "clear: map it to `value` with `columns` in the config"
+    )
+
+
+def _numbers(table: RawTable, columns: list[int], marks: str) -> tuple[Floats, dict[int, Bools]]:
+    flags = {}
+    if marks:
+        cells, title = table.text(columns[0]), table.titles[columns[0]]
+        flags[INVALIDATED] = matches(cells, f"(?-i)[{marks}]$")[:, None]
+        # Taiwan writes NR for no rain.
+        cells = pc.replace_substring_regex(
+            pc.replace_substring(cells, "NR", "0"), f"[{marks}]+$", ""
+        )
+        table, columns = table.with_cells({title: cells}, table.lines), [0]
+    return without_sentinels(table.source, table.numbers(columns)), flags
+
+
+def _convert(
+    table: RawTable, layout: Layout, given: Mapping[str, str], shape: Shape, values: Floats
+) -> tuple[list[str], np.ndarray]:
+    """Bring values to the catalogue's units, in place. Gives variables, and each row's or -1."""
+    nothing = np.zeros(len(table), np.int64)
+    title, own_unit = ("", "") if shape.value is None else split_unit(table.titles[shape.value])
+    titles, which = (
+        ([title], nothing) if shape.parameter is None else table.distinct(shape.parameter)
+    )
+    unit = role_columns(table, given, "unit", _UNIT)
+    units, unit_of = table.distinct(unit[0]) if unit else ([own_unit], nothing)
+    pairs, pair_of = np.unique(which.astype(np.int64) * len(units) + unit_of, return_inverse=True)
+    if len(pairs) > MAX_COLUMNS:
+        raise ValueError(f"the rows name over {MAX_COLUMNS:,} variables, which is the limit")
+    source, chosen = table.source, table.source.options.columns.items()
+    mapped = {**layout.parameters, **{title.lower(): name for title, name in chosen}}
+    if any(catalogue.is_element(catalogue.recognise(title, False) or "") for title in titles):
+        elements = {t.lower(): catalogue.recognise(t, False) for t in titles}
+        mapped = {t: n for t, n in elements.items() if n in ("Na", "K", "Mg", "Ca", "Cl")} | mapped
+    names: dict[str, int] = {}
+    variable = np.full(len(table), -1)
+    for pair, rows in zip(pairs.tolist(), split_by(pair_of), strict=True):
+        title, unit = titles[pair // len(units)], units[pair % len(units)]
+        if not title:
+            source.report(table.lines[rows], rows >= 0, lambda _: "no pollutant; row left out")
+        elif mapped.get(title.lower()) != "":
+            columns = name_columns(source, [title], [unit], mapped, layout.units)
+            column = held_against_air(source, columns, values[rows].reshape(-1, 1))[0]
+            values[rows] = values[rows] * column.scale + column.offset
+            variable[rows] = names.setdefault(column.name, len(names))
+    values[np.isinf(values)] = np.nan
+    return list(names), variable
+
+
+def _monitor_rank(
+    table: RawTable, given: Mapping[str, str], cells: Observations
+) -> np.ndarray | None:
+    """Where a station has several monitors: a valid value first, then the lowest number."""
+    if not (column := role_columns(table, given, "monitor", _MONITOR)):
+        return None
+    names, which = table.distinct(column[0])
+    numbers = [float(n.replace(",", ".")) if re.fullmatch(NUMBER, n) else 0 for n in names]
+    order = np.lexsort((names, numbers)).argsort()[which]
+    return order + len(names) * (cells.invalid | np.isnan(cells.values)).all(axis=1)
+
+
+def _daily(times: Times, variable: np.ndarray, count: int) -> Bools:
+    """The variables that are sampled once a day or less, as a filter is among hourly gases."""
+    daily = np.zeros(count + 1, bool)
+    for index, rows in enumerate(split_by(variable + 1)[1:]):
+        distinct = np.unique(times[rows][times[rows] != NO_TIME])
+        daily[index] = len(distinct) > 2 and np.diff(distinct).min() > 0.9 * DAY
+    return daily
+
+
+def _shortest_gap(times: Times) -> int | None:
+    gaps = np.diff(np.unique(times[times != NO_TIME]))
+    return int(gaps.min()) if len(gaps) else None
+
+
+def _one_a_cell(
+    table: RawTable,
+    cells: Observations,
+    rows: np.ndarray,
+    variable: np.ndarray,
+    rank: np.ndarray | None,
+) -> np.ndarray:
+    """A station's rows in order of time, with one for each interval and variable."""
+    start, end, lines = cells.start, cells.end, table.lines
+    rows = rows[(start[rows] != NO_TIME) & (end[rows] != NO_TIME)]
+    backward = end[rows] <= start[rows]
+    table.source.report(
+        lines[rows], backward, lambda _: "the end is not after the start; row left out"
+    )
+    rows = rows[~backward]
+    filled = ~np.isnan(cells.values[rows]).all(axis=1)
+    first = [filled] if rank is None else [-rows, -rank[rows]]
+    rows = rows[np.lexsort((*first, variable[rows], end[rows], start[rows]))]
+    same = [np.diff(part[rows]) == 0 for part in (start, end, variable)]
+    old = np.flatnonzero(same[0] & same[1] & same[2])
+    if len(old):
+        one, other = cells.values[rows[old]], cells.values[rows[old + 1]]
+        rivals = np.count_nonzero(np.abs(one - other) > 0, axis=1) > 0
+        if rank is None:
+            report_rivals(table.source, lines[rows], old, old + 1, rivals)
+        elif rivals.any():
+            table.source.note("of a station's monitors for one time, the first valid one is read")
+    return np.delete(rows, old)
+
+
+def _pivot(
+    cells: Observations, rows: np.ndarray, variable: np.ndarray, names: list[str]
+) -> list[Observations]:
+    """These rows as samples, for each column of values."""
+    start, end = cells.start[rows], cells.end[rows]
+    opens = (np.diff(start, prepend=NO_TIME) != 0) | (np.diff(end, prepend=NO_TIME) != 0)
+    present, column = np.unique(variable[rows], return_inverse=True)
+    place = (slice(None), np.cumsum(opens) - 1, column)
+    shape = (cells.values.shape[1], int(opens.sum()), len(present))
+    check_size(shape[0] * shape[1], shape[2])
+    values = np.full(shape, np.nan)
+    values[place] = cells.values[rows].T
+    flags = {code: np.zeros(shape, bool) for code, its in cells.flags.items() if its[rows].any()}
+    for code, flagged in flags.items():
+        flagged[place] = cells.flags[code][rows].T
+    variables = tuple(names[index] for index in present.tolist())
+    return [
+        Observations(
+            start[opens], end[opens], variables, matrix, np.full(matrix.shape, np.nan),
+            {code: flagged[n] for code, flagged in flags.items()},
+        )
+        for n, matrix in enumerate(values)
+    ]  # fmt: skip

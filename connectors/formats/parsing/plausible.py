@@ -1,0 +1,75 @@
+"""Columns that state no unit, held against what air can hold."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import lru_cache
+
+import numpy as np
+
+from ... import catalogue
+from ...observations import Floats
+from ..reading import Source
+from .columns import Column
+from .units import conversion
+
+_LOOK = 500
+_CRUSTAL = ("Na", "Mg", "Al", "Si", "S", "Cl", "K", "Ca", "Fe")
+# The least and the most that a record's median can be, and the unit that it suggests beyond each.
+_ANY = (0.0, "")
+_MEDIANS = {
+    **dict.fromkeys(("pm", "pm1", "pm25", "pm4", "pm10"), ((0.2, "mg/m3"), (5000, "ng/m3"))),
+    **dict.fromkeys(("oc", "tc", "org", "so4", "no3", "nh4", "chl"), (_ANY, (300, "ng/m3"))),
+    **dict.fromkeys(("bc", "ec", "na", "k", "mg", "ca", *_CRUSTAL), (_ANY, (100, "ng/m3"))),
+    "o3": ((0.2, "ppm"), (np.inf, "")),
+    "co": (_ANY, (60, "ppb")),
+    "ch4": (_ANY, (500, "ppb")),
+    "bscat": ((1e-2, "1/m"), (np.inf, "")),
+    "babs": ((1e-3, "1/m"), (np.inf, "")),
+    "rh": ((1.0, "%"), (np.inf, "")),
+    "temp": (_ANY, (65, "degF")),
+}
+_TRACE_ELEMENT = (_ANY, (10, "ng/m3"))
+# Where only one unit gives such numbers.
+_TELLING = {"°C": [(180, 340, "K")], "hPa": [(3e4, 1.2e5, "Pa"), (50, 110, "kPa")]}
+
+
+def held_against_air(source: Source, columns: Sequence[Column], values: Floats) -> list[Column]:
+    """The columns, converted where the numbers fit just one unit. Other misfits are refused."""
+    if source.options.kind in ("cims", "ptrms"):
+        # Their NO3- is a reagent ion's signal.
+        return list(columns)
+    columns, step = list(columns), max(len(values) // _LOOK, 1)
+    doubted = [n for n, column in enumerate(columns) if column.assumed and _limits(column.name)]
+    # NaN sorts last.
+    ordered = np.sort(values[::step, doubted], axis=0)
+    counts = np.count_nonzero(~np.isnan(ordered), axis=0).tolist()
+    for place, index in enumerate(doubted):
+        column, variable = columns[index], catalogue.lookup(columns[index].name)
+        if not counts[place] or not variable or not (limits := _limits(column.name)):
+            continue
+        median, highest = ordered[[(counts[place] - 1) // 2, counts[place] - 1], place].tolist()
+        told = [unit for low, high, unit in _TELLING.get(variable.unit, ()) if low < median < high]
+        (least, small_unit), (most, large_unit) = limits
+        if told:
+            scale, offset = conversion(variable, told[0]) or (1.0, 0.0)
+            columns[index] = replace(column, scale=scale, offset=offset)
+            source.note(f"{column.title} states no unit, and its numbers can only be {told[0]}")
+        elif median > most or (median > 0 and highest < least and counts[place] > 2):
+            unit = large_unit if median > most else small_unit
+            raise ValueError(
+                f"{column.title} states no unit, and air does not hold its usual {median:g} in "
+                f'{variable.unit}: set it, as in units = {{ "{column.title}" = "{unit}" }}, '
+                "for the instrument in the config"
+            )
+    return columns
+
+
+@lru_cache(maxsize=16384)
+def _limits(name: str) -> tuple[tuple[float, str], tuple[float, str]] | None:
+    variable = catalogue.lookup(name)
+    if variable is None or name.startswith("org_"):
+        return None
+    if "xrf" in variable.kinds and not catalogue.is_housekeeping(name):
+        return _MEDIANS.get(name.capitalize(), _TRACE_ELEMENT)
+    open_ended = (_ANY, (np.inf, "")) if variable.unit in _TELLING else None
+    return _MEDIANS.get(name.partition("_")[0], open_ended)

@@ -1,0 +1,65 @@
+"""Which rows of a table belong to which station."""
+
+import re
+import unicodedata
+from collections.abc import Callable, Mapping, Sequence
+
+import numpy as np
+
+from ..reading import MAX_STATIONS
+from .columns import split_unit
+from .grid import pc
+from .raw_table import RawTable
+
+Groups = Mapping[str, np.ndarray | slice]
+STATION = "(?:station|site)(?:name|id|code)?|測站|站点"
+_DESCRIBING = re.compile(
+    r"(.*[ _.])?(code|id|no|number|count|lat(itude)?|lon(g|gitude)?|alt(itude)?|elevation|poc|aqi"
+    r"|value|conc(entration)?|min|max|mean|avg|average|std|verification|year|month|day|hour)"
+).fullmatch
+
+
+def is_station(title: str) -> bool:
+    """Whether a column's title may name a station, and not a code, place or statistic."""
+    return not _DESCRIBING(re.sub("(?<=[a-z])(?=[A-Z])", " ", split_unit(title)[0]).lower())
+
+
+def station_name(text: str) -> str:
+    """A station as a file spells it, as a name.
+
+    >>> station_name("TUNG CHUNG"), station_name("Central/Western"), station_name("Zürich")
+    ('tung-chung', 'central-western', 'zurich')
+    """
+    letters = re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFKD", text))
+    return re.sub(r"[^\w.]+", "-", letters.lower())[:64].strip("-.")
+
+
+def role_columns(table: RawTable, given: Mapping[str, str], role: str, *titles: str) -> list[int]:
+    """The columns that are mapped to a role, or else the first with one of its usual titles."""
+    usual = (n for pattern in titles for n in table.find_all(pattern))
+    return (
+        table.titled(given, role) or [n for n in usual if table.titles[n].lower() not in given][:1]
+    )
+
+
+def group_rows(table: RawTable, columns: Sequence[int], as_name: Callable[[str], str]) -> Groups:
+    """The rows of each station, or instrument. Several columns may share in a name."""
+    if not columns:
+        return {"": slice(None)}
+    title = table.titles[columns[0]]
+    cells = pc.binary_join_element_wise(*map(table.text, columns), "-").dictionary_encode()
+    if len(cells.dictionary) > MAX_STATIONS:
+        raise ValueError(f"the column {title} holds more than {MAX_STATIONS:,} names")
+    places: dict[str, int] = {}
+    spelt = [places.setdefault(as_name(text), len(places)) for text in cells.dictionary.to_pylist()]
+    if len(places) == 1:
+        return dict.fromkeys(places, slice(None))
+    which = np.array(spelt)[cells.indices.to_numpy()]
+    if "" in places:
+        table.source.report(table.lines, which == places[""], lambda _: f"no {title}; row left out")
+    return {name: rows for name, rows in zip(places, split_by(which), strict=True) if name}
+
+
+def split_by(which: np.ndarray) -> list[np.ndarray]:
+    """The places of each number from zero up, in order."""
+    return np.split(np.argsort(which, kind="stable"), np.cumsum(np.bincount(which))[:-1])

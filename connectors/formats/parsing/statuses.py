@@ -1,0 +1,157 @@
+"""Columns that say whether a row or a value is sound, as EBAS flags."""
+
+import re
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+
+from ... import flags as ebas
+from ...instrument_status import MALFUNCTION
+from ...observations import Bools
+from ..reading import listing
+from .columns import split_unit
+from .flagging import INVALIDATED, listed_codes
+from .raw_table import RawTable
+from .units import is_concentration
+
+_WORD = "(?:status|flags?|qc|qa|quality|valid|validity|validation|qualifiers?|alarms?)"
+_OF_ROW = (
+    rf"(?:data|instrument|sample|record|system|measurement|value|is|num)?{_WORD}+"
+    r"(?:code|name|indicator|units?)?\d*|sampletype|error(?:s|code|flags?)|provisionalorratified"
+)
+_OF_COLUMN = re.compile(rf"(.+?)[ _.-]*{_WORD}+|{_WORD}+[ _.-]+(.+)")
+_SOUND = re.compile(
+    "0+|-|nan?|n/a|none|null|ok|okay|good|normal|valid|validated|verified|ratified|provisional"
+    "|final|active|pass(ed)?|no ?(errors?|alarms?)|ambient|sample|sampling|air|routine|v"
+).fullmatch
+_FAULTY = re.compile(
+    "invalid|bad|error|fault|fail(ed|ure)?|missing|suspect|void|rejected|cal|calibration|zero|span"
+    "|maintenance|warm.?up|(field |lab )?blank|down|inactive"
+).fullmatch
+_YES = re.compile(r"true|t|yes|y|[1-3]").fullmatch
+_NO = re.compile(r"false|f|no|n|0|-\d+").fullmatch
+_RATIFICATION = ("r", "p", "p*")
+_ICOS = {"o": 0, "u": 0, "r": 0, "n": INVALIDATED, "k": INVALIDATED, "h": INVALIDATED}
+
+
+@dataclass(frozen=True)
+class Status:
+    """A format's rule for the columns whose titles match. An empty cell is sound."""
+
+    title: str
+    sound: str = "0+"
+    """The cells that leave a row valid, in lower case."""
+    bits: int = 0
+    """Or else, the bits of a number that rule a row out."""
+    code: int = MALFUNCTION
+
+    def flag(self, cell: str) -> int:
+        if self.bits and cell.isdecimal():
+            return self.code if int(cell) & self.bits else 0
+        return 0 if re.fullmatch(self.sound, cell) else self.code
+
+
+@dataclass(frozen=True)
+class Verdict:
+    column: int
+    owner: int | None
+    """The column of values that it judges. None stands for the whole row."""
+    codes: Mapping[int, Bools]
+
+
+def find_verdicts(
+    table: RawTable, rules: Sequence[Status], given: Mapping[str, str], guess: bool = True
+) -> list[Verdict]:
+    """By the format's rules, and with `guess` from each other column that is titled as a status."""
+    mapped = table.titled(given, "status")
+    ruled = {column: rule for rule in reversed(rules) for column in table.find_all(rule.title)}
+    verdicts = [
+        Verdict(column, None, _codes(table, column, rule.flag))
+        for column, rule in ruled.items()
+        if table.titles[column].lower() not in given
+    ]
+    titled = table.find_all(f".*{_WORD}.*|{_OF_ROW}") if guess else []
+    titled = [n for n in titled if n not in ruled and table.titles[n].lower() not in given]
+    for column, owner in _owners(table, titled, mapped).items():
+        if (codes := _guessed_codes(table, column)) is not None:
+            verdicts.append(Verdict(column, owner, codes))
+    return verdicts
+
+
+def _owners(table: RawTable, titled: list[int], mapped: list[int]) -> dict[int, int | None]:
+    """A status belongs to the column that it names, or to the one before if each has its own."""
+    if not titled and not mapped:
+        return {}
+    places = {split_unit(title)[0].lower(): n for n, title in enumerate(table.titles)}
+    places |= {title.lower(): n for n, title in enumerate(table.titles)}
+    owners: dict[int, int | None] = dict.fromkeys(mapped)
+    bare = {n: table.keys[n].rstrip("0123456789") for n in titled}
+    bare = {n: word for n, word in bare.items() if re.fullmatch(_OF_ROW, word)}
+    for column in (*titled, *mapped):
+        match = _OF_COLUMN.fullmatch(table.titles[column].lower())
+        if match and (owner := places.get(match[1] or match[2])) not in (None, *bare):
+            owners[column] = owner
+        elif column in bare:
+            repeated = list(bare.values()).count(bare[column]) > 1
+            before = (n for n in range(column - 1, -1, -1) if not table.keys[n].startswith("unit"))
+            owner = next(before, None)
+            owners[column] = owner if repeated and owner not in bare else None
+    return owners
+
+
+def _guessed_codes(table: RawTable, column: int) -> Mapping[int, Bools] | None:
+    """None for a column that turns out to hold measurements."""
+    title = table.keys[column]
+    cells = {_plain(cell) for cell in table.distinct(column)[0]} - {""}
+    numbers = [re.fullmatch(r"\d{1,3}([ ,;|]+\d{1,3})*", cell) for cell in cells]
+    listed = title.endswith("flags") and cells != {"1"} and cells != {"0", "1"}
+    if listed and all(numbers) and not table.source.options.flags:
+        return listed_codes(table, column)
+    if sum(bool(re.fullmatch(r"-?[1-9]\d*\.\d+", cell)) for cell in cells) > 10:
+        return None
+    icos = "flag" in title and cells <= _ICOS.keys() and bool(cells & {"o", "u", "k"})
+    return _codes(table, column, _ICOS.get if icos else partial(_known_flag, title))
+
+
+def _known_flag(title: str, cell: str) -> int | None:
+    """What a code means in any network's or logger's files, or None."""
+    if re.search("valid(ity)?$", title) and (_YES(cell) or _NO(cell)):
+        return 0 if _YES(cell) else INVALIDATED
+    # UK-AIR writes the unit after its letter: N is not yet verified, and S is suspect.
+    letter, _, unit = cell.partition(" ")
+    if is_concentration(cell) or is_concentration(unit):
+        return INVALIDATED if letter == "s" else 0
+    if _SOUND(cell) or (cell in _RATIFICATION and re.search("status|ratified", title)):
+        return 0
+    if "flag" in title and re.fullmatch(r"\d{3}", cell) and int(cell) in ebas.KNOWN:
+        return int(cell)
+    return INVALIDATED if _FAULTY(cell) else None
+
+
+def _codes(table: RawTable, column: int, flag: Callable[[str], int | None]) -> dict[int, Bools]:
+    chosen = {
+        _plain(cell): {"valid": 0, "invalid": INVALIDATED}.get(str(meaning), meaning)
+        for cell, meaning in table.source.options.flags.items()
+    }
+    spelt, which = table.distinct(column)
+    cells = [_plain(cell) for cell in spelt]
+    codes = [chosen[cell] if cell in chosen else flag(cell) if cell else 0 for cell in cells]
+    codes = [chosen.get("*") if code is None else code for code in codes]
+    if unknown := sorted(cell for cell, code in zip(spelt, codes, strict=True) if code is None):
+        title = table.titles[column]
+        raise ValueError(
+            f"the column {title} has codes of unknown meaning: {listing([c[:30] for c in unknown])}"
+            f'. Say what they mean, as in flags = {{ "{unknown[0][:30]}" = "invalid", "*" = '
+            f'"valid" }} for the instrument in the config, or set columns = {{ "{title}" = "" }}'
+        )
+    if strange := [str(code) for code in codes if code not in ebas.KNOWN]:
+        raise ValueError(f"{strange[0]} in the config's `flags` is not an EBAS flag")
+    by_row = np.array(codes, int)[which]
+    return {int(code): by_row == code for code in set(codes) if code}
+
+
+def _plain(cell: str) -> str:
+    """Without what a re-save may change."""
+    return re.sub(r"^(-?\d+)[.,]0+$", r"\1", cell.strip().lower())
