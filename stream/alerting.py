@@ -118,11 +118,14 @@ def pager(ctx: Context, document: str) -> Iterator[Pager]:
         ctx.put_document(document, changed, ctx.now, ctx.now + 1)
 
 
+def open_alerts(store: Store, owner: str, document: str) -> dict[str, OpenAlert]:
+    return msgspec.json.decode(store.notes.document(owner, document) or b"{}", type=Memory).open
+
+
 def episode_under_way(config: Config, store: Store, city: str) -> Results:
     """A city's latest episode if it is open or awaits its all-clear, and else no row."""
     rows = store.results.latest("episodes", city)
-    memory = msgspec.json.decode(store.notes.document(city, CITY_ALERTS) or b"{}", type=Memory)
-    paged = config.alerts.enabled and f"{city}/episode" in memory.open
+    paged = config.alerts.enabled and f"{city}/episode" in open_alerts(store, city, CITY_ALERTS)
     return rows.take((rows.data.value("open") == 1) | paged)
 
 

@@ -2,7 +2,7 @@
 
 from ..connectors.results import Results
 from ..connectors.times import BEGINNING, FOREVER
-from .alerting import CITY_ALERTS, EVENT, pager
+from .alerting import CITY_ALERTS, STATION_ALERTS, open_alerts, pager
 from .ledger import Ledger, fault_subject, settings_key
 from .steps.city_alerts import SUBJECT
 from .steps.station_alerts import StationAlerts
@@ -13,7 +13,7 @@ def close_departed_cities(ledger: Ledger) -> list[str]:
     store = ledger.store
     owners = {owner for _, owner, _ in store.results.keys("episodes")}
     owners |= {row.owner for row in store.notes.health() if row.subject == SUBJECT}
-    owners |= {owner for owner in _alerted(ledger) if store.notes.document(owner, CITY_ALERTS)}
+    owners |= _alerted(ledger, CITY_ALERTS)
     departed = sorted(owners.difference(ledger.cities))
     for city in departed:
         _close_city(ledger, city)
@@ -23,7 +23,7 @@ def close_departed_cities(ledger: Ledger) -> list[str]:
 def ask_departed_stations(ledger: Ledger) -> None:
     for step in ledger.steps:
         if isinstance(step, StationAlerts):
-            for owner in _alerted(ledger).difference(ledger.owners(step), ledger.cities):
+            for owner in _alerted(ledger, STATION_ALERTS).difference(ledger.owners(step)):
                 ledger.ask(step, owner, None)
 
 
@@ -49,5 +49,6 @@ def _close_city(ledger: Ledger, city: str) -> None:
     ledger.commit(steps[0], ctx)
 
 
-def _alerted(ledger: Ledger) -> set[str]:
-    return {event.owner for event in ledger.store.notes.events(kind=EVENT) if event.active}
+def _alerted(ledger: Ledger, document: str) -> set[str]:
+    owners = ledger.store.notes.owners_of(document)
+    return {owner for owner in owners if open_alerts(ledger.store, owner, document)}
