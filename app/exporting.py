@@ -10,12 +10,15 @@ from ..connectors.observations import Observations
 from ..connectors.results import Results
 from ..connectors.runs import RunView
 from ..connectors.store.feeds import Feed
-from ..connectors.tables import observation_columns, result_columns
+from ..connectors.store.packing import unpack
+from ..connectors.store.versions import HELD
+from ..connectors.tables import as_datetimes, observation_columns, result_columns
 from ..connectors.times import BEGINNING, FOREVER, Span, whole_bins
 from ..stream.config import Config
 from ..stream.reading import aligned_rows, checked_samples, cycle_of
+from .editing.listing import chosen_edits, edit_columns
 
-NOTES = ("health", "events", "quarantine", "edits")
+NOTES = ("health", "events", "quarantine", "held", "edits", "audit", "notes")
 MOST_CELLS = 100_000_000
 _SAMPLES_A_PIECE = 20_000
 
@@ -34,7 +37,11 @@ class Exporter:
     def __init__(self, config: Config, view: RunView, selection: Selection) -> None:
         self._config, self._view, self._store, self._chosen = config, view, view.live, selection
         owner = selection.owner
-        known = [*self._store.feeds.stations(), *config.stations, *config.cities]
+        # A station that was erased still has a past in the notes.
+        feeds = (
+            self._store.feeds.all_ever() if selection.table in NOTES else self._store.feeds.all()
+        )
+        known = [*(feed.station for feed in feeds), *config.stations, *config.cities]
         if (
             owner
             and owner not in known
@@ -47,6 +54,10 @@ class Exporter:
 
     def columns(self) -> dict[str, Any]:
         table = self._chosen.table
+        if table in ("edits", "audit", "notes"):
+            chosen, trail = self._chosen, self._store.edits.trail
+            edits = chosen_edits(trail, table, chosen.owner, chosen.instrument, chosen.span)
+            return edit_columns(edits, table)
         if table in NOTES:
             return getattr(self, f"_{table}")()
         if table == "observations" and not self._chosen.average:
@@ -160,28 +171,23 @@ class Exporter:
         ]
         return _records(rows, ("received", "topic", "reason", "payload"), ("received",))
 
-    def _edits(self) -> dict[str, Any]:
+    def _held(self) -> dict[str, Any]:
+        store = self._store
         rows = [
-            edit
-            for edit in self._store.edits.all()
-            if self._is_chosen(edit.station, edit.instrument)
+            (feed, version)
+            for feed in store.feeds.all_ever()
+            if self._is_chosen(*feed.name)
+            for version in store.samples.rows("held", feed, self._chosen.span)
         ]
-        names = (
-            "id",
-            "station",
-            "instrument",
-            "start",
-            "end",
-            "code",
-            "reason",
-            "author",
-            "made",
-            "undone",
+        columns = observation_columns(unpack([version for _, version in rows], store.layouts))
+        times = {edge: columns.pop(edge) for edge in ("start", "end")}
+        return (
+            times
+            | _records([feed for feed, _ in rows], ("station", "instrument"), ())
+            | {"held_since": as_datetimes(np.array([version.received for _, version in rows]))}
+            | {"held_because": np.array([HELD[version.mark] for _, version in rows], object)}
+            | columns
         )
-        columns = _records(rows, names, ("start", "end", "made", "undone"))
-        return columns | {
-            "variables": np.array([" ".join(edit.variables) for edit in rows], object)
-        }
 
     def _is_chosen(self, station: str, instrument: str) -> bool:
         return self._chosen.owner in (None, station) and self._chosen.instrument in (

@@ -32,3 +32,17 @@ To = Annotated[
     str | None, typer.Option("--to", metavar="TIME", help="End, not included: as --from.")
 ]
 Seed = Annotated[int, typer.Option("--seed", min=0, help="Seed of all random draws.")]
+Reason = Annotated[str, typer.Option("--reason", metavar="TEXT", help="Why, for the audit trail.")]
+Author = Annotated[
+    str | None,
+    typer.Option("--author", metavar="NAME", help="Who, for the audit trail [default: login]."),
+]
+OnlyHeld = Annotated[bool, typer.Option("--held", help="Only the samples that are held.")]
+ReceivedAfter = Annotated[
+    str | None,
+    typer.Option(
+        "--received-after",
+        metavar="TIME",
+        help="Only what arrived from then on. What it had replaced comes back.",
+    ),
+]

@@ -1,8 +1,10 @@
-"""What `verify`, `backup` and `restore` say."""
+"""What `verify`, `backup`, `restore` and `repair` say."""
 
 import logging
 
-from ..connectors.store.safekeeping import Verdict
+from ..connectors.store.safekeeping import Verdict, verify
+from ..stream.config import Config
+from ..stream.offline import catch_up
 
 log = logging.getLogger(__name__)
 
@@ -14,5 +16,21 @@ def announce(verdict: Verdict) -> None:
     for fault in verdict.faults[1:]:
         log.error("%s", fault)
     if verdict.faults:
-        raise ValueError(verdict.faults[0])
+        raise ValueError(
+            f"{verdict.faults[0]}: restore it from a backup, or run `supersite repair`"
+        )
     log.info("%d samples and %d archive files are sound", verdict.samples, verdict.files)
+
+
+def repair_and_tell(config: Config) -> None:
+    from ..stream.repair import repair
+
+    findings = repair(config)
+    for line in findings.done:
+        log.info("%s", line)
+    for line in findings.lost:
+        log.warning("Lost: %s.", line)
+    if not findings.done and not findings.lost:
+        log.info("Nothing needs repair.")
+    catch_up(config)
+    announce(verify(config.data_path))

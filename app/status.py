@@ -81,19 +81,19 @@ def _of_unused(config: Config, now: int) -> dict[str, Any]:
     log.warning("%s holds no data yet", config.data_path)
     with TemporaryDirectory() as empty:
         Store(Path(empty), create=True).close()
-        Journal(Path(empty)).close()
+        Journal(Path(empty), create=True).close()
         return _status(structs.replace(config, data_dir=empty), now)
 
 
 def _status(config: Config, now: int) -> dict[str, Any]:
     with (
         Store(config.data_path) as store,
-        closing(Journal(config.data_path, create=False)) as journal,
+        closing(Journal(config.data_path)) as journal,
         store.transaction(write=False),
     ):
         refused, held, outbox = (
             store.quarantine.counts(),
-            store.held.counts(),
+            store.samples.held_counts(),
             store.outbox.waiting(),
         )
         feeds = store.feeds.all()
@@ -170,7 +170,7 @@ def _remarks(status: dict[str, Any]) -> Iterator[str]:
     if (more := len(unnamed) - _TOPICS_PRINTED) > 0:
         yield f"{more} more topics have refused messages: see `supersite export quarantine`"
     for name, count in status.get("held_by_topic", {}).items():
-        yield f"{name}: {count} held, dated in the future"
+        yield f"{name}: {count} held for their stamps; see `supersite export held`"
     if changed := status["config_changed"]:
         yield (
             f"the config has changed since the service started ({', '.join(changed)}): "

@@ -1,16 +1,42 @@
-"""A SQLite file in WAL mode that carries its format version."""
+"""A SQLite file in WAL mode that carries its format version, and checksums for its rows."""
 
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any
+from zlib import crc32
 
-FORMAT_VERSION = 1
+import msgspec
+
+FORMAT_VERSION = 2
+"""Of a data folder."""
 _LOCK_WAIT_SECONDS = 120
+_UPGRADE_WAIT_SECONDS = 3
+_encode = msgspec.msgpack.encode
+
+
+class DamagedError(OSError):
+    """A file of the data folder is missing, damaged, or does not belong with the others."""
+
+    def __init__(self, fault: str, remedy: str = "run `supersite repair`") -> None:
+        super().__init__(f"{fault}: {remedy}")
+        self.fault = fault
+
+
+def seal(row: Sequence[Any], key: int = 0) -> int:
+    """A row's checksum. SQLite has none, and would hand out a flipped bit as data."""
+    return crc32(_encode(row), key)
+
+
+def sealed(rows: Iterable[Sequence[Any]], key: int = 0) -> list[tuple[Any, ...]]:
+    """Each row with its checksum at the end. `key` ties it to its feed or series."""
+    return [(*row, crc32(_encode(row), key)) for row in rows]
 
 
 class Database(sqlite3.Connection):
+    path: Path
+
     @contextmanager
     def transaction(self, *, write: bool = True) -> Iterator[None]:
         """All or nothing, on one snapshot. Inside another transaction it joins that one."""
@@ -30,6 +56,14 @@ class Database(sqlite3.Connection):
         row = self.execute(query, parameters).fetchone()
         return row[0] if row else None
 
+    def checked(self, query: str, *parameters: Any, key: int = 0) -> list[Any]:
+        """The rows of a query whose last column is their checksum, without that column."""
+        found = self.execute(query, parameters).fetchall()
+        rows = [row[:-1] for row in found]
+        if [crc32(_encode(row), key) for row in rows] != [row[-1] for row in found]:
+            raise DamagedError(f"{self.path} is damaged, as a row differs from what was written")
+        return rows
+
     def payloads(self, query: str, *parameters: Any, size: int) -> list[Any]:
         """Rows whose last column is bytes, and no more once they hold `size` of them."""
         rows = []
@@ -41,35 +75,68 @@ class Database(sqlite3.Connection):
                     break
         return rows
 
+    def check_structure(self) -> None:
+        if (result := self.scalar("PRAGMA integrity_check(1)")) != "ok":
+            raise DamagedError(f"{self.path} is damaged ({' '.join(result.split())})")
 
-def open_database(path: Path, schema: str, *, create: bool, synchronous: str) -> Database:
-    """Open a file, or create it. One of a newer format is refused before anything is written."""
+
+Migration = Callable[[Database], None]
+
+
+def open_database(
+    path: Path, schema: str, *, create: bool, synchronous: str, migrations: Sequence[Migration] = ()
+) -> Database:
+    """Open a file, or create it. One of a newer format is refused before anything is written.
+
+    `migrations` lead from version 1 to that of `schema`, one version each.
+    """
+    newest = 1 + len(migrations)
     if not path.exists():
         if not create:
             raise ValueError(
                 f"{path.parent} holds no data yet: start `supersite run`, or `supersite import`"
             )
-        _create(path, schema)
-    db = sqlite3.connect(
-        path, _LOCK_WAIT_SECONDS, isolation_level=None, check_same_thread=False, factory=Database
-    )
-    try:
-        version = db.scalar("PRAGMA user_version")
-    except sqlite3.DatabaseError as error:
-        raise ValueError(f"{path} cannot be opened: {error}") from None
-    if version != FORMAT_VERSION:
+        _create(path, schema, newest)
+    db, version = _connect(path, _LOCK_WAIT_SECONDS)
+    if version > newest:
         db.close()
-        advice = "upgrade supersite" if version > FORMAT_VERSION else "it is not a supersite file"
         raise ValueError(
             f"{path} has format version {version}, and this release reads "
-            f"version {FORMAT_VERSION}: {advice}"
+            f"version {newest}: upgrade supersite"
         )
+    if version < newest:
+        db.close()
+        _upgrade(path, migrations)
+        db, _ = _connect(path, _LOCK_WAIT_SECONDS)
     db.execute(f"PRAGMA synchronous = {synchronous}")
     db.execute(f"PRAGMA journal_size_limit = {64 * 2**20}")
     return db
 
 
-def _create(path: Path, schema: str) -> None:
+def files_of(path: Path) -> list[Path]:
+    """A database and the files that SQLite keeps beside it."""
+    return [path.with_name(path.name + ending) for ending in ("", "-wal", "-shm")]
+
+
+def _connect(path: Path, wait_seconds: float) -> tuple[Database, int]:
+    db = sqlite3.connect(
+        path, wait_seconds, isolation_level=None, check_same_thread=False, factory=Database
+    )
+    db.path = path
+    try:
+        version = db.scalar("PRAGMA user_version")
+    except sqlite3.DatabaseError as error:
+        db.close()
+        if isinstance(error, sqlite3.OperationalError):
+            raise OSError(f"{path} cannot be opened: {error}") from None
+        raise DamagedError(f"{path} is damaged ({error})") from None
+    if version < 1:
+        db.close()
+        raise DamagedError(f"{path} is empty, or not a supersite file")
+    return db, version
+
+
+def _create(path: Path, schema: str, version: int) -> None:
     """Build the file aside and move it in, so that no one meets half a schema."""
     from filelock import FileLock
 
@@ -78,11 +145,35 @@ def _create(path: Path, schema: str) -> None:
         if path.exists():
             return
         draft = path.with_suffix(".new")
-        draft.unlink(missing_ok=True)
+        # The write-ahead log of a lost file would be played into the new one.
+        for stale in (draft, *files_of(path)):
+            stale.unlink(missing_ok=True)
         db = sqlite3.connect(draft, isolation_level=None)
         db.executescript(
-            f"BEGIN; {schema}; PRAGMA user_version = {FORMAT_VERSION}; COMMIT;"
-            "PRAGMA journal_mode = WAL;"
+            f"BEGIN; {schema}; PRAGMA user_version = {version}; COMMIT;PRAGMA journal_mode = WAL;"
         )
         db.close()
         draft.replace(path)
+
+
+def _upgrade(path: Path, migrations: Sequence[Migration]) -> None:
+    from filelock import FileLock
+
+    with FileLock(path.parent / "create.lock"):
+        db, version = _connect(path, _UPGRADE_WAIT_SECONDS)
+        with closing(db):
+            if version > len(migrations):
+                return
+            # This lock is refused while any other process has the file open.
+            db.execute("PRAGMA locking_mode = EXCLUSIVE")
+            try:
+                with db.transaction():
+                    for migrate in migrations[version - 1 :]:
+                        migrate(db)
+                    db.execute(f"PRAGMA user_version = {1 + len(migrations)}")
+            except sqlite3.OperationalError as error:
+                if error.sqlite_errorname != "SQLITE_BUSY":
+                    raise
+                raise ValueError(
+                    f"{path} must be upgraded, but an older release has it open: stop that first"
+                ) from None

@@ -14,5 +14,9 @@ def record_volume(data_path: Path, station: str, instrument: str, volume: str) -
     record.write_text(volume)
 
 
+def forget_volume(data_path: Path, station: str, instrument: str) -> None:
+    _record(data_path, station, instrument).unlink(missing_ok=True)
+
+
 def _record(data_path: Path, station: str, instrument: str) -> Path:
     return data_path / "volumes" / station / instrument

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from ..connectors.catalogue import SIZERS
-from ..connectors.edits import Edit
+from ..connectors.edits import Flag
 from ..connectors.instrument_status import flag_status
 from ..connectors.observations import Observations
 from ..connectors.times import FOREVER, HOUR, MINUTE
@@ -32,7 +32,7 @@ def reach(instrument: InstrumentConfig, longest: int = FOREVER) -> int:
 
 
 def checked(
-    samples: Observations, instrument: InstrumentConfig, edits: Sequence[Edit] = ()
+    samples: Observations, instrument: InstrumentConfig, edits: Sequence[Flag] = ()
 ) -> Observations:
     """Samples in order of start, with flags added, corrections made and derived variables appended.
 
@@ -56,7 +56,7 @@ def checked(
 
 
 def _with_derived(
-    data: Observations, instrument: InstrumentConfig, edits: Sequence[Edit]
+    data: Observations, instrument: InstrumentConfig, edits: Sequence[Flag]
 ) -> Observations:
     """A station's ranges and edits may name derived variables too."""
     from .checks.deriving import with_derived
@@ -71,7 +71,7 @@ def _reaches(data: Observations, instrument: InstrumentConfig) -> np.ndarray:
     return np.minimum(SAMPLES_IN_REACH * (data.end - data.start), reach(instrument))
 
 
-def _edited(data: Observations, edits: Sequence[Edit]) -> Observations:
+def _edited(data: Observations, edits: Sequence[Flag]) -> Observations:
     from .checks.screening import matching
 
     cells: dict[int, np.ndarray] = {}

@@ -13,7 +13,7 @@ def fingerprint(config: Config) -> dict[str, str]:
     """A digest for each section and each file. Comments and layout do not count."""
     sections = msgspec.structs.asdict(config)
     # These depend on the way by which the file and the data folder were reached.
-    del sections["folder"], sections["data_dir"], sections["names_broker"]
+    del sections["folder"], sections["file"], sections["data_dir"], sections["names_broker"]
     found = {
         f"[{name}]": _digest(msgspec.json.encode(section, order="sorted"))
         for name, section in sections.items()
@@ -31,9 +31,7 @@ def changes(started_with: dict[str, str], config: Config) -> list[str]:
 
 def _input_files(config: Config) -> Iterator[str]:
     names = [config.mqtt.ca_file, config.mqtt.cert_file, config.influx and config.influx.ca_file]
-    for station in config.stations.values():
-        names += [station.rcmb.profiles, station.oom.train, station.aging and station.aging.priors]
-    return (name for name in names if name)
+    return (name for name in (*names, *config.model_files()) if name)
 
 
 def _of_file(path: Path, *, secret: bool = False) -> str:

@@ -1,14 +1,19 @@
 """Holding the data folder, and processing without the service."""
 
 import logging
+import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 
 from filelock import FileLock, Timeout
 
+from ..connectors.journal import Journal
+from ..connectors.store import Store
+from ..connectors.store.identity import open_journal
 from .config import Config
 
 log = logging.getLogger(__name__)
+_PATIENCE_SECONDS = 10
 
 
 class FolderBusyError(ValueError):
@@ -27,6 +32,31 @@ def hold_data_folder(config: Config, wait_seconds: float = 0.0) -> Iterator[None
         ) from None
     with held:
         yield
+
+
+def settle(config: Config) -> bool:
+    """Have the journal taken in, by the service if it runs. False if that has stopped moving."""
+    if catch_up(config):
+        return True
+    with Store(config.data_path) as store, closing(Journal(config.data_path)) as journal:
+        last, cursor, moved = journal.last_id(), store.cursor, time.monotonic()
+        while cursor < last and time.monotonic() - moved < _PATIENCE_SECONDS:
+            time.sleep(0.02)
+            if cursor != (cursor := store.cursor):
+                moved = time.monotonic()
+        return cursor >= last
+
+
+@contextmanager
+def writable_journal(config: Config) -> Iterator[Journal]:
+    """The journal of a sound data folder, which is made first unless a service holds it."""
+    try:
+        with hold_data_folder(config), Store(config.data_path, create=True) as store:
+            journal = open_journal(store)
+    except FolderBusyError:
+        journal = Journal(config.data_path)
+    with closing(journal):
+        yield journal
 
 
 def is_running(config: Config) -> bool:

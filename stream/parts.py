@@ -4,7 +4,6 @@ import ctypes
 import os
 import signal
 import time
-import uuid
 
 from ..connectors.journal import Journal
 from ..connectors.store import Store
@@ -35,8 +34,8 @@ def run_ingest(config: Config, signals: Signals) -> None:
 
     signals.drained = False
     store = Store(config.data_path)
-    client = make_client(config.mqtt, config.path("."), client_id(store), persistent=True)
-    link = BrokerLink(config, store, client_id(store))
+    client = make_client(config.mqtt, config.path("."), store.get("client id"), persistent=True)
+    link = BrokerLink(config, store, store.get("client id"))
     ingest = Ingest(
         client,
         config.mqtt,
@@ -96,14 +95,6 @@ def run_sender(config: Config, signals: Signals) -> None:
     from .sending import send_outbox
 
     send_outbox(config, stop_on(signal.SIGTERM))
-
-
-def client_id(store: Store) -> str:
-    """The data folder's own MQTT client id, under which the broker keeps its session."""
-    with store.transaction():
-        if store.get("client id") is None:
-            store.put("client id", f"supersite-{uuid.uuid4().hex[:12]}")
-    return store.get("client id")
 
 
 def is_computed(store: Store, journal: Journal) -> bool:

@@ -60,7 +60,7 @@ def folder_problems(data_path: Path, now: int, running_since: int | None) -> lis
             ]
             cursor, taken = store.cursor, [feed.received for feed in store.feeds.all()]
         reading = "journal"
-        with closing(Journal(data_path, create=False)) as journal:
+        with closing(Journal(data_path)) as journal:
             waiting = journal.read(cursor, count=1)
     except UNREADABLE as error:
         return [*found, unreadable(data_path, reading, error)]

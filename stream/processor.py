@@ -1,17 +1,24 @@
 """The live run: journal entries and the clock in, queued tasks out."""
 
-from ..connectors.journal import Entry, Journal
+from collections.abc import Iterable
+
+from ..connectors.journal import Entry
 from ..connectors.store import Store
+from ..connectors.store.archive import save_soon
 from ..connectors.store.feeds import closed_until
+from ..connectors.store.identity import open_journal
 from ..connectors.times import HOUR, SECOND, Clock, wall_clock, whole_bins
 from .config import Config
+from .config_history import record_config
 from .departures import ask_departed_stations
+from .held_report import report_held
 from .ledger import Ledger
-from .recording import Recorder, closure_changes, move_closure
+from .recording import Message, Recorder, closure_changes, journalled, move_closure, retried
 from .scheduling import Scheduler
 from .settling import settle_config
-from .step import Step
+from .step import Change, Step
 from .upkeep import take_up_outputs
+from .vanishing import start_afresh
 
 TICK = 30 * SECOND
 
@@ -22,7 +29,7 @@ class Processor:
     def __init__(self, config: Config, clock: Clock = wall_clock, *, hurry: bool = False) -> None:
         self.config, self.clock = config, clock
         self.store = Store(config.data_path, create=True)
-        self.journal = Journal(config.data_path)
+        self.journal = open_journal(self.store)
         self.ledger = Ledger(config, self.store, clock)
         self.scheduler = Scheduler(self.ledger, hurry=hurry)
         self._ticked: int | None = None
@@ -30,10 +37,13 @@ class Processor:
     def start(self) -> None:
         """Take up what a new config or a new release changes."""
         with self.store.transaction():
-            self.store.quarantine.retry()
+            record_config(self.config, self.store, self.clock())
             self.store.tasks.retry_failures()
             settle_config(self.ledger)
             take_up_outputs(self.ledger)
+            for rows in self.store.quarantine.take_retries():
+                self._take(retried(rows), self.store.cursor + 1)
+                save_soon(self.store)
         self.tick()
 
     def warm_up(self) -> None:
@@ -46,22 +56,20 @@ class Processor:
 
     def record(self, entries: list[Entry]) -> None:
         """Take in journal entries. Those taken before are passed over, so replay is harmless."""
-        self._release_held(self.clock())
         with self.store.transaction():
             cursor = self.store.cursor
             if entries and entries[0][0] <= cursor:
                 entries = [entry for entry in entries if entry[0] > cursor]
             if entries:
-                self._take(entries, entries[0][0])
+                self._take(journalled(entries), entries[0][0])
                 self.store.put("cursor", entries[-1][0])
 
     def tick_due(self) -> bool:
         return self._ticked is None or abs(self.clock() - self._ticked) >= TICK
 
     def tick(self) -> None:
-        """Release held samples, close spans, and ask the steps that follow the clock."""
+        """Close spans, and ask the steps that follow the clock."""
         self._ticked = now = self.clock()
-        self._release_held(now)
         with self.store.transaction():
             self._close_spans(now)
             ask_departed_stations(self.ledger)
@@ -82,17 +90,29 @@ class Processor:
         self.store.close()
         self.journal.close()
 
-    def _release_held(self, now: int) -> None:
-        while self.store.held.any_due(now):
-            with self.store.transaction():
-                self._take(self.store.held.take_due(now), self.store.cursor + 1)
-
-    def _take(self, entries: list[Entry], first_entry: int) -> None:
+    def _take(self, batch: Iterable[Message], first_entry: int) -> None:
+        ledger = self.ledger
         recorder = Recorder(self.config, self.store, self.clock(), first_entry)
-        recorder.take(entries)
-        if recorder.new_feeds:
-            settle_config(self.ledger, sorted({feed.station for feed in recorder.new_feeds}))
-        self.ledger.announce(recorder.changes)
+        recorder.take(batch)
+        came = {r.feed.station for r in recorder.revised if r.feed.samples and not r.existed}
+        went = {r.feed.station for r in recorder.revised if r.existed and not r.feed.samples}
+        for station in sorted(went):
+            start_afresh(ledger, station)
+        if stations := sorted(filter(self.store.feeds.of, came | went)):
+            settle_config(ledger, stations)
+        ledger.announce(change for change in recorder.changes if self._has_feed(change, went))
+        for event in recorder.events:
+            ctx = ledger.context(event.owner)
+            ctx.put_events([event])
+            ledger.commit(Step(), ctx)
+        for revised in recorder.revised:
+            if revised.held_changed or revised.feed.station in went:
+                ctx = ledger.context(revised.feed.station)
+                report_held(ctx, revised.feed.instrument)
+                ledger.commit(Step(), ctx)
+
+    def _has_feed(self, change: Change, lost_one: set[str]) -> bool:
+        return change.owner not in lost_one or bool(self.store.feeds.get(change.owner, change.part))
 
     def _close_spans(self, now: int) -> None:
         # Rows that lack a feed altogether close by the clock alone.

@@ -1,23 +1,52 @@
-"""From journal entries to samples, quarantine and held messages."""
+"""From journal entries to samples, edits and quarantine."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
+from typing import NamedTuple
 
 import msgspec
 
 from ..connectors import edits, messages
-from ..connectors.journal import Entry
+from ..connectors.journal import DAMAGED_TOPIC, Entry
 from ..connectors.store import Store
-from ..connectors.store.feeds import CLOCK_TOLERANCE, Feed, closed_until
-from ..connectors.store.packing import Row, pack
-from ..connectors.store.sidelines import Refused
-from ..connectors.times import BEGINNING, FOREVER, HOUR, Span, merge_spans
+from ..connectors.store.feeds import Feed, closed_until
+from ..connectors.store.notes import Event
+from ..connectors.store.packing import pack
+from ..connectors.store.quarantine import Refused
+from ..connectors.store.revising import Revised, Reviser
+from ..connectors.store.versions import FUTURE, PLACES_AN_ENTRY, Version
+from ..connectors.times import Span, merge_spans
 from .checking import reach
 from .config import Config
+from .misdating import ClockWatch, is_from_the_future
 from .step import Change
 
 # Recomputing this many untouched samples costs about as much as one more task.
 _SAMPLES_WORTH_BRIDGING = 100
+
+
+class Message(NamedTuple):
+    arrival: int
+    received: int
+    topic: str
+    payload: bytes
+    origin: str | None
+
+    def refused(self, reason: str, *, retry: bool = False) -> Refused:
+        fields = self.received, self.topic, reason, self.payload
+        return Refused(*fields, int(retry), self.arrival, self.origin)
+
+
+def journalled(entries: list[Entry]) -> Iterator[Message]:
+    for number, received, topic, payload in entries:
+        origin, own = edits.split_origin(topic)
+        yield Message(number * PLACES_AN_ENTRY, received, own, payload, origin)
+
+
+def retried(rows: list[Refused]) -> Iterator[Message]:
+    """A message keeps its place in the order, however long it was in quarantine."""
+    return (Message(row.arrival, row.received, row.topic, row.payload, row.origin) for row in rows)
 
 
 class Recorder:
@@ -26,84 +55,96 @@ class Recorder:
     def __init__(self, config: Config, store: Store, now: int, first_entry: int) -> None:
         self._config, self._store, self._now, self._first_entry = config, store, now, first_entry
         self.changes: list[Change] = []
-        self.new_feeds: list[Feed] = []
+        self.revised: list[Revised] = []
+        self.events: list[Event] = []
 
-    def take(self, entries: list[Entry]) -> None:
-        by_topic: dict[str, list[Entry]] = defaultdict(list)
-        for entry in entries:
-            by_topic[entry[2]].append(entry)
-        for entry in by_topic.pop(edits.TOPIC, ()):
-            self._take_edit(edits.decode_edit(entry[3]))
+    def take(self, batch: Iterable[Message]) -> None:
+        by_topic: dict[str, list[Message]] = defaultdict(list)
+        for message in batch:
+            by_topic[message.topic].append(message)
+        for message in by_topic.pop(DAMAGED_TOPIC, ()):
+            self._store.quarantine.add(message.refused("it was damaged in the journal"))
+        for message in by_topic.pop(edits.TOPIC, ()):
+            self._try([message], partial(self._take_edit, message))
         for topic, own in by_topic.items():
-            self._take_feed(topic, own)
+            self._try(own, partial(self._take_samples, topic, own))
 
-    def _take_feed(self, topic: str, entries: list[Entry]) -> None:
-        db = self._store.db
-        db.execute("SAVEPOINT feed")
+    def _try(self, batch: list[Message], take: Callable[[Reviser], None]) -> None:
+        store = self._store
+        store.db.execute("SAVEPOINT batch")
         try:
-            station, instrument = messages.parse_topic(topic)
-            if not self._config.hosts_station(station):
-                raise ValueError(f"station {station!r} is assigned to another host of the cluster")
-            self._config.station(station).instrument(instrument)
-            if rows := self._rows(entries):
-                self._keep(station, instrument, rows)
+            reviser = Reviser(store, self._now, self._first_entry)
+            take(reviser)
+            self._finish(reviser)
         except (ValueError, OSError) as error:
-            # The fault is not the messages' own, so the next start tries them again.
-            db.execute("ROLLBACK TO feed")
-            self._store.layouts.forget()
-            for _, received, _, payload in entries:
-                self._store.quarantine.add(
-                    Refused(received, topic, str(error), payload), retry=True
-                )
-        db.execute("RELEASE feed")
+            store.db.execute("ROLLBACK TO batch")
+            store.layouts.forget()
+            for message in batch:
+                store.quarantine.add(message.refused(str(error), retry=True))
+        store.db.execute("RELEASE batch")
 
-    def _rows(self, entries: list[Entry]) -> list[Row]:
-        rows: list[Row] = []
-        layouts, latest = self._store.layouts, self._now + CLOCK_TOLERANCE
-        for _, received, topic, payload in entries:
+    def _finish(self, reviser: Reviser) -> None:
+        for revised in reviser.finish():
+            feed = revised.feed
+            self.changes += sample_changes(self._config, feed, revised.spans)
+            self.changes += move_closure(feed, self._now) if feed.samples else []
+            self._store.feeds.save(feed)
+            self.revised.append(revised)
+
+    def _take_samples(self, topic: str, batch: list[Message], reviser: Reviser) -> None:
+        station, instrument = name = messages.parse_topic(topic)
+        if not self._config.hosts_station(station):
+            raise ValueError(f"station {station!r} is assigned to another host of the cluster")
+        self._config.station(station).instrument(instrument)
+        if not (versions := self._versions(batch)):
+            return
+        watch = ClockWatch(self._store, name)
+        taken = reviser.add(name, versions)
+        self.events += watch.judge(taken, reviser)
+        by_entry = {message.arrival // PLACES_AN_ENTRY: message for message in batch}
+        for version, fault in taken.refused:
+            message = by_entry[version.arrival // PLACES_AN_ENTRY]
+            payload = self._store.samples.payload(version)
+            alone = message._replace(arrival=version.arrival, payload=payload)
+            self._store.quarantine.add(alone.refused(str(fault), retry=True))
+
+    def _versions(self, batch: list[Message]) -> list[Version]:
+        versions: list[Version] = []
+        layouts = self._store.layouts
+        for message in batch:
+            first, received, _, payload, origin = message
             samples, rejected = messages.decode(payload)
-            for sample in samples:
+            for arrival, sample in enumerate(samples, first):
                 try:
-                    row = pack(sample, layouts)
+                    version = pack(sample, layouts, received, arrival, origin)
                 except ValueError as error:
                     rejected.append((_payload_of(sample, samples, rejected, payload), str(error)))
                     continue
-                # An hour under way may be reported early, but no more of the future.
-                if row[0] <= latest and row[1] <= latest + HOUR:
-                    rows.append(row)
-                else:
-                    release = max(row[0], row[1] - HOUR) - CLOCK_TOLERANCE
-                    self._store.held.add(release, received, topic, msgspec.json.encode(sample))
+                future = is_from_the_future(version.start, version.end, received)
+                versions.append(version._replace(mark=FUTURE) if future else version)
             for piece, reason in rejected:
-                self._store.quarantine.add(Refused(received, topic, reason, piece))
-        return rows
+                self._store.quarantine.add(message._replace(payload=piece).refused(reason))
+        return versions
 
-    def _keep(self, station: str, instrument: str, rows: list[Row]) -> None:
-        feeds = self._store.feeds
-        known = feeds.get(station, instrument)
-        feed = known or feeds.create(station, instrument, rows[0][0], rows[0][1], self._now)
-        feeds.add_layouts(feed, {row[3] for row in rows}, self._store.layouts)
-        spans = self._store.samples.add(feed, rows, self._first_entry, self._now)
-        feed.received, feed.remote = self._now, False
-        if known is None:
-            self.new_feeds.append(feed)
-        self.changes += sample_changes(self._config, feed, spans)
-        self.changes += move_closure(feed, self._now)
-        feeds.save(feed)
-
-    def _take_edit(self, edit: edits.Edit) -> None:
-        self._store.edits.put(edit)
-        if feed := self._store.feeds.get(edit.station, edit.instrument):
-            reached = (edit.start - feed.longest, edit.end + feed.longest)
-            self.changes += sample_changes(
-                self._config, feed, held_spans(self._store, feed, reached)
-            )
-
-
-def held_spans(store: Store, feed: Feed, within: Span = (BEGINNING, FOREVER)) -> list[Span]:
-    """The parts of a span in which a feed may have samples."""
-    spans = [(max(a, within[0]), min(b, within[1])) for a, b in store.samples.spans(feed)]
-    return [(start, end) for start, end in spans if start < end]
+    def _take_edit(self, message: Message, reviser: Reviser) -> None:
+        edit = edits.decode_edit(message.payload)
+        edit = msgspec.structs.replace(edit, arrival=message.arrival)
+        before = self._store.edits.trail
+        # Format 1 took a flag back by journalling it again.
+        if edit.id in before.edits and edit.undone is None:
+            return
+        if isinstance(edit, edits.Undo) and edit.target not in before.edits:
+            raise ValueError(f"there is no edit {edit.target!r} to undo")
+        reviser.apply(edit)
+        after = self._store.edits.trail
+        for name in before.flagged_feeds() | after.flagged_feeds():
+            differing = set(before.flags(name)) ^ set(after.flags(name))
+            if differing and (feed := self._store.feeds.get(*name)):
+                reached = [(f.start - feed.longest, f.end + feed.longest) for f in differing]
+                spans = [span for s in reached for span in self._store.samples.spans(feed, s)]
+                self.changes += sample_changes(self._config, feed, spans)
+        if isinstance(edit, edits.Acceptance):
+            ClockWatch.forget(self._store, edit)
 
 
 def sample_changes(config: Config, feed: Feed, spans: list[Span]) -> Iterator[Change]:

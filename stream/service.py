@@ -7,10 +7,10 @@ from collections.abc import Callable, Sequence
 from contextlib import closing
 from threading import Event
 
-from ..connectors.journal import Journal
 from ..connectors.mqtt import make_client
 from ..connectors.store import Store
 from ..connectors.store.archive import update_archive
+from ..connectors.store.identity import open_journal
 from ..connectors.times import wall_clock
 from . import parts
 from .alerting import target_urls
@@ -59,7 +59,7 @@ class Service:
             # A command that only looks whether we are running holds the lock for an instant.
             hold_data_folder(config, wait_seconds=1.0),
             Store(config.data_path, create=True) as self.store,
-            closing(Journal(config.data_path)) as self.journal,
+            closing(open_journal(self.store)) as self.journal,
         ):
             self.store.notes.clear_service_health()
             # Snapshots of an older release, which hold nothing that the store lacks.

@@ -7,7 +7,7 @@ import msgspec
 
 from ..connectors.times import BEGINNING, FOREVER, Span
 from .ledger import Ledger, settings_key
-from .recording import held_spans, sample_changes
+from .recording import sample_changes
 from .step import Change, Step
 
 
@@ -17,7 +17,7 @@ def settle_config(ledger: Ledger, stations: list[str] | None = None) -> None:
     for feed in store.feeds.all() if stations is None else _feeds_of(ledger, stations):
         declared = ledger.config.station(feed.station).instruments.get(feed.instrument)
         if _differs(ledger, f"settings/feed/{feed.station}/{feed.instrument}", declared):
-            ledger.announce(sample_changes(ledger.config, feed, held_spans(store, feed)))
+            ledger.announce(sample_changes(ledger.config, feed, store.samples.spans(feed)))
     for step in ledger.steps:
         if stations is None or not step.for_cities:
             for owner in ledger.owners(step) if stations is None else stations:
@@ -51,7 +51,7 @@ def _everything(ledger: Ledger, step: Step, owner: str) -> Iterator[Change]:
     stations = ledger.config.members(owner) if step.for_cities else [owner]
     if "samples" in step.reads:
         for feed in _feeds_of(ledger, stations):
-            yield from sample_changes(ledger.config, feed, held_spans(ledger.source, feed))
+            yield from sample_changes(ledger.config, feed, ledger.source.samples.spans(feed))
     for table in step.reads:
         for reader in dict.fromkeys([*stations, owner]):
             for key in ledger.store.results.keys(table, reader):

@@ -12,13 +12,9 @@ _USUAL_DELAY = {"ocec": 2 * HOUR, "marga": 2 * HOUR, "filter": 60 * DAY}
 _MISSED_SAMPLES = 3
 
 
-def is_retired(feed: Feed) -> bool:
-    return getattr(feed, "retired", False)
-
-
 def feed_state(config: Config, notes: Notes, feed: Feed, now: int) -> State:
     """Silence is judged by the clock, since stored health stands still while the processor does."""
-    if is_retired(feed):
+    if feed.retired:
         return "retired"
     if now - feed.last > silence_limit(config, feed):
         return "silent"

@@ -5,7 +5,7 @@ import typer
 
 from ..options import ConfigFile, From, OptionalInstrument, OptionalStation, To
 
-_TABLES = "observations, aligned, oa_sources, carbon, episodes, health, events, quarantine, …"
+_TABLES = "observations, aligned, oa_sources, carbon, episodes, health, held, audit, notes, …"
 
 
 def command(

@@ -2,7 +2,7 @@ from typing import Annotated
 
 import typer
 
-from ..options import ConfigFile, From, OptionalInstrument, OptionalStation, To
+from ..options import Author, ConfigFile, From, OptionalInstrument, OptionalStation, Reason, To
 
 
 def command(
@@ -17,33 +17,35 @@ def command(
         list[str] | None,
         typer.Option("--variable", help="Only this variable or pattern. May be repeated."),
     ] = None,
-    reason: Annotated[str, typer.Option(help="Why, for the log.")] = "",
-    show: Annotated[bool, typer.Option("--list", help="Print the log of edits.")] = False,
+    reason: Reason = "",
+    author: Author = None,
+    show: Annotated[bool, typer.Option("--list", help="Print the flags, undone ones too.")] = False,
     undo: Annotated[str | None, typer.Option(metavar="ID", help="Take an edit back.")] = None,
     config_file: ConfigFile = None,
 ) -> None:
     """Flag every sample that overlaps a span, and revise all that follows from it.
 
-    Prints the edit's id. The raw data stays, and --undo ID takes the edit back.
+    Prints the edit's id. The raw data stays, and `undo` takes the edit back.
     """
     import sys
 
     from ...connectors.tables import write_table
     from ...connectors.times import parse_span
     from ...stream.config import load_config
-    from ..editing import add_edit, edit_table, undo_edit
+    from ..editing.actions import Editor
+    from ..editing.committing import whole_trail
+    from ..editing.listing import chosen_edits, edit_columns
 
     if [show, undo is not None, code is not None].count(True) != 1:
         raise ValueError("give one of --code, --list and --undo")
     config = load_config(config_file)
+    editor, span = Editor(config, reason, author), parse_span(start, end)
     if undo is not None:
-        undo_edit(config, undo)
+        editor.undo(undo)
     elif code is None:
-        write_table(
-            edit_table(config, station, instrument, parse_span(start, end)), sys.stdout.buffer
-        )
+        flags = chosen_edits(whole_trail(config), "flags", station, instrument, span)
+        write_table(edit_columns(flags, "flags"), sys.stdout.buffer)
     elif station and instrument and start and end:
-        span = parse_span(start, end)
-        print(add_edit(config, (station, instrument), span, code, variables or [], reason).id)
+        editor.flag(station, instrument, span, code, variables or [])
     else:
         raise ValueError("a flag needs --station, --instrument, --from and --to")

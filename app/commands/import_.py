@@ -3,7 +3,16 @@ from typing import Annotated
 import typer
 
 from ..file_options import Errors, Interval, Sheet, Stamps, Variable
-from ..options import ConfigFile, DateOrder, Files, Instrument, OptionalStation, Timezone
+from ..options import (
+    Author,
+    ConfigFile,
+    DateOrder,
+    Files,
+    Instrument,
+    OptionalStation,
+    Reason,
+    Timezone,
+)
 
 
 def command(
@@ -18,11 +27,18 @@ def command(
     variable: Variable = None,
     errors: Errors = None,
     replace: Annotated[
-        bool, typer.Option("--replace", help="Outrank every earlier version of these samples.")
+        bool,
+        typer.Option(
+            "--replace",
+            help="Outrank every earlier version of these samples, and remove what an earlier "
+            "import of the same file put at other times.",
+        ),
     ] = False,
+    reason: Reason = "",
+    author: Author = None,
     config_file: ConfigFile = None,
 ) -> None:
-    """Put files into the journal, whether or not `run` is up.
+    """Put files into the journal, whether or not `run` is up. Prints the import's id, for `undo`.
 
     Without --station, the stations are those of the file's station column, or its columns.
     """
@@ -35,4 +51,4 @@ def command(
     config = load_config(config_file)
     given = {"date_order": date_order, "stamps": stamps, "interval": interval, "sheet": sheet}
     target = destination(config, station, instrument, variable, timezone=timezone, **given)
-    import_files(config, files, target, errors, replace=replace)
+    import_files(config, files, target, errors, replace=replace, reason=reason, author=author)

@@ -32,7 +32,7 @@ class StatusCollector(Collector):
             ("tasks_waiting", "Spans not yet recomputed", sum(status["tasks"].values())),
             ("outbox_waiting", "Payloads not yet delivered", status["outbox"]),
             ("quarantined", "Messages in quarantine", status["quarantine"]),
-            ("held", "Future-dated messages held back", status["held"]),
+            ("held", "Samples held for their stamps", status["held"]),
         ):
             yield GaugeMetricFamily(f"supersite_{name}", text, value)
         states = ("silent", "invalid", "retired")

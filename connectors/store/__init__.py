@@ -8,36 +8,57 @@ from typing import Any, Self
 from ..database import open_database
 from ..times import wall_clock
 from .feeds import Feeds
+from .identity import ARCHIVE, check_store, refuse_orphans
 from .layouts import Layouts
+from .migration import MIGRATIONS
 from .notes import Notes
+from .partitions import Partitions
+from .quarantine import Quarantine
 from .queues import Outbox, Tasks
 from .samples import Samples
+from .seals import seal_on_writing
 from .series import Series
-from .sidelines import Edits, Held, Quarantine
+from .trail import Edits
 
 FILE_NAME = "store.db"
 _SCHEMA = Path(__file__).with_name("schema.sql")
 
 
 class Store:
-    """Use one instance in one thread at a time."""
+    """Use one instance in one thread at a time.
 
-    def __init__(self, data_path: Path, *, create: bool = False) -> None:
+    Unless it is `repairing`, it opens only beside the archive that it wrote.
+    """
+
+    def __init__(self, data_path: Path, *, create: bool = False, repairing: bool = False) -> None:
         self.path = data_path
+        if not repairing and not (data_path / FILE_NAME).exists():
+            refuse_orphans(data_path / FILE_NAME)
         # A power cut may undo the last commits; the journal then replays them.
         self.db = db = open_database(
-            data_path / FILE_NAME, _SCHEMA.read_text(), create=create, synchronous="NORMAL"
+            data_path / FILE_NAME,
+            _SCHEMA.read_text(),
+            create=create,
+            synchronous="NORMAL",
+            migrations=MIGRATIONS,
         )
-        db.execute("PRAGMA cache_size = -32000")
+        try:
+            db.execute("PRAGMA cache_size = -32000")
+            seal_on_writing(db)
+            if not repairing:
+                check_store(self)
+        except BaseException:
+            db.close()
+            raise
         self.layouts = Layouts(db)
         self.feeds = Feeds(db)
-        self.samples = Samples(db, self.layouts, data_path / "archive")
+        self.partitions = Partitions(db, data_path / ARCHIVE)
+        self.samples = Samples(db, self.layouts, self.partitions)
         self.results = Series(db, self.layouts)
         self.notes = Notes(db)
         self.tasks = Tasks(db)
         self.outbox = Outbox(db)
         self.quarantine = Quarantine(db)
-        self.held = Held(db)
         self.edits = Edits(db)
 
     @contextmanager
@@ -51,11 +72,12 @@ class Store:
 
     def get(self, key: str, default: Any = None) -> Any:
         """A setting or position of the store itself."""
-        value = self.db.scalar("SELECT value FROM meta WHERE key = ?", key)
+        rows = self.db.checked("SELECT key, value, seal FROM meta WHERE key = ?", key)
+        value = rows[0][1] if rows else None
         return default if value is None else value
 
     def put(self, key: str, value: str | int | bytes | None) -> None:
-        self.db.execute("INSERT OR REPLACE INTO meta VALUES (?, ?)", (key, value))
+        self.db.execute("INSERT OR REPLACE INTO meta VALUES (?, ?, NULL)", (key, value))
 
     @property
     def cursor(self) -> int:

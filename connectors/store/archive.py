@@ -1,17 +1,24 @@
-"""Keeps the Parquet archive up with the store, and prunes SQLite only behind it."""
+"""Keeps the archive up with the store, and prunes SQLite only behind it."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
-from typing import NamedTuple
 
 from filelock import FileLock
 
+from ..database import DamagedError
 from ..journal import Journal
-from ..times import DAY, MINUTE, SECOND, Span
+from ..times import DAY, MINUTE, SECOND
 from . import Store
 from .feeds import Feed
-from .samples import KINDS
+from .identity import ARCHIVE, check_store, save_identity
+from .partitions import FOLDERS, Partition
+from .quarantine import Refused
+from .sealed_files import BLANK_SEAL, checksum, read_sealed, set_aside, write_sealed
+from .versions import DERIVED
 
+TRAIL_FILE = Path(ARCHIVE, "audit.jsonl")
+QUARANTINE = Path(ARCHIVE, "quarantine")
 # How long after its end a partition stays in SQLite, for late data and rolling models.
 _DAY_KEPT, _MONTH_KEPT = 2 * DAY, 40 * DAY
 _LEAST_WAIT = 5 * MINUTE
@@ -19,41 +26,31 @@ _LEAST_WAIT = 5 * MINUTE
 _WAIT_A_SAMPLE = SECOND // 4
 
 
-class Partition(NamedTuple):
-    feed: int
-    start: int
-    end: int
-    in_store: bool
-    version: int
-    unsaved_from: int | None
-    unsaved_since: int | None
-    last: int
-    samples: int
-    checksum: str | None
-    superseded_checksum: str | None
-
-    @property
-    def span(self) -> Span:
-        return self.start, self.end
-
-    def checksums(self) -> dict[str, str]:
-        """The SHA-256 of each table's file, where it has one."""
-        pairs = zip(KINDS, (self.checksum, self.superseded_checksum), strict=True)
-        return {table: checksum for table, checksum in pairs if checksum}
-
-
 def partitions(store: Store, *, in_store_only: bool = False) -> Iterator[tuple[Feed, Partition]]:
     with store.transaction(write=False):
-        feeds = {feed.id: feed for feed in store.feeds.all(remote_too=True)}
-        where = "WHERE in_store" if in_store_only else ""
-        rows = store.db.execute(f"SELECT * FROM partitions {where}").fetchall()
-    return ((feeds[row[0]], Partition(*row)) for row in rows)
+        feeds = {feed.id: feed for feed in store.feeds.all_ever()}
+        found = store.partitions.where("in_store" if in_store_only else "1")
+    return ((feeds[partition.feed], partition) for partition in found)
 
 
 def update_archive(store: Store, journal: Journal, now: int, *, everything: bool = False) -> None:
     """Save the partitions that are due, or all, then drop from SQLite what the files hold."""
     with archive_lock(store.path):
-        _update(store, journal, now, everything)
+        check_store(store)
+        cursor = store.cursor
+        save_identity(store, cursor)
+        save_trail(store)
+        blocks = store.db.execute(
+            "SELECT block, version FROM quarantine_blocks WHERE saved != version"
+        ).fetchall()
+        _save_partitions(store, now, everything)
+        for block, version in blocks:
+            _save_block(store, block, version)
+        _prune_partitions(store, now)
+        unsaved = store.db.scalar("SELECT min(unsaved_from) FROM partitions WHERE in_store")
+        through = cursor if unsaved is None else min(cursor, unsaved - 1)
+        if journal.db.scalar("SELECT 1 FROM journal WHERE id <= ?", through):
+            journal.prune(through)
 
 
 def archive_lock(data_path: Path) -> FileLock:
@@ -61,75 +58,123 @@ def archive_lock(data_path: Path) -> FileLock:
     return FileLock(data_path / "archive.lock")
 
 
-def _update(store: Store, journal: Journal, now: int, everything: bool) -> None:
+def save_soon(store: Store) -> None:
+    """For when the journal does not hold what is unsaved, so that the store has the only copy."""
+    store.db.execute("UPDATE partitions SET unsaved_since = 0 WHERE unsaved_since IS NOT NULL")
+
+
+def damaged_files(store: Store, feed: Feed, partition: Partition) -> dict[str, str]:
+    """What is wrong with each table's file, if anything."""
+    faults = {}
+    for table in partition.checksums():
+        try:
+            store.partitions.content(table, feed, partition)
+        except DamagedError as error:
+            faults[table] = error.fault
+    return faults
+
+
+def save_trail(store: Store) -> None:
+    lines = list(store.edits.bodies())
+    if lines and lines != archived_trail(store.path):
+        last = f'{{"seal":"{BLANK_SEAL}"}}\n'.encode()
+        write_sealed(store.path / TRAIL_FILE, b"\n".join([*lines, last]))
+
+
+def archived_trail(data_path: Path) -> list[bytes] | None:
+    """Each edit as JSON, unless the file is missing or damaged."""
+    content = read_sealed(data_path / TRAIL_FILE)
+    return content.split(b"\n")[:-2] if content else None
+
+
+def block_file(data_path: Path, block: int) -> Path:
+    return data_path / QUARANTINE / f"{block:06d}.parquet"
+
+
+def decode_block(content: bytes) -> list[Refused]:
+    from .parquet import decode_table
+
+    return [Refused(**row) for row in decode_table(content).to_pylist()]
+
+
+def _save_block(store: Store, block: int, version: int) -> None:
+    import pyarrow as pa
+
+    from .parquet import Source, encode_table
+
+    path, written = block_file(store.path, block), None
+    if rows := store.quarantine.block(block):
+        table = pa.Table.from_pylist([row._asdict() for row in rows])
+        written = write_sealed(path, encode_table(table, Source(store.get("folder"), store.cursor)))
+    else:
+        path.unlink(missing_ok=True)
+    update = "UPDATE quarantine_blocks SET saved = ?, checksum = ? WHERE block = ?"
+    store.db.execute(update, (version, written, block))
+
+
+def _save_partitions(store: Store, now: int, everything: bool) -> None:
     for feed, partition in partitions(store, in_store_only=True):
         if partition.unsaved_since is not None:
             wait = max(_LEAST_WAIT, partition.samples * _WAIT_A_SAMPLE)
             if everything or abs(now - partition.unsaved_since) >= wait:
-                _save(store, feed, partition)
-    for feed, partition in partitions(store, in_store_only=True):
-        kept = _DAY_KEPT if partition.end - partition.start == DAY else _MONTH_KEPT
-        if partition.unsaved_from is None and partition.end < now - kept:
-            _prune(store, feed, partition)
+                _save(store, feed, partition.start)
+
+
+def _save(store: Store, feed: Feed, start: int) -> None:
+    from .parquet import Source, encode_versions
+
     with store.transaction(write=False):
-        unsaved = store.db.scalar("SELECT min(unsaved_from) FROM partitions WHERE in_store")
-        through = store.cursor if unsaved is None else min(store.cursor, unsaved - 1)
-    if journal.db.scalar("SELECT 1 FROM journal WHERE id <= ?", through):
-        store.sync()
-        journal.prune(through)
-
-
-def damaged_files(store: Store, feed: Feed, partition: Partition) -> list[str]:
-    """What is wrong with a partition's files, if anything."""
-    from .parquet import checksum
-
-    faults = []
-    for table, expected in partition.checksums().items():
-        path = store.samples.file(table, feed, partition.span)
-        if not path.exists():
-            faults.append(f"{path} is missing")
-        elif checksum(path) != expected:
-            faults.append(f"{path} differs from what was written")
-    return faults
-
-
-def _save(store: Store, feed: Feed, partition: Partition) -> None:
-    from .parquet import write_rows
-
-    key = (feed.id, partition.start)
-    with store.transaction(write=False):
-        query = "SELECT iif(in_store, version, NULL) FROM partitions WHERE feed = ? AND start = ?"
-        version, cursor = store.db.scalar(query, *key), store.cursor
-        rows = {t: store.samples.rows(t, feed, partition.span) for t in KINDS}
-    if version is None:
+        (partition,), cursor = store.partitions.of(feed, start, start + 1), store.cursor
+        rows = {table: store.samples.rows(table, feed, partition.span) for table in FOLDERS}
+    if not partition.in_store:
         return
-    checksums = [
-        write_rows(store.samples.file(table, feed, partition.span), own, store.layouts)
-        if own
-        else None
-        for table, own in rows.items()
-    ]
+    save_identity(store, cursor)
+    apart = {(version.start, version.arrival) for version in rows["superseded"]}
+    winners = {
+        version.start
+        for version in (rows["samples"] if apart else ())
+        if version.mark != DERIVED and (version.start, version.arrival) not in apart
+    }
+    checksums: dict[str, str | None] = dict.fromkeys(FOLDERS)
+    for table, own in rows.items():
+        path = store.partitions.file(table, feed, partition.span)
+        if path.exists() and checksum(path.read_bytes()) != partition.checksums().get(table):
+            set_aside(store.path, path)
+        if own:
+            outranked = winners & {version.start for version in own} if table != "samples" else ()
+            source = Source(store.get("folder"), cursor)
+            content = encode_versions(own, store.layouts, source, outranked)
+            checksums[table] = write_sealed(path, content)
+        elif path.exists():
+            path.unlink()
+            with suppress(OSError):
+                path.parent.rmdir()
+                path.parents[1].rmdir()
     # Samples that came meanwhile leave it unsaved, but only from there on.
     store.db.execute(
-        "UPDATE partitions SET samples = ?1, checksum = ?2, superseded_checksum = ?3,"
+        "UPDATE partitions SET samples = ?1, superseded_checksum = ?2, checksum = ?3,"
         " unsaved_from = iif(version = ?4, NULL, ?5),"
         " unsaved_since = iif(version = ?4, NULL, (SELECT received FROM feeds WHERE id = feed))"
         " WHERE feed = ?6 AND start = ?7",
-        (len(rows["samples"]), *checksums, version, cursor + 1, *key),
+        (len(rows["samples"]), *checksums.values(), partition.version, cursor + 1, feed.id, start),
     )
 
 
-def _prune(store: Store, feed: Feed, partition: Partition) -> None:
-    if damaged_files(store, feed, partition):
-        _save(store, feed, partition)
-        return
-    with store.transaction():
-        unchanged = store.db.execute(
-            "UPDATE partitions SET in_store = 0 WHERE feed = ? AND start = ? AND version = ?",
-            (feed.id, partition.start, partition.version),
-        ).rowcount
-        for table in KINDS if unchanged else ():
-            store.db.execute(
-                f"DELETE FROM {table} WHERE feed = ? AND start >= ? AND start < ?",
-                (feed.id, partition.start, partition.end),
-            )
+def _prune_partitions(store: Store, now: int) -> None:
+    for feed, partition in partitions(store, in_store_only=True):
+        kept = _DAY_KEPT if partition.end - partition.start == DAY else _MONTH_KEPT
+        if partition.unsaved_from is not None or partition.end >= now - kept:
+            continue
+        if damaged_files(store, feed, partition):
+            _save(store, feed, partition.start)
+            continue
+        with store.transaction():
+            unchanged = store.db.execute(
+                "UPDATE partitions SET in_store = 0 WHERE feed = ? AND start = ? AND version = ?",
+                (feed.id, partition.start, partition.version),
+            ).rowcount
+            for table in FOLDERS if unchanged else ():
+                store.db.execute(
+                    f"DELETE FROM {table} WHERE feed = ? AND start >= ? AND start < ?",
+                    (feed.id, partition.start, partition.end),
+                )

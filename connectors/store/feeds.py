@@ -32,6 +32,12 @@ class Feed:
     corrections: int
     remote: bool = False
     """Another host of the cluster has its samples, and sends its hourly means here."""
+    retired: bool = False
+    """It was taken out of service, so its silence is no fault."""
+
+    @property
+    def name(self) -> tuple[str, str]:
+        return self.station, self.instrument
 
 
 def closed_until(last: int, now: int) -> int:
@@ -40,37 +46,46 @@ def closed_until(last: int, now: int) -> int:
 
 
 class Feeds:
+    """A feed whose samples are all held, erased or moved away is known only to `ever`."""
+
     def __init__(self, db: Database) -> None:
         self._db = db
 
     def get(self, station: str, instrument: str) -> Feed | None:
+        feed = self.ever(station, instrument)
+        return feed if feed and (feed.samples or feed.remote) else None
+
+    def ever(self, station: str, instrument: str) -> Feed | None:
         found = self._select("WHERE station = ? AND instrument = ?", station, instrument)
         return found[0] if found else None
+
+    def all_ever(self) -> list[Feed]:
+        return self._select("")
 
     def of(self, station: str) -> dict[str, Feed]:
         """A station's feeds by instrument."""
         return {
-            feed.instrument: feed
-            for feed in self._select("WHERE station = ? AND NOT remote", station)
+            feed.instrument: feed for feed in self._select("WHERE station = ? AND samples", station)
         }
 
     def all(self, *, remote_too: bool = False) -> list[Feed]:
-        return self._select("" if remote_too else "WHERE NOT remote")
+        return self._select("WHERE samples OR remote" if remote_too else "WHERE samples")
 
     def stations(self) -> list[str]:
         return [
             name
             for (name,) in self._db.execute(
-                "SELECT DISTINCT station FROM feeds WHERE NOT remote ORDER BY 1"
+                "SELECT DISTINCT station FROM feeds WHERE samples ORDER BY 1"
             )
         ]
 
     def create(self, station: str, instrument: str, start: int, end: int, now: int) -> Feed:
         """Register a feed by its first sample."""
-        self._check_room(station, instrument)
+        self.check_room(station, instrument)
         length = end - start
         row = (station, instrument, start, end, length, length, closed_until(0, now), now)
-        self._db.execute("INSERT INTO feeds VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, 0, 0, 0, 0)", row)
+        insert = "INSERT INTO feeds VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, 0, 0, 0, 0, 0, NULL)"
+        self._db.execute(insert, row)
         return self._select("WHERE id = last_insert_rowid()")[0]
 
     def save(self, feed: Feed) -> None:
@@ -79,6 +94,10 @@ class Feeds:
     def variables(self, feed: Feed) -> set[str]:
         rows = self._db.execute("SELECT name FROM feed_variables WHERE feed = ?", (feed.id,))
         return {name for (name,) in rows}
+
+    def forget_variables(self, feed: Feed) -> None:
+        for table in ("feed_layouts", "feed_variables"):
+            self._db.execute(f"DELETE FROM {table} WHERE feed = ?", (feed.id,))
 
     def add_layouts(self, feed: Feed, used: set[int], layouts: Layouts) -> None:
         """Note the variables of layouts that a feed uses."""
@@ -92,7 +111,7 @@ class Feeds:
                 if added.rowcount and len(self.variables(feed)) > limits.FEED_VARIABLES:
                     raise ValueError(f"feed is past the limit of {limits.FEED_VARIABLES} variables")
 
-    def _check_room(self, station: str, instrument: str) -> None:
+    def check_room(self, station: str, instrument: str) -> None:
         # Some file systems would put both spellings in one archive folder.
         twin = self._db.scalar(
             "SELECT station || '/' || instrument FROM feeds WHERE station = ?1 COLLATE NOCASE"
@@ -109,12 +128,11 @@ class Feeds:
             raise ValueError(f"station {station!r} is past the limit of {limits.STATIONS} stations")
 
     def _select(self, where: str, *parameters: str) -> list[Feed]:
-        rows = self._db.execute(
-            f"SELECT * FROM feeds {where} ORDER BY station, instrument", parameters
-        )
-        return [Feed(*row) for row in rows]
+        query = f"SELECT {COLUMNS}, seal FROM feeds {where} ORDER BY station, instrument"
+        return [Feed(*row) for row in self._db.checked(query, *parameters)]
 
 
+COLUMNS = ", ".join(column.name for column in fields(Feed))
 _SAVE = "UPDATE feeds SET {} WHERE id = ?1".format(
     ", ".join(f"{column.name} = ?{at}" for at, column in enumerate(fields(Feed), 1) if at > 3)
 )

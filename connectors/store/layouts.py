@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 import msgspec
 
-from ..database import Database
+from ..database import DamagedError, Database, seal
 
 _MOST_CACHED = 10_000
 
@@ -19,7 +19,8 @@ class Layouts:
     def id(self, names: tuple[str, ...]) -> int:
         if names not in self._ids:
             text = msgspec.json.encode(names).decode()
-            self._db.execute("INSERT OR IGNORE INTO layouts VALUES (NULL, ?)", (text,))
+            insert = "INSERT OR IGNORE INTO layouts VALUES (NULL, ?, ?)"
+            self._db.execute(insert, (text, seal([text])))
             self._remember(
                 self._db.scalar("SELECT id FROM layouts WHERE variables = ?", text), names
             )
@@ -27,8 +28,10 @@ class Layouts:
 
     def names(self, layout: int) -> tuple[str, ...]:
         if layout not in self._names:
-            text = self._db.scalar("SELECT variables FROM layouts WHERE id = ?", layout)
-            self._remember(layout, tuple(msgspec.json.decode(text)))
+            rows = self._db.checked("SELECT variables, seal FROM layouts WHERE id = ?", layout)
+            if not rows:
+                raise DamagedError(f"{self._db.path} is damaged, as a list of variables is gone")
+            self._remember(layout, tuple(msgspec.json.decode(rows[0][0])))
         return self._names[layout]
 
     def forget(self) -> None:

@@ -2,7 +2,7 @@
 
 from typing import Literal, NamedTuple
 
-from ..database import Database
+from ..database import Database, seal
 from ..times import BEGINNING, FOREVER
 
 State = Literal["ok", "waiting", "warning", "silent", "invalid", "retired", "error"]
@@ -35,9 +35,8 @@ class Notes:
         self._db = db
 
     def document(self, owner: str, name: str) -> bytes | None:
-        return self._db.scalar(
-            "SELECT body FROM documents WHERE owner = ? AND name = ?", owner, name
-        )
+        query = "SELECT body, seal FROM documents WHERE owner = ? AND name = ?"
+        return next((body for (body,) in self._db.checked(query, owner, name)), None)
 
     def document_names(self, owner: str, prefix: str = "") -> list[str]:
         """The names that begin with `prefix`, in order."""
@@ -58,7 +57,8 @@ class Notes:
             return False
         self._db.execute("DELETE FROM documents WHERE owner = ? AND name = ?", (owner, name))
         if body is not None:
-            self._db.execute("INSERT INTO documents VALUES (?, ?, ?)", (owner, name, body))
+            insert = "INSERT INTO documents VALUES (?, ?, ?, ?)"
+            self._db.execute(insert, (owner, name, body, seal([body])))
         return True
 
     def health(self, owner: str | None = None) -> list[Health]:

@@ -1,6 +1,5 @@
 """A sample as one row of the store, and rows as arrays."""
 
-import hashlib
 import math
 import struct
 from collections import defaultdict
@@ -19,19 +18,17 @@ from ..names import check_variable
 from ..observations import Bools, Floats, Observations
 from ..times import DAY, EPOCH, MICROSECOND, parse_time
 from .layouts import Layouts, in_natural_order
+from .versions import DOUBLE, RECEIVED, Version
 
-Row = tuple[int, int, int, int, bytes, bytes | None, str | None]
-"""Start, end, revision, layout, values, errors and flags."""
-
-COLUMNS = "start, end, revision, layout, vals, errs, flags"
-DOUBLE = np.dtype("<f8")
 _EARLIEST = parse_time(f"{limits.FIRST_YEAR}-01-01")
 _LONGEST = limits.SAMPLE_DAYS * DAY
 
 sorted_names = lru_cache(maxsize=256)(in_natural_order)
 
 
-def pack(sample: Sample, layouts: Layouts) -> Row:
+def pack(
+    sample: Sample, layouts: Layouts, received: int = 0, arrival: int = 0, origin: str | None = None
+) -> Version:
     """Check what the decoder cannot, and lay the sample out."""
     start, end = (sample.start - EPOCH) // MICROSECOND, (sample.end - EPOCH) // MICROSECOND
     if end <= start:
@@ -50,7 +47,7 @@ def pack(sample: Sample, layouts: Layouts) -> Row:
             f"error given for {min(errors.keys() - values.keys())[:100]!r}, which has no value"
         )
     flags = _flag_text(sample.flags, values) if sample.flags else None
-    return (
+    return Version(
         start,
         end,
         sample.revision or 0,
@@ -58,25 +55,18 @@ def pack(sample: Sample, layouts: Layouts) -> Row:
         _pack_numbers(doubles, values.values()),
         _pack_numbers(doubles, list(map(errors.get, names))) if errors else None,
         flags,
+        received,
+        arrival,
+        origin,
+        RECEIVED,
     )
 
 
-def content_digest(row: Row, layouts: Layouts) -> bytes:
-    """The same for equal content, however its variables are ordered or its gaps spelled."""
-    _, end, revision, layout, values, errors, flags = row
-    names = layouts.names(layout)
-    numbers = np.frombuffer(values, DOUBLE).tolist()
-    spreads = np.frombuffer(errors, DOUBLE).tolist() if errors else [None] * len(names)
-    cells = zip(names, numbers, spreads, strict=True)
-    stated = sorted((name, value + 0.0, error) for name, value, error in cells if value == value)
-    return hashlib.sha256(msgspec.json.encode([end, revision, stated, flags])).digest()[:16]
-
-
-def unpack(rows: Sequence[Row], layouts: Layouts) -> Observations:
+def unpack(rows: Sequence[Version], layouts: Layouts) -> Observations:
     """Rows as arrays, in the order given, with variables in natural order."""
     if not rows:
         return Observations.empty()
-    starts, ends, _, ids, values, errors, flags = columns_of(rows)
+    starts, ends, _, ids, values, errors, flags = columns_of(rows, 7)
     groups = group_rows(ids)
     names = sorted_names(frozenset().union(*map(layouts.names, groups)))
     return Observations(
@@ -89,9 +79,9 @@ def unpack(rows: Sequence[Row], layouts: Layouts) -> Observations:
     )
 
 
-def columns_of(rows: Sequence[tuple[Any, ...]]) -> list[list[Any]]:
+def columns_of(rows: Sequence[tuple[Any, ...]], count: int | None = None) -> list[list[Any]]:
     """Unlike `zip(*rows)`, it makes no iterator for each row, which is slow for many."""
-    return [list(map(itemgetter(column), rows)) for column in range(len(rows[0]))]
+    return [list(map(itemgetter(column), rows)) for column in range(count or len(rows[0]))]
 
 
 def group_rows(keys: Sequence[Any]) -> dict[Any, Sequence[int]]:

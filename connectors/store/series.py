@@ -5,18 +5,20 @@ from dataclasses import dataclass, replace
 import msgspec
 import numpy as np
 
-from ..database import Database
+from ..database import Database, sealed
 from ..observations import Observations
 from ..results import Results
 from ..times import BEGINNING, FOREVER, Span
 from .layouts import Layouts
-from .packing import DOUBLE, columns_of, gather, group_rows
+from .packing import columns_of, gather, group_rows
+from .versions import DOUBLE
 
 Key = tuple[str, str, str]
 """Table, owner and part."""
 
 _SERIES = "(SELECT id FROM series WHERE name = ? AND owner = ? AND part = ?)"
-_SELECT = f"SELECT start, end, final, layout, numbers, labels FROM results WHERE series = {_SERIES}"
+COLUMNS = "start, end, final, layout, numbers, labels"
+_SELECT = f"SELECT {COLUMNS}, seal FROM results WHERE series = ?"
 
 
 @dataclass(frozen=True)
@@ -36,7 +38,7 @@ class Series:
     ) -> Results:
         """The rows that start in a span."""
         query = f"{_SELECT} AND start >= ? AND start < ? ORDER BY start"
-        return self._unpack(query, table, owner, part, int(start), int(end))
+        return self._unpack(query, (table, owner, part), int(start), int(end))
 
     def latest(
         self, table: str, owner: str, part: str = "", before: int = FOREVER, count: int = 1
@@ -45,16 +47,17 @@ class Series:
         query = (
             f"SELECT * FROM ({_SELECT} AND start < ? ORDER BY start DESC LIMIT ?) ORDER BY start"
         )
-        return self._unpack(query, table, owner, part, int(before), count)
+        return self._unpack(query, (table, owner, part), int(before), count)
 
     def keys(self, table: str | None = None, owner: str | None = None) -> list[Key]:
         """The series that hold rows."""
-        return self._db.execute(
-            "SELECT name, owner, part FROM series WHERE coalesce(name = ?, 1)"
+        rows = self._db.checked(
+            "SELECT id, name, owner, part, seal FROM series WHERE coalesce(name = ?, 1)"
             " AND coalesce(owner = ?, 1) AND EXISTS (SELECT 1 FROM results WHERE series = id)"
-            " ORDER BY 1, 2, 3",
-            (table, owner),
-        ).fetchall()
+            " ORDER BY 2, 3, 4",
+            *(table, owner),
+        )
+        return [row[1:] for row in rows]
 
     def extent(self, table: str, owner: str, part: str = "") -> Span | None:
         """From the start of the first row to the end of the last."""
@@ -73,7 +76,7 @@ class Series:
             raise RuntimeError(f"rows of {key[0]} must start in the span written, in rising order")
         revision = _differences(self.read(*key, *span), rows)
         if len(revision.new) or len(revision.old):
-            self._db.execute("INSERT OR IGNORE INTO series VALUES (NULL, ?, ?, ?)", key)
+            self._db.execute("INSERT OR IGNORE INTO series VALUES (NULL, ?, ?, ?, NULL)", key)
             series = self._db.scalar(f"SELECT {_SERIES}", *key)
             gone = set(revision.old.data.start.tolist()).difference(starts.tolist())
             self._db.executemany(
@@ -92,22 +95,25 @@ class Series:
         layout = self._layouts.id(data.variables)
         packed = np.hstack([data.values, data.errors, rows.coverage]).astype(DOUBLE).tobytes()
         size = len(packed) // len(rows)
+        fields = zip(
+            data.start.tolist(),
+            data.end.tolist(),
+            rows.final.astype(int).tolist(),
+            [layout] * len(rows),
+            [packed[at * size : (at + 1) * size] for at in range(len(rows))],
+            _label_texts(rows),
+            strict=True,
+        )
         self._db.executemany(
-            f"INSERT INTO results VALUES ({series}, ?, ?, ?, {layout}, ?, ?) ON CONFLICT DO UPDATE"
-            " SET (end, final, layout, numbers, labels) = (excluded.end, excluded.final,"
-            " excluded.layout, excluded.numbers, excluded.labels)",
-            zip(
-                data.start.tolist(),
-                data.end.tolist(),
-                rows.final.astype(int).tolist(),
-                [packed[at * size : (at + 1) * size] for at in range(len(rows))],
-                _label_texts(rows),
-                strict=True,
-            ),
+            f"INSERT INTO results VALUES ({series}, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO UPDATE"
+            " SET (end, final, layout, numbers, labels, seal) = (excluded.end, excluded.final,"
+            " excluded.layout, excluded.numbers, excluded.labels, excluded.seal)",
+            sealed(fields, series),
         )
 
-    def _unpack(self, query: str, *parameters: str | int) -> Results:
-        rows = self._db.execute(query, parameters).fetchall()
+    def _unpack(self, query: str, key: Key, *parameters: int) -> Results:
+        series = self._db.scalar(f"SELECT {_SERIES}", *key)
+        rows = self._db.checked(query, series, *parameters, key=series) if series else []
         if not rows:
             return Results.empty()
         starts, ends, final, ids, blobs, texts = columns_of(rows)

@@ -21,6 +21,13 @@ DEFAULT_FILE = Path("supersite.toml")
 _UNDECLARED = StationConfig()
 
 
+class ChangeNote(Settings, frozen=True):
+    """Who last changed the config and why, for the audit trail."""
+
+    author: str = ""
+    reason: str = ""
+
+
 class Config(Settings, frozen=True):
     data_dir: Annotated[str, Meta(min_length=1)] = "data"
     mqtt: MqttConfig = field(default_factory=MqttConfig)
@@ -30,8 +37,11 @@ class Config(Settings, frozen=True):
     stations: dict[str, StationConfig] = field(default_factory=dict)
     cities: dict[str, CityConfig] = field(default_factory=dict)
     cluster: ClusterConfig | None = None
+    change: ChangeNote = field(default_factory=ChangeNote)
     folder: str = "."
     """What relative paths start from: the folder of the config file."""
+    file: str = ""
+    """The name of the config file in that folder."""
     names_broker: bool = False
     """The file has an `[mqtt]` section."""
 
@@ -55,6 +65,14 @@ class Config(Settings, frozen=True):
     def hosts_city(self, name: str) -> bool:
         return self.cluster is None or name in self.cluster.own.cities
 
+    def model_files(self) -> list[str]:
+        """The profiles, training sets and priors that it names."""
+        names = (
+            (station.rcmb.profiles, station.oom.train, station.aging and station.aging.priors)
+            for station in self.stations.values()
+        )
+        return [name for own in names for name in own if name]
+
     def path(self, relative: str) -> Path:
         return Path(self.folder) / Path(relative).expanduser()
 
@@ -74,7 +92,8 @@ def load_config(path: Path | None = None) -> Config:
     path = path or DEFAULT_FILE
     _load_secrets(path.with_name(".env"))
     try:
-        return parse_config(tomllib.loads(path.read_text("utf-8-sig")), path.absolute().parent)
+        document = tomllib.loads(path.read_text("utf-8-sig"))
+        return parse_config(document, path.absolute().parent, path.name)
     except ValueError as error:
         raise ValueError(f"{path}: {error}") from None
 
@@ -87,8 +106,8 @@ def _load_secrets(path: Path) -> None:
         load_dotenv(path, interpolate=False)
 
 
-def parse_config(document: dict[str, Any], folder: Path) -> Config:
-    derived = {"folder": str(folder), "names_broker": "mqtt" in document}
+def parse_config(document: dict[str, Any], folder: Path, file: str = "") -> Config:
+    derived = {"folder": str(folder), "file": file, "names_broker": "mqtt" in document}
     if reserved := derived.keys() & document.keys():
         raise ValueError(f"unknown key `{min(reserved)}`")
     for section, kind in (("stations", StationConfig), ("cities", CityConfig)):

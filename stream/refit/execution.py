@@ -13,7 +13,7 @@ from ...connectors.store import Store
 from ...connectors.times import wall_clock
 from ..config import Config
 from ..ledger import Ledger
-from ..recording import held_spans, sample_changes
+from ..recording import sample_changes
 from ..step import Change
 from ..supervisor import Part, stop_all
 from . import publishing
@@ -97,7 +97,7 @@ def _queue_all(config: Config, ledger: Ledger, record: RunRecord) -> None:
                 store.results.write(key, span, live.results.read(*key, *span))
                 ledger.announce([Change(*key, *span)])
             elif feed.station in record.stations:
-                ledger.announce(sample_changes(ledger.config, feed, held_spans(live, feed, span)))
+                ledger.announce(sample_changes(ledger.config, feed, live.samples.spans(feed, span)))
 
 
 def _compute(ledger: Ledger, workers: int, progress: Progress) -> None:

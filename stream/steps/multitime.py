@@ -51,8 +51,11 @@ class Multitime(Step):
             return
         feeds = [each for name in config.feeds if (each := ctx.feed(name))]
         reach, shift = _reach(config), duration(config.shift)
-        start = max(change.start - reach, min(each.first for each in feeds))
-        end = min(change.end + reach, max(each.last for each in feeds))
+        # An edit may have shortened the feeds, so the stored rows count too.
+        spans = [(each.first, each.last) for each in feeds]
+        spans += filter(None, [ctx.store.results.extent(SOURCES.name, ctx.owner)])
+        start = max(change.start - reach, min(first for first, _ in spans))
+        end = min(change.end + reach, max(last for _, last in spans))
         for block in range(start // shift * shift, end, shift):
             yield Task(block, block + shift)
 

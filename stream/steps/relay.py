@@ -58,7 +58,7 @@ class Relay(Step):
         return [Task(change.start, change.end, change.part)] if wanted else []
 
     def run(self, ctx: Context, task: Task) -> None:
-        feed = ctx.feed(task.part)
+        feed = ctx.source.feeds.ever(ctx.owner, task.part)
         if feed is None:
             return
         rows = ctx.aligned(task.part, task.start, task.end).select(["pm25"])

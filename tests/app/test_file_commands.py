@@ -134,15 +134,13 @@ def test_forward_through_kills_gives_what_import_gives(tmp_path, supersite, brok
     )
 
 
-def test_files_with_other_variables_merge_in_one_import_and_warn_in_two(tmp_path, supersite):
+def test_files_with_other_variables_merge(tmp_path, supersite):
     for name, hours in {"so4": (0, 1, 2), "org_44": (1, 2, 3)}.items():
         rows = "".join(f"2021-02-01T0{hour}:00Z,{hour + 1}\n" for hour in hours)
         (tmp_path / f"{name}.csv").write_text(f"time,{name}\n{rows}")
     feed = ("--station", "hill", "--instrument", "acsm")
     supersite("import", "so4.csv", *feed)
-    second = supersite("import", "org_44.csv", *feed)
-    assert "2 earlier samples of acsm at hill are replaced, and lose so4" in second.stderr
-    assert "lose" not in supersite("import", "so4.csv", "org_44.csv", *feed).stderr
+    assert "replaced" not in supersite("import", "org_44.csv", *feed).stderr
     with Store(next(tmp_path.rglob("journal.db")).parent) as store:
         data = store.samples.read(store.feeds.get("hill", "acsm"))
     np.testing.assert_array_equal(data.value("so4"), [1, 2, 3, np.nan])

@@ -8,7 +8,7 @@ import tempfile
 from pathlib import Path
 
 from supersite.connectors.database import FORMAT_VERSION
-from supersite.connectors.edits import Edit, encode_edit
+from supersite.connectors.edits import Flag, encode_edit
 from supersite.connectors.store.archive import update_archive
 from supersite.connectors.times import DAY, HOUR
 from supersite.stream.refit.execution import refit
@@ -26,7 +26,7 @@ def fill(folder):
     site.send("demo", "pm", sample(T0, T0 + HOUR, {"pm25": 7.5}, revision=1), b"not JSON")
     site.send("demo", "pm", sample(NOW - HOUR, NOW, {"pm25": 8.5}, flags=[147]))
     site.send("demo", "pm", sample(NOW + DAY, NOW + DAY + HOUR, {"pm25": 9.5}))
-    edit = Edit("edit-1", "demo", "ocec", T0, T0 + HOUR, 699, reason="leak", made=NOW)
+    edit = Flag("edit-1", "demo", "ocec", T0, T0 + HOUR, 699, reason="leak", made=NOW)
     site.processor.journal.append([encode_edit(edit)], NOW)
     update_archive(site.settle().store, site.processor.journal, NOW, everything=True)
     site.send("demo", "pm", sample(NOW - 2 * HOUR, NOW - HOUR, {"pm25": 6.5}))

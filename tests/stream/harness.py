@@ -5,7 +5,8 @@ import tomllib
 
 import numpy as np
 
-from supersite.connectors import messages
+from supersite.connectors import edits, messages
+from supersite.connectors.store.archive import partitions, update_archive
 from supersite.connectors.times import format_time, parse_time
 from supersite.stream.config import parse_config
 from supersite.stream.processor import Processor
@@ -19,11 +20,13 @@ def sample(start, end, values, **rest):
 class Site:
     """`Site(tmp_path, toml)`: `send` or `load` data, `settle`, then `read` or use `store`."""
 
-    def __init__(self, folder, toml="", now="2030-01-01"):
+    def __init__(self, folder, toml="", now="2030-01-01", start=True):
         self.folder, self.toml = folder, toml
         self.now = parse_time(now) if isinstance(now, str) else now
         self.processor = None
-        self.restart()
+        self.config = parse_config(tomllib.loads(toml), folder)
+        if start:
+            self.restart()
 
     def restart(self, toml=None):
         """Start afresh on the same data folder, perhaps with another config."""
@@ -37,9 +40,10 @@ class Site:
         self.store = self.processor.store
         self.processor.start()
 
-    def send(self, station, instrument, *payloads):
+    def send(self, station, instrument, *payloads, origin=None):
         """Journal messages: dicts, lists of them, or bytes."""
         topic = f"supersite/{station}/{instrument}"
+        topic = edits.imported_topic(origin, topic) if origin else topic
         bodies = [p if isinstance(p, bytes) else json.dumps(p).encode() for p in payloads]
         self.processor.journal.append([(topic, body) for body in bodies], self.now)
 
@@ -52,6 +56,17 @@ class Site:
         faults = [row for row in self.store.notes.health() if row.subject.startswith("step ")]
         assert allow_faults or not faults, faults
         return self
+
+    def edit(self, edit):
+        self.processor.journal.append([edits.encode_edit(edit)], self.now)
+        return self.settle()
+
+    def archive(self):
+        update_archive(self.settle().store, self.processor.journal, self.now, everything=True)
+        return self
+
+    def partitions(self):
+        return list(partitions(self.store))
 
     def read(self, table, owner, part=""):
         return self.store.results.read(table, owner, part)

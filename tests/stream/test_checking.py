@@ -4,7 +4,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from supersite.connectors.edits import Edit
+from supersite.connectors.edits import Flag
 from supersite.connectors.formats import read_file
 from supersite.connectors.observations import Observations
 from supersite.connectors.read_options import ReadOptions
@@ -37,7 +37,7 @@ def rows_with(data, code, name=None):
 
 
 def edit(first, last, code, *variables):
-    return Edit("1", "s", "i", T0 + first * MINUTE, T0 + last * MINUTE, code, variables)
+    return Flag("1", "s", "i", T0 + first * MINUTE, T0 + last * MINUTE, code, variables)
 
 
 def test_a_glitch_is_invalid_and_plumes_are_not():

@@ -7,12 +7,13 @@ import pytest
 
 from supersite.app.inputs import read_aloud
 from supersite.app.web.page import page
+from supersite.connectors.edits import Retirement
 from supersite.connectors.observations import Observations
 from supersite.connectors.read_options import ReadOptions
 from supersite.connectors.times import DAY, HOUR, MINUTE, SECOND, parse_time, wall_clock
 from supersite.models.checks import timing
 from supersite.models.checks.units import unit_steps
-from supersite.stream import findings, silence
+from supersite.stream import findings
 from supersite.stream.broker_link import BrokerLink
 from supersite.stream.steps.feed_health import sweep_vanished
 from tests.stream.harness import Site, sample
@@ -87,7 +88,7 @@ def test_a_retired_feed_is_not_silent(tmp_path, monkeypatch):
     site = Site(tmp_path, now=T0 + 9 * DAY)
     site.send("s", "pm", series(T0, 3))
     assert site.settle().health("s")["pm"].state == "silent"
-    monkeypatch.setattr(silence, "is_retired", lambda feed: True)
+    site.edit(Retirement("r", "a", made=site.now))
     site.now += MINUTE
     assert site.settle().health("s")["pm"].state == "retired"
     assert 'data-state="retired"' in page(site.config, {}, site.now)["body"]

@@ -91,7 +91,7 @@ def test_future_sample_is_held_and_closes_nothing(tmp_path):
     )
     assert site.settle().read("aligned", "a", "pm").final.tolist() == [False]
     site.now += 2 * DAY
-    assert site.settle().read("aligned", "a", "pm").data.value("pm25").tolist() == [5, 9]
+    assert site.settle().read("aligned", "a", "pm").data.value("pm25").tolist() == [5]
 
 
 def test_clock_that_jumps_and_returns_leaves_no_trace(tmp_path):

@@ -113,7 +113,7 @@ def test_a_lost_session_with_its_gap_and_a_second_client(broker, service, webhoo
     broker.publish([hour(index) for index in range(5, 19)])
     wait_for(lambda: ("gap", "clear") in {(alert["kind"], alert["state"]) for alert in alerts})
 
-    twin = mqtt.Client(mqtt.CallbackAPIVersion.VERSION2, parts.client_id(running.store), False)
+    twin = mqtt.Client(mqtt.CallbackAPIVersion.VERSION2, running.store.get("client id"), False)
     twin.reconnect_delay_set(1, 1)
     twin.connect("127.0.0.1", broker.port)
     twin.loop_start()

@@ -1,0 +1,1 @@
+"""Operators' edits: checking them, committing them, and listing them."""

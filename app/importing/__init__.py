@@ -1,0 +1,124 @@
+"""Files into the journal, as one entry of the audit trail that can be undone."""
+
+import logging
+from collections.abc import Sequence
+from itertools import islice
+from pathlib import Path
+
+from ...connectors import messages
+from ...connectors.edits import Import, encode_edit, imported_topic
+from ...connectors.formats.feeds import Destination
+from ...connectors.formats.reading import listing
+from ...connectors.store import Store
+from ...connectors.store.versions import PLACES_AN_ENTRY
+from ...connectors.volume_records import forget_volume
+from ...stream.config import Config
+from ...stream.offline import is_running, settle, writable_journal
+from ..editing.committing import has_data, new_id, settled_store, signed
+from ..inputs import read_aloud
+from .outcome import compare, refusals_of, tell_changes, tell_validity
+from .planning import FilePart, Plan, make_part
+
+log = logging.getLogger(__name__)
+
+# Small commits keep a running service from waiting long for the journal.
+_MESSAGES_A_COMMIT = 32
+
+
+def import_files(
+    config: Config,
+    files: Sequence[Path],
+    target: Destination,
+    errors: Path | None = None,
+    *,
+    replace: bool = False,
+    reason: str = "",
+    author: str | None = None,
+) -> None:
+    """Journal every file that can be taken, process the journal, then name those that cannot."""
+    _forget_volumes_of_empty_feeds(config)
+    refusals: list[Exception] = []
+    said: set[str] = set()
+    parts: list[list[FilePart]] = []
+    for file in files:
+        try:
+            parts.append(_read(file, target, errors, said))
+        except (ValueError, OSError) as error:
+            refusals.append(error)
+    if any(parts):
+        with writable_journal(config), settled_store(config) as store:
+            plan = Plan(store, new_id(), replace=replace)
+            for own in parts:
+                try:
+                    plan.add(own)
+                except (ValueError, OSError) as error:
+                    refusals.append(error)
+                    continue
+                count, stations = sum(len(p.data) for p in own), [p.feed[0] for p in own]
+                where = f"{target.instrument} of {listing(stations)}"
+                log.info("%s: %d samples to %s", own[0].file, count, where)
+            if plan.parts:
+                refusals += _carry_out(config, store, plan, signed(plan.record(), reason, author))
+    for refusal in refusals[:-1]:
+        log.error("supersite: %s", refusal)
+    if refusals:
+        raise refusals[-1]
+
+
+def _read(file: Path, target: Destination, errors: Path | None, said: set[str]) -> list[FilePart]:
+    reading = read_aloud(file, target.options, errors, said)
+    try:
+        feeds, notes = target.feeds(reading)
+    except ValueError as error:
+        raise ValueError(f"{file}: {error}") from None
+    for note in notes:
+        log.warning("%s: %s", file, note)
+    if not any(map(len, feeds.values())):
+        raise ValueError(f"{file} has no samples")
+    return [
+        make_part(file, target, (station, target.instrument), data)
+        for station, data in feeds.items()
+        if len(data)
+    ]
+
+
+def _carry_out(config: Config, store: Store, plan: Plan, record: Import) -> list[Exception]:
+    feeds = plan.by_feed()
+    before = {name: compare(store, name, [data for _, data in own]) for name, own in feeds.items()}
+    pairs = (
+        (imported_topic(origin, messages.topic(*name)), payload)
+        for name, own in feeds.items()
+        for origin, data in own
+        for payload in messages.encode(data)
+    )
+    with writable_journal(config) as journal:
+        first = journal.last_id() + 1
+        journal.append([encode_edit(record)])
+        print(record.id, flush=True)
+        while batch := list(islice(pairs, _MESSAGES_A_COMMIT)):
+            journal.append(batch)
+    if not settle(config):
+        log.warning("The samples wait in the journal, since the service has yet to take them in.")
+        return []
+    running = is_running(config)
+    if refusals := refusals_of(store, record, first * PLACES_AN_ENTRY, running=running):
+        return refusals
+    if plan.removed:
+        log.warning("%d samples that an earlier import put at other times are gone.", plan.removed)
+    for name, own in feeds.items():
+        parts = [data for _, data in own]
+        refusals += tell_changes(store, name, parts, before[name])
+        tell_validity(config, name, parts)
+    if config.influx and not running:
+        log.info("InfluxDB gets these results at the next `supersite run`.")
+    log.info("To take this import back: supersite undo %s", record.id)
+    return refusals
+
+
+def _forget_volumes_of_empty_feeds(config: Config) -> None:
+    """A feed whose import was taken back is free to have the other volume."""
+    if has_data(config):
+        with settled_store(config) as store:
+            for feed in store.feeds.all_ever():
+                if not feed.samples:
+                    forget_volume(config.data_path, *feed.name)

@@ -1,0 +1,124 @@
+"""What became of an import's samples, in words."""
+
+import logging
+from collections import Counter
+from typing import NamedTuple
+
+import numpy as np
+
+from ...connectors.edits import TOPIC, FeedName, Import, decode_edit
+from ...connectors.formats.reading import listing
+from ...connectors.instrument_status import flag_status
+from ...connectors.observations import Observations
+from ...connectors.store import Store
+from ...connectors.tables import valid_rows
+from ...stream.checking import checked
+from ...stream.config import Config
+
+log = logging.getLogger(__name__)
+_SAMPLES_A_CHECK = 500
+
+
+class Comparison(NamedTuple):
+    """Imported samples beside the stored ones with the same starts."""
+
+    differing: int
+    absent: int
+    variables: set[str]
+    """Those that the stored ones have values for."""
+
+
+def compare(store: Store, name: FeedName, parts: list[Observations]) -> Comparison:
+    feed = store.feeds.get(*name)
+    differing, absent, variables = 0, 0, set()
+    later: dict[tuple[str, ...], np.ndarray] = {}
+    # Where files have the same start, the last one counts.
+    for new in reversed(parts):
+        seen = later.get(new.variables, np.empty(0, np.int64))
+        new = new.take(len(new) - 1 - np.unique(new.start[::-1], return_index=True)[1])
+        new = new.take(~np.isin(new.start, seen))
+        later[new.variables] = np.concatenate([seen, new.start])
+        absent += len(new)
+        if feed and len(new):
+            old = store.samples.read(feed, int(new.start.min()), int(new.end.max()))
+            _, was, now = np.intersect1d(old.start, new.start, return_indices=True)
+            old, absent = old.take(was), absent - len(was)
+            a, b = old.select(new.variables).values, new.take(now).values
+            rivals = ~np.isnan(a).all(axis=1)
+            differing += int((rivals & ((a != b) & ~(np.isnan(a) & np.isnan(b))).any(axis=1)).sum())
+            variables |= {old.variables[at] for at in np.flatnonzero(~np.isnan(old.values).all(0))}
+    return Comparison(differing, absent, variables)
+
+
+def refusals_of(store: Store, record: Import, arrival: int, *, running: bool) -> list[Exception]:
+    origins = {file.origin for file in record.files}
+    reasons = Counter(
+        (row.reason, row.retry)
+        for row in store.quarantine.since(arrival)
+        if row.origin in origins
+        or (row.topic == TOPIC and decode_edit(row.payload).id == record.id)
+    )
+    again = "If the config has changed, restart the service: it" if running else "The next start"
+    return [
+        ValueError(
+            f"{count} of the import's messages went to quarantine: {reason}"
+            + f". {again} tries them again" * retry
+        )
+        for (reason, retry), count in reasons.most_common(3)
+    ]
+
+
+def tell_changes(
+    store: Store, name: FeedName, parts: list[Observations], before: Comparison
+) -> list[Exception]:
+    feed, count = f"{name[1]} at {name[0]}", sum(map(len, parts))
+    after = compare(store, name, parts)
+    replaced, lost = before.differing - after.differing, before.variables - after.variables
+    if replaced > 0 or lost:
+        text = f"{max(replaced, 0) or 'Some'} earlier samples of {feed} are replaced"
+        if lost:
+            text += f", and lose {listing(sorted(lost))}. To keep all variables, import the "
+            text += "earlier files and these in one command"
+        log.warning("%s.", text)
+    if after.differing:
+        log.warning(
+            "%d samples of %s keep their stored values: the imported ones were corrected before, "
+            "or a numbered revision outranks them. --replace makes them current.",
+            *(after.differing, feed),
+        )
+    known = store.feeds.ever(*name)
+    starts = np.concatenate([data.start for data in parts])
+    held = store.samples.rows("held", known, (starts.min(), starts.max() + 1)) if known else []
+    future = int(np.isin(starts, [version.start for version in held]).sum())
+    if after.absent > future:
+        log.warning(
+            "%d samples of %s stay out, since they were erased, shifted or renamed before. "
+            "`undo` that edit, or use --replace.",
+            *(after.absent - future, feed),
+        )
+    text = f"{future} samples of {feed} are held, as they lie in the future: check the time zone"
+    if future == count:
+        return [ValueError(text)]
+    if future:
+        log.warning("%s.", text)
+    return []
+
+
+def tell_validity(config: Config, name: FeedName, parts: list[Observations]) -> None:
+    feed, count = f"{name[1]} at {name[0]}", sum(map(len, parts))
+    instrument, codes = config.station(name[0]).instrument(name[1]), set()
+    for data in parts:
+        data = data.take(np.argsort(data.start, kind="stable"))
+        for first in range(0, len(data), _SAMPLES_A_CHECK):
+            own = checked(data.take(slice(first, first + _SAMPLES_A_CHECK)), instrument)
+            if not np.isnan(own.masked().select(data.variables).values).all():
+                if invalid := sum(int((~valid_rows(flag_status(part))).sum()) for part in parts):
+                    log.info("%d of the %d samples of %s are marked invalid.", invalid, count, feed)
+                return
+            codes |= own.flags.keys()
+    why = (
+        f"invalid (flags {listing([f'{code:03d}' for code in sorted(codes)])})"
+        if codes
+        else "empty"
+    )
+    log.warning("All %d samples of %s are %s, so no result uses them.", count, feed, why)

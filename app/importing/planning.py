@@ -1,0 +1,230 @@
+"""How files relate to earlier imports and to the samples that their feeds have."""
+
+import hashlib
+from collections import defaultdict
+from collections.abc import Iterator
+from functools import lru_cache
+from itertools import combinations
+from pathlib import Path
+from typing import NamedTuple
+
+import msgspec
+import numpy as np
+
+from ...connectors.edits import FeedName, Import, ImportedFile, Removal
+from ...connectors.formats.feeds import Destination
+from ...connectors.formats.joining import merge_shared
+from ...connectors.observations import Observations, Times
+from ...connectors.read_options import ReadOptions
+from ...connectors.store import Store
+from ...connectors.store.versions import DERIVED, Version, share_a_quantity
+from ...connectors.times import Span, format_time, merge_spans
+from ..editing.overlaps import overlapped
+
+
+class FilePart(NamedTuple):
+    """What one file gives to one feed."""
+
+    file: Path
+    feed: FeedName
+    data: Observations
+    sha256: str
+    rules: str
+    piece: str
+    """The sheet or variable, where a file has several."""
+
+    @property
+    def span(self) -> Span:
+        """Of its starts."""
+        return int(self.data.start.min()), int(self.data.start.max()) + 1
+
+
+def make_part(file: Path, target: Destination, feed: FeedName, data: Observations) -> FilePart:
+    rules = [getattr(target.options, name) for name in ReadOptions.__struct_fields__]
+    digest = hashlib.sha256(msgspec.json.encode(rules, order="sorted")).hexdigest()[:16]
+    piece = "/".join(filter(None, [target.options.sheet, target.variable]))
+    return FilePart(file, feed, data, _checksum(file, file.stat().st_mtime_ns), digest, piece)
+
+
+class Plan:
+    """One import. A file that would overlap other samples is refused whole."""
+
+    def __init__(self, store: Store, id: str, *, replace: bool) -> None:
+        self._store, self._id, self._replace = store, id, replace
+        self.parts: list[FilePart] = []
+        self.removed = 0
+        """How many samples leave times that the new ones do not fill."""
+        self._families: list[str | None] = []
+        self._removals: list[Removal] = []
+        self._earlier: dict[FeedName, list[ImportedFile]] = defaultdict(list)
+        trail = store.edits.trail
+        for edit in trail.in_force:
+            for file in edit.files if isinstance(edit, Import) else ():
+                if not trail.is_replaced(file):
+                    name = trail.present_name(edit, (file.station, file.instrument))
+                    self._earlier[name].append(file)
+
+    def add(self, parts: list[FilePart]) -> None:
+        """Take all that one file gives, or nothing."""
+        removals = [list(self._replaced_by(part)) for part in parts]
+        strays = sum(self._check(part, own) for part, own in zip(parts, removals, strict=True))
+        self.removed += strays
+        self._removals += [removal for own in removals for removal in own if self._replace]
+        self._families += [self._family(part) for part in parts]
+        self.parts += parts
+
+    def record(self) -> Import:
+        marked = zip(self.parts, self._origins(), self._families, strict=True)
+        files = tuple(
+            ImportedFile(
+                origin, family or origin, str(part.file.resolve()), part.sha256, part.piece,
+                part.rules, *part.feed, *part.span, len(part.data), _values_digest(part.data),
+            )
+            for part, origin, family in marked
+        )  # fmt: skip
+        stations, instruments = ({part.feed[at] for part in self.parts} for at in (0, 1))
+        return Import(
+            self._id,
+            stations.pop() if len(stations) == 1 else "",
+            instruments.pop() if len(instruments) == 1 else "",
+            min(file.start for file in files),
+            max(int(part.data.end.max()) for part in self.parts),
+            files=files,
+            replace=self._replace,
+            removes=tuple(self._removals),
+        )
+
+    def by_feed(self) -> dict[FeedName, list[tuple[str, Observations]]]:
+        """Each feed's samples, with their origins."""
+        groups: dict[tuple[FeedName, str], list[Observations]] = defaultdict(list)
+        for part, origin in zip(self.parts, self._origins(), strict=True):
+            groups[part.feed, origin].append(part.data)
+        feeds: dict[FeedName, list[tuple[str, Observations]]] = defaultdict(list)
+        for (feed, origin), parts in groups.items():
+            feeds[feed] += [(origin, data) for data in merge_shared(parts)]
+        return feeds
+
+    def _origins(self) -> list[str]:
+        """Files that share some variables and not others make one sample, so they go as one."""
+        layouts: dict[FeedName, dict[tuple[str, ...], list[FilePart]]] = defaultdict(dict)
+        for part in self.parts:
+            layouts[part.feed].setdefault(part.data.variables, []).append(part)
+        joined = {
+            feed
+            for feed, own in layouts.items()
+            for a, b in combinations(own, 2)
+            if share_a_quantity(a, b) and np.isin(_starts(own[a]), _starts(own[b])).any()
+        }
+        first = {part.feed: at for at, part in reversed(list(enumerate(self.parts)))}
+        return [
+            f"{self._id}.{first[part.feed] if part.feed in joined else at}"
+            for at, part in enumerate(self.parts)
+        ]
+
+    def _replaced_by(self, part: FilePart) -> Iterator[Removal]:
+        """A file that was rewritten replaces no more than the span that it now has."""
+        start, end = part.span
+        for file in self._earlier[part.feed]:
+            if _is_same_file(file, part):
+                yield Removal(file.origin, file.station, file.instrument, file.start, file.end)
+            elif self._replace and (file.name, file.piece) == (
+                str(part.file.resolve()),
+                part.piece,
+            ):
+                low, high = max(start, file.start), min(end, file.end)
+                if low < high:
+                    yield Removal(file.origin, file.station, file.instrument, low, high)
+
+    def _family(self, part: FilePart) -> str | None:
+        same = (
+            f for f in self._earlier[part.feed] if f.rules == part.rules and _is_same_file(f, part)
+        )
+        return next((file.family for file in same), None)
+
+    def _check(self, part: FilePart, removals: list[Removal]) -> int:
+        """Raise on an overlap. Returns how many earlier samples of the file lie at other times."""
+        name, data = "/".join(part.feed), part.data
+        gone = [*removals, *self._removals]
+        strays, others = [], []
+        for version in self._near(part, removals):
+            if _is_among(version, removals):
+                # One that an operator has moved is meant to lie elsewhere.
+                strays += [version.start] * (version.mark != DERIVED)
+            elif not _is_among(version, gone) and self._is_rival(version, data):
+                others.append(version[:2])
+        strays = np.setdiff1d(strays, data.start)
+        if len(strays) and not self._replace:
+            raise ValueError(
+                f"{part.file} is in {name} already, at other times (import "
+                f"{removals[0].origin.partition('.')[0]}), so that its samples would overlap or "
+                "stand twice. Use --replace to keep only this reading of it"
+            )
+        start, end = np.array(others, np.int64).reshape(-1, 2).T
+        self._refuse_overlap(part, start, end, f"those that {name} has")
+        for other in self.parts:
+            near = other.span[0] < data.end.max() and part.span[0] < other.data.end.max()
+            if (
+                other.feed == part.feed
+                and near
+                and share_a_quantity(other.data.variables, data.variables)
+            ):
+                self._refuse_overlap(
+                    part, other.data.start, other.data.end, f"those of {other.file}"
+                )
+        return len(strays)
+
+    def _near(self, part: FilePart, removals: list[Removal]) -> Iterator[Version]:
+        if feed := self._store.feeds.get(*part.feed):
+            spans = [(part.span[0] - feed.longest, int(part.data.end.max()))]
+            for span in merge_spans(spans + [(r.start, r.end) for r in removals]):
+                yield from self._store.samples.current(feed, *span)
+
+    def _is_rival(self, version: Version, data: Observations) -> bool:
+        return share_a_quantity(self._store.layouts.names(version.layout), data.variables)
+
+    def _refuse_overlap(self, part: FilePart, start: Times, end: Times, whose: str) -> None:
+        """A sample with the same start is a correction, and no overlap."""
+        data, apart = part.data, ~np.isin(start, part.data.start)
+        new = ~(np.isin(data.start, start) & np.isin(data.end, end))
+        clashing = data.start[new & overlapped(data.start, data.end, start[apart], end[apart])]
+        if len(clashing):
+            raise ValueError(
+                f"{part.file}: {len(clashing)} samples overlap {whose}, from "
+                f"{format_time(clashing.min())} to {format_time(clashing.max())}. Check the time "
+                "zone and the stamps, or first take the others out with `undo` or `erase`"
+            )
+
+
+def _is_same_file(file: ImportedFile, part: FilePart) -> bool:
+    """By its bytes, or by its name and first values if it has grown or got other stamps."""
+    start, end = part.span
+    return file.piece == part.piece and (
+        file.sha256 == part.sha256
+        or (
+            Path(file.name).name == part.file.name
+            and file.start < end
+            and start < file.end
+            and file.values == _values_digest(part.data.take(slice(file.samples)))
+        )
+    )
+
+
+def _is_among(version: Version, removals: list[Removal]) -> bool:
+    return any(
+        version.origin == removal.origin and removal.start <= version.start < removal.end
+        for removal in removals
+    )
+
+
+def _starts(parts: list[FilePart]) -> Times:
+    return np.concatenate([part.data.start for part in parts])
+
+
+def _values_digest(data: Observations) -> str:
+    return hashlib.sha256(np.ascontiguousarray(data.values).data).hexdigest()[:16]
+
+
+@lru_cache(maxsize=1)
+def _checksum(file: Path, _version: int) -> str:
+    with file.open("rb") as opened:
+        return hashlib.file_digest(opened, "sha256").hexdigest()

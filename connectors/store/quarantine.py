@@ -1,0 +1,82 @@
+"""Messages that could not be used, each with its reason."""
+
+import hashlib
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from ..database import Database, seal
+from ..times import BEGINNING, FOREVER
+
+ROWS_A_BLOCK = 256
+"""Of one file in the archive."""
+_ROWS_A_RETRY = 500
+
+
+class Refused(NamedTuple):
+    received: int
+    topic: str
+    reason: str
+    payload: bytes
+    retry: int = 0
+    """1 if the fault is not the message's own, so that the next start tries it again."""
+    arrival: int = 0
+    origin: str | None = None
+
+
+COLUMNS = ", ".join(Refused._fields)
+
+
+class Quarantine:
+    def __init__(self, db: Database) -> None:
+        self._db = db
+
+    def add(self, refused: Refused) -> None:
+        """Keep a message once."""
+        key = f"{refused.origin or ''}{refused.topic}\0".encode() + refused.payload
+        added = self._db.execute(
+            f"INSERT OR IGNORE INTO quarantine (digest, seal, {COLUMNS})"
+            " VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
+            (hashlib.sha256(key).digest()[:16], seal(refused), *refused),
+        )
+        # What InfluxDB rejects can be made again, so the archive does without it.
+        if added.rowcount and refused.topic != "$influx":
+            self._mark_unsaved(added.lastrowid or 0)
+
+    def read(self, start: int = BEGINNING, end: int = FOREVER) -> list[Refused]:
+        return self._select("received >= ? AND received < ?", start, end)
+
+    def block(self, number: int) -> list[Refused]:
+        first = number * ROWS_A_BLOCK
+        return self._select(
+            "id >= ? AND id < ? AND topic != '$influx'", first, first + ROWS_A_BLOCK
+        )
+
+    def since(self, arrival: int) -> list[Refused]:
+        return self._select("arrival >= ?", arrival)
+
+    def counts(self) -> dict[str, int]:
+        """How many messages each topic has here."""
+        return dict(self._db.execute("SELECT topic, count(*) FROM quarantine GROUP BY 1"))
+
+    def take_retries(self) -> Iterator[list[Refused]]:
+        """Hand back what a new config or a restored file may now let in, oldest first."""
+        query = "SELECT id FROM quarantine WHERE retry ORDER BY arrival"
+        ids = [number for (number,) in self._db.execute(query)]
+        for first in range(0, len(ids), _ROWS_A_RETRY):
+            some = ids[first : first + _ROWS_A_RETRY]
+            rows = [row for number in some for row in self._select("id = ?", number)]
+            for number in some:
+                self._db.execute("DELETE FROM quarantine WHERE id = ?", (number,))
+                self._mark_unsaved(number)
+            yield rows
+
+    def _mark_unsaved(self, row: int) -> None:
+        self._db.execute(
+            "INSERT INTO quarantine_blocks VALUES (?, 1, 0, NULL)"
+            " ON CONFLICT DO UPDATE SET version = version + 1",
+            (row // ROWS_A_BLOCK,),
+        )
+
+    def _select(self, where: str, *parameters: int) -> list[Refused]:
+        query = f"SELECT {COLUMNS}, seal FROM quarantine WHERE {where} ORDER BY id"
+        return list(map(Refused._make, self._db.checked(query, *parameters)))
