@@ -10,9 +10,8 @@ from ..connectors.store.notes import Event
 from ..connectors.times import SECOND, format_time, whole_bins
 from .context import Context
 
-GAP, SKEW, OVERLAP, LONG, DATE, UNIT = KINDS = (
-    "gap", "clock_skew", "overlap", "long_sample", "absurd_date", "unit_step",
-)  # fmt: skip
+GAP, SKEW, OVERLAP, LONG = "gap", "clock_skew", "overlap", "long_sample"
+DATE, UNIT = "absurd_date", "unit_step"
 
 
 def events_of(ctx: Context, instrument: str, kind: str) -> list[Event]:
@@ -44,16 +43,6 @@ def note(ctx: Context, instrument: str, what: str, content: Any) -> None:
     name, body = document_name(instrument, what), msgspec.json.encode(content) if content else None
     if body != ctx.document(name):
         ctx.put_document(name, body, 0, 1)
-
-
-def forget(ctx: Context, instrument: str) -> None:
-    """Drop all that is said of a feed that no longer exists."""
-    for row in ctx.store.notes.health(ctx.owner):
-        if row.subject.partition(" ")[0] == instrument:
-            ctx.health(row.subject, None)
-    ctx.put_events([], [e for e in ctx.events() if e.subject == instrument and e.kind in KINDS])
-    for name in ctx.document_names(document_name(instrument)):
-        ctx.put_document(name, None, 0, 1)
 
 
 def moment(time: int) -> str:

@@ -16,7 +16,6 @@ from ..connectors.journal import Entry
 from .cluster import Letter, Post
 from .processor import Processor
 from .step import Step
-from .steps.feed_health import sweep_vanished
 
 _POLL_SECONDS = 0.005
 _IDLE_TURN_SECONDS = 0.25
@@ -164,7 +163,6 @@ def _record(processor: Processor, turn: Turn) -> Turn:
         turn.entries = []
     if processor.tick_due():
         processor.tick()
-        sweep_vanished(processor.store)
     return turn
 
 

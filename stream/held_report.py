@@ -20,12 +20,12 @@ def report_held(ctx: Context, instrument: str) -> None:
     causes = []
     for group in groups:
         span = f"--from {format_time(group.start)} --to {format_time(group.end)}"
-        cause = f"{group.samples} samples are held, as they are {HELD[group.mark]} ({span})"
+        cause = f"held samples {HELD[group.mark]}: {group.samples} ({span})"
         if group.mark in (FUTURE, JUMPED):
-            cause += f"; the clock seems off by {_rounded(abs(group.delay))}"
+            cause += f", and the clock seems off by {_rounded(abs(group.delay))}"
         causes.append(cause)
     message = (
-        f"{'. '.join(causes)}. `supersite export held` lists them. Put them right with "
+        f"{'; '.join(causes)}. `supersite export held` lists them. Put them right with "
         "`supersite shift --held`, `erase --held` or `accept`"
     )
     began = active[0].start if active else min(group.first_received for group in groups)

@@ -34,7 +34,7 @@ class Rewrite(msgspec.Struct):
     is_jump: bool = False
 
     def is_continued_by(self, version: Version) -> bool:
-        gap = max(3 * (version.end - version.start), CLOCK_TOLERANCE)
+        gap = max(3 * _length(version), CLOCK_TOLERANCE)
         same_delay = self.is_jump and abs(_delay(version) - _delay(self.last)) <= gap
         return version.start >= self.last.start and (
             version.start <= self.last.end + gap or same_delay
@@ -68,21 +68,18 @@ class ClockWatch:
                 store.put(_key(feed.name), None)
 
     def judge(self, taken: Taken, reviser: Reviser) -> list[Event]:
-        """Files and numbered revisions are meant to stand where they do."""
-        live = [v for v in taken.kept if v.mark == RECEIVED and not v.origin and not v.revision]
+        live = list(filter(_is_live, taken.kept))
         if not live or not (feed := self._store.feeds.ever(*self._name)):
             return []
         newest = self._before.last if self._before else BEGINNING
-        usual = self._before.cadence if self._before else min(v.end - v.start for v in live)
         in_order = live[0].start >= newest and all(b[0] >= a[1] for a, b in pairwise(live))
         if in_order and not self._rewrite:
             return []
+        too_long = self._too_long(feed, live)
+        if too_long:
+            reviser.hold(self._name, too_long, TOO_LONG)
         for version in live:
-            if version.end - version.start >= COVERED_SAMPLES * usual and self._covers(
-                feed, version
-            ):
-                reviser.hold(self._name, [version], TOO_LONG)
-            elif not self._follow(feed, version, newest, taken, reviser):
+            if version not in too_long and not self._follow(feed, version, newest, taken, reviser):
                 newest = max(newest, version.end)
         if (state := self._rewrite and msgspec.msgpack.encode(self._rewrite)) != self._stored:
             self._store.put(_key(self._name), state)
@@ -128,8 +125,7 @@ class ClockWatch:
             for table in ("samples", "superseded")
             for version in samples.rows(table, feed, span)
             if first.arrival <= version.arrival <= last.arrival
-            and version.mark == RECEIVED
-            and not version.origin
+            and _is_live(version)
             and are_rivals(version, first, self._store.layouts)
         ]
 
@@ -139,10 +135,26 @@ class ClockWatch:
         others = self._store.samples.last_before(feed, middle + 1, 2)
         return any(other.end > middle and self._came_first(other, version) for other in others)
 
+    def _too_long(self, feed: Feed, live: list[Version]) -> list[Version]:
+        """The samples that now cover many others, whichever of them came first."""
+        longest = max(feed.longest, *map(_length, live))
+        shortest = min(feed.cadence, *map(_length, live))
+        suspects = {version for version in live if _length(version) >= COVERED_SAMPLES * shortest}
+        for version in live:
+            if longest >= COVERED_SAMPLES * _length(version):
+                before = self._store.samples.last_before(feed, version.start, COVERED_SAMPLES)
+                suspects.update(other for other in before if other.end >= version.end)
+        return [v for v in sorted(suspects, key=_length) if _is_live(v) and self._covers(feed, v)]
+
     def _covers(self, feed: Feed, version: Version) -> bool:
         others = self._store.samples.last_before(feed, version.end, 3 * COVERED_SAMPLES)
-        inside = [other for other in others if other.start > version.start]
-        return sum(self._came_first(other, version) for other in inside) >= COVERED_SAMPLES
+        inside = [
+            other
+            for other in others
+            if version.start < other.start and COVERED_SAMPLES * _length(other) <= _length(version)
+            if are_rivals(other, version, self._store.layouts)
+        ]
+        return len(inside) >= COVERED_SAMPLES
 
     def _came_first(self, other: Version, version: Version) -> bool:
         return other.arrival < version.arrival and are_rivals(other, version, self._store.layouts)
@@ -158,6 +170,15 @@ def _overwritten(name: FeedName, rewrite: Rewrite) -> Event:
         f"--received-after {format_time(first.received)} --by …`, and the earlier ones return"
     )
     return Event(name[0], OVERWRITTEN, name[1], first.received, last.received, False, message)
+
+
+def _is_live(version: Version) -> bool:
+    """Files and numbered revisions are meant to stand where they do."""
+    return version.mark == RECEIVED and not version.origin and not version.revision
+
+
+def _length(version: Version) -> int:
+    return version.end - version.start
 
 
 def _delay(version: Version) -> int:

@@ -2,10 +2,11 @@
 
 from ..connectors.results import Results
 from ..connectors.times import BEGINNING, FOREVER
-from .alerting import EVENT, STATION_ALERTS
+from .alerting import CITY_ALERTS, EVENT, STATION_ALERTS
 from .findings import document_name
 from .ledger import Ledger, settings_key
 from .step import Step
+from .steps.city_alerts import SUBJECT as CITY_SUBJECT
 
 _ALIGNED = "aligned"
 
@@ -18,21 +19,21 @@ def start_afresh(ledger: Ledger, station: str) -> None:
     store, ctx = ledger.store, ledger.context(station)
     steps = [step for step in ledger.steps if not step.for_cities]
     tables, feeds = {table.name for step in steps for table in step.tables}, ctx.feeds()
-    for table, _, part in store.results.keys(owner=station):
-        if table in tables and not (table == _ALIGNED and part in feeds):
-            ctx.write(table, BEGINNING, FOREVER, Results.empty(), part)
-    if station not in ledger.config.cities:
-        for name in ctx.document_names(""):
-            if name != STATION_ALERTS and not name.startswith(tuple(map(document_name, feeds))):
-                ctx.put_document(name, None)
-        for row in store.notes.health(station):
-            if row.subject.split()[0] not in feeds:
-                ctx.health(row.subject, None)
-        ctx.put_events([], [e for e in ctx.events() if e.kind != EVENT and e.subject not in feeds])
-    ledger.commit(Step(), ctx)
     for step in steps:
         if not any(table.name == _ALIGNED for table in step.tables):
             store.put(settings_key(step, station), None)
-        if step.background:
             # A fit that is under way then counts as stale.
             store.db.execute("DELETE FROM tasks WHERE step = ? AND owner = ?", (step.name, station))
+    for table, _, part in store.results.keys(owner=station):
+        if table in tables and not (table == _ALIGNED and part in feeds):
+            ctx.write(table, BEGINNING, FOREVER, Results.empty(), part)
+    # A city may have the station's name.
+    kept = (STATION_ALERTS, CITY_ALERTS, *map(document_name, feeds))
+    for name in ctx.document_names(""):
+        if not name.startswith(kept):
+            ctx.put_document(name, None)
+    for row in store.notes.health(station):
+        if row.subject.split()[0] not in (*feeds, CITY_SUBJECT):
+            ctx.health(row.subject, None)
+    ctx.put_events([], [e for e in ctx.events() if e.kind != EVENT and e.subject not in feeds])
+    ledger.commit(Step(), ctx)

@@ -21,4 +21,4 @@ def command(
     else:
         print_status(status)
     if status["status"] == "unavailable":
-        raise typer.Exit(1)
+        raise ValueError(status["problems"][0])

@@ -135,7 +135,7 @@ def restore(backup: Path, data_path: Path, *, replace_original: bool = False) ->
 
 def _copy(source: Path, target: Path, client_id: str, original_client_id: str | None) -> Verdict:
     """Two folders with one client id would share the messages of one session."""
-    if target.exists() and any(path.suffix != ".lock" for path in target.iterdir()):
+    if target.exists() and any(p.suffix != ".lock" for p in target.glob("[!.]*")):
         raise ValueError(f"{target} is not empty: move it away, or choose a new folder")
     if target.resolve().is_relative_to(source.resolve()):
         raise ValueError(f"{target} lies inside {source}")

@@ -3,21 +3,14 @@
 from collections.abc import Iterable
 from fnmatch import fnmatchcase
 
-import msgspec
-
-from ...connectors.store import Store
 from ...connectors.store.feeds import Feed
 from ...connectors.store.notes import State
 from ...connectors.times import HOUR, SECOND, format_duration, format_time
-from .. import findings
 from ..context import Context
 from ..feed_step import FeedStep
 from ..silence import feed_state, silence_limit
 from ..step import Change, Task
 from ..validity import any_valid, holds_measurement, why_invalid
-
-ROSTER = "feeds"
-"""The document of the feeds that have rows in `health`."""
 
 
 class FeedHealth(FeedStep):
@@ -39,22 +32,13 @@ class FeedHealth(FeedStep):
         return [Task(0, 1)]
 
     def run(self, ctx: Context, task: Task) -> None:
-        feeds = ctx.feeds()
-        if not task.part:
-            _follow_roster(ctx, sorted(feeds))
-        for name, feed in feeds.items():
+        for name, feed in ctx.feeds().items():
             if task.part in ("", name):
                 state, message = _judge(ctx, feed)
                 ctx.health(name, state, message)
                 _report_idle_calibrations(ctx, feed)
                 ctx.gauge(name, "lag", max(ctx.now - feed.last, 0) / SECOND)
                 ctx.gauge(name, "silent", float(state == "silent"))
-
-
-def sweep_vanished(store: Store) -> None:
-    """Queue the stations that have lost their last feed, for which the clock no longer ticks."""
-    for station in set(store.notes.owners_of(ROSTER)) - set(store.feeds.stations()):
-        store.tasks.add(FeedHealth.name, station, "", 0, 1)
 
 
 def _judge(ctx: Context, feed: Feed) -> tuple[State, str]:
@@ -86,18 +70,6 @@ def _has_mean(ctx: Context, feed: Feed, start: int) -> bool:
     """The newest hourly mean is valid, and begins no earlier than `start`. This is quick."""
     rows = ctx.aligned(feed.instrument, max(start, feed.last - HOUR), feed.last)
     return len(rows) > 0 and holds_measurement(ctx, feed, rows.data)
-
-
-def _follow_roster(ctx: Context, names: list[str]) -> None:
-    known = msgspec.json.decode(ctx.document(ROSTER) or b"[]")
-    if known == names:
-        return
-    for name in set(known) - set(names):
-        findings.forget(ctx, name)
-    if not names and ctx.owner not in ctx.config.cities:
-        for row in ctx.store.notes.health(ctx.owner):
-            ctx.health(row.subject, None)
-    ctx.put_document(ROSTER, msgspec.json.encode(names) if names else None, 0, 1)
 
 
 def _report_idle_calibrations(ctx: Context, feed: Feed) -> None:

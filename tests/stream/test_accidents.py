@@ -82,7 +82,8 @@ class Station:
         made = [item.id for item in self.history if isinstance(item, edits.Edit)]
         what = rng.choice(["send"] * 4 + ["import", "erase", "shift", "rename", "undo", "undo"])
         if what in ("send", "import"):
-            return self.arrive(station, span, id if what == "import" else None)
+            self.arrive(station, span, id if what == "import" else None)
+            return
         edit = {
             "erase": edits.Erasure(id, station, "gases", *span),
             "shift": edits.Shift(id, station, "gases", *span, by=rng.choice([-3, 1, 800]) * HOUR),
@@ -122,7 +123,8 @@ def harm(path, rng):
     content = bytearray(path.read_bytes())
     how = rng.choice(["lose", "zero", "cut", "flip", "flip"])
     if how == "lose":
-        return path.unlink()
+        path.unlink()
+        return
     if how == "flip":
         # The empty part of a database page holds nothing to damage.
         filled = np.flatnonzero(content)

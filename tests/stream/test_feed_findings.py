@@ -7,15 +7,13 @@ import pytest
 
 from supersite.app.inputs import read_aloud
 from supersite.app.web.page import page
-from supersite.connectors.edits import Retirement
+from supersite.connectors.edits import Erasure, Retirement
 from supersite.connectors.observations import Observations
 from supersite.connectors.read_options import ReadOptions
 from supersite.connectors.times import DAY, HOUR, MINUTE, SECOND, parse_time, wall_clock
 from supersite.models.checks import timing
 from supersite.models.checks.units import unit_steps
-from supersite.stream import findings
 from supersite.stream.broker_link import BrokerLink
-from supersite.stream.steps.feed_health import sweep_vanished
 from tests.stream.harness import Site, sample
 
 T0 = parse_time("2026-06-01")
@@ -30,7 +28,7 @@ def series(start, count, length=HOUR, name="pm25", scale=1.0, **rest):
 
 def found(site, kind=None):
     events = site.store.notes.events("s", kind)
-    return [(e.kind, e.start, e.end) for e in events if e.active and e.kind in findings.KINDS]
+    return [(e.kind, e.start, e.end) for e in events if e.active and e.kind != "alert"]
 
 
 def warnings(site):
@@ -84,11 +82,11 @@ def test_status_names_invalid_refused_and_held(tmp_path, supersite):
     assert "gases\\x1b[2J: 1 refused" in text
 
 
-def test_a_retired_feed_is_not_silent(tmp_path, monkeypatch):
+def test_a_retired_feed_is_not_silent(tmp_path):
     site = Site(tmp_path, now=T0 + 9 * DAY)
     site.send("s", "pm", series(T0, 3))
     assert site.settle().health("s")["pm"].state == "silent"
-    site.edit(Retirement("r", "a", made=site.now))
+    site.edit(Retirement("r", "s", made=site.now))
     site.now += MINUTE
     assert site.settle().health("s")["pm"].state == "retired"
     assert 'data-state="retired"' in page(site.config, {}, site.now)["body"]
@@ -100,9 +98,7 @@ def test_a_vanished_feed_or_station_leaves_nothing_behind(tmp_path):
     site.send("s", "gases", series(T0, 9, name="o3"))
     assert {"pm", "pm overlap", "gases"} <= site.settle().health("s").keys()
     for instrument, left in (("pm", {"gases"}), ("gases", set())):
-        site.store.db.execute("DELETE FROM feeds WHERE instrument = ?", (instrument,))
-        site.now += MINUTE
-        sweep_vanished(site.store)
+        site.edit(Erasure(instrument, "s", instrument))
         assert site.settle().health("s").keys() == left
     assert not found(site) and not site.store.notes.document_names("s", "feed")
 
@@ -113,7 +109,7 @@ def test_findings_do_not_depend_on_arrival(tmp_path, seed):
     samples = [
         *series(T0, 300, step),
         *series(T0 + 3 * HOUR + 5 * MINUTE, 4, step),
-        sample(T0 + 40 * HOUR + SECOND, T0 + 44 * HOUR, {"pm25": 11}),
+        sample(T0 + 40 * HOUR + SECOND, T0 + 44 * HOUR, {"pm25": 11}, revision=1),
         *series(T0 + 9 * DAY, 180, step, scale=1000),
         *series(T0 + 9 * DAY + 30 * HOUR, 60, step),
         *series(10 * MINUTE, 2, step),
@@ -140,7 +136,7 @@ def test_findings_vanish_when_the_data_is_put_right(tmp_path):
     site.send("s", "pm", series(T0, 48), series(T0 + 2 * DAY, 24, scale=1000))
     site.send("s", "gases", series(T0, 48, name="o3"))
     for start, hours in ((5, 2), (20, 15)):
-        wrong = sample(T0 + start * HOUR, T0 + (start + hours) * HOUR, {"o3": 9})
+        wrong = sample(T0 + start * HOUR, T0 + (start + hours) * HOUR, {"o3": 9}, revision=1)
         site.send("s", "gases", wrong)
     assert warnings(site.settle()).keys() == {"pm unit step", "gases overlap", "gases long sample"}
     assert "slope = 0.001" in warnings(site)["pm unit step"]

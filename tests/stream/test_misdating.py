@@ -38,7 +38,7 @@ def test_a_wrong_clock_spoils_nothing_and_is_put_right(tmp_path, error, minutes)
         live(site, T0 + index * length, length, error * (index in wrong), pm25=value)
     assert stored(site) == {time: value for time, value in truth.items() if value < 80}
     assert np.nanmax(site.read("aligned", "a", "pm").data.value("pm25")) < 10
-    assert "8 samples are held" in site.health("a")["pm clock"].message
+    assert ": 8 (--from" in site.health("a")["pm clock"].message
     assert clock_events(site) == [True]
 
     site.edit(Shift("s", "a", "pm", only_held=True, by=-error))
@@ -84,13 +84,15 @@ def test_corrections_are_no_jump(tmp_path):
     assert list(stored(site).values()) == [3] * 4 + [2] * 10 + [1] * 2
 
 
-def test_one_sample_across_a_clock_correction_is_held(tmp_path):
+@pytest.mark.parametrize("place", [0, 1, 4])
+def test_one_sample_across_a_clock_correction_is_held(tmp_path, place):
     site = Site(tmp_path, now=T0 + 2 * DAY)
     starts = range(T0, T0 + 200 * MINUTE, MINUTE)
-    site.send(
-        "a", "photometer", [sample(t, t + MINUTE, {"bc_880": 1 + t % 7 / 99}) for t in starts]
-    )
-    site.settle().send("a", "photometer", sample(T0 + 7 * SECOND, T0 + DAY, {"bc_880": 3}))
+    good = [sample(t, t + MINUTE, {"bc_880": 1 + t % 7 / 99}) for t in starts]
+    batches = [good[:5], good[100:104], good[5:100], good[104:]]
+    batches.insert(place, sample(T0 + 7 * SECOND, T0 + DAY, {"bc_880": 3}))
+    for batch in batches:
+        site.settle().send("a", "photometer", batch)
     assert np.nanmax(site.settle().read("aligned", "a", "photometer").data.value("bc_880")) < 1.1
     assert "cover many other samples" in site.health("a")["photometer clock"].message
 

@@ -154,12 +154,15 @@ def test_no_result_hides_its_state(tmp_path_factory, happenings):
             site.restart()
         else:
             values = {"oc": 4, "ec": 1} if what == "ocec" else {"so4": 3}
+            values = {name: value + site.now / 1e18 for name, value in values.items()}
             site.send("a", what, sample(T0 + number * HOUR, T0 + (number + 1) * HOUR, values))
-            sent[what].add(T0 + number * HOUR)
+            # One from the future is held, and waiting does not release it.
+            if T0 + number * HOUR <= site.now + 5 * MINUTE:
+                sent[what].add(T0 + number * HOUR)
         site.settle()
         closed = {}
         for feed, starts in sent.items():
-            due = sorted(start for start in starts if start <= site.now + 5 * MINUTE)
+            due = sorted(starts)
             passed = min(max(due, default=0) + HOUR, site.now + 5 * MINUTE)
             closed[feed] = max(passed, site.now - 6 * HOUR)
             rows = site.read("aligned", "a", feed)

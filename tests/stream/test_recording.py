@@ -133,7 +133,7 @@ def test_only_the_changed_hour_is_recomputed_and_only_once(tmp_path, monkeypatch
 def test_one_long_sample_does_not_slow_later_reads(tmp_path, monkeypatch):
     site = Site(tmp_path)
     times = range(T0, T0 + 10 * DAY, 30 * SECOND)
-    site.send("a", "ptrms", sample(T0 - 25 * DAY, T0 + 10 * DAY, {"benzene": 1}))
+    site.send("a", "ptrms", sample(T0 - 25 * DAY, T0 + 10 * DAY, {"benzene": 1}, revision=1))
     site.send("a", "ptrms", [sample(t, t + 30 * SECOND, {"benzene": 3}) for t in times])
     assert site.settle().read("aligned", "a", "ptrms").data.values[-1, 0] == pytest.approx(2)
     sizes, unpack = [], samples.unpack
