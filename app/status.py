@@ -184,12 +184,7 @@ def _health(row: Health) -> dict[str, Any]:
 
 def _refusals(store: Store, counts: dict[str, int], feeds: set[str]) -> list[dict[str, Any]]:
     """Each topic in quarantine with its latest reason, the fullest first."""
-    reasons = dict(
-        store.db.execute(
-            "SELECT topic, reason FROM quarantine"
-            " WHERE id IN (SELECT max(id) FROM quarantine GROUP BY topic)"
-        )
-    )
+    reasons = store.quarantine.latest_reasons()
     return [
         {"topic": name, "count": count, "reason": reasons[name], "has_feed": name in feeds}
         for name, count in sorted(counts.items(), key=lambda item: -item[1])

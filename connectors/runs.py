@@ -18,7 +18,7 @@ from .store.series import Key
 from .times import BEGINNING, FOREVER, Span
 
 LIVE = "live"
-_CHOICE = Path("runs/_current.json")
+CHOICE_FILE = Path("runs/_current.json")
 """No run can have this name."""
 
 
@@ -62,7 +62,7 @@ def read_record(data_path: Path, name: str) -> RunRecord:
 
 def current_runs(live: Store) -> dict[str, str]:
     """The chosen re-fit of each station and city that has one."""
-    path = live.path / _CHOICE
+    path = live.path / CHOICE_FILE
     if path.exists():
         try:
             return msgspec.json.decode(path.read_bytes(), type=dict[str, str])
@@ -85,7 +85,7 @@ def choose_runs(live: Store, choices: Mapping[str, str]) -> None:
         return {o: name for o, name in {**current_runs(live), **choices}.items() if name != LIVE}
 
     with live.transaction():
-        update_json(live.path / _CHOICE, chosen)
+        update_json(live.path / CHOICE_FILE, chosen)
         live.put("current run", None)
 
 

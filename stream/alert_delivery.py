@@ -9,7 +9,7 @@ import msgspec
 
 from ..connectors import notify
 from ..connectors.store import Store
-from ..connectors.store.sidelines import Refused
+from ..connectors.store.quarantine import Refused
 from ..connectors.times import wall_clock
 from .alerting import MQTT, SINK_PREFIX, target_urls, uses_mqtt
 from .config import Config

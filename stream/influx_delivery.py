@@ -14,8 +14,7 @@ from ..connectors.line_protocol import measurement_of, run_of, time_of
 from ..connectors.runs import LIVE
 from ..connectors.store import Store
 from ..connectors.store.notes import Event, Health, State
-from ..connectors.store.rejected import TOPIC, take_rejected
-from ..connectors.store.sidelines import Refused
+from ..connectors.store.quarantine import INFLUX_TOPIC, Refused
 from ..connectors.times import Span, format_time, wall_clock
 from .config import Config
 from .points import SINK
@@ -162,7 +161,7 @@ class InfluxCourier:
         """A rejected line may be out of date, so its span is sent as the store has it now."""
         spans: dict[tuple[str, str], Span] = {}
         with self.store.transaction():
-            for line in take_rejected(self.store.db):
+            for line in self.store.quarantine.take_rejected_lines():
                 key, start = (run_of(line) or LIVE, measurement_of(line).decode()), time_of(line)
                 low, high = spans.get(key, (start, start + 1))
                 spans[key] = min(low, start), max(high, start + 1)
@@ -187,5 +186,5 @@ class InfluxCourier:
 
     def _reject(self, line: bytes, reason: str) -> None:
         self.rejections = self.rejections[0] + 1, reason
-        refused = Refused(wall_clock(), TOPIC, f"InfluxDB rejected it: {reason}", line)
+        refused = Refused(wall_clock(), INFLUX_TOPIC, f"InfluxDB rejected it: {reason}", line)
         self.store.quarantine.add(refused)

@@ -9,7 +9,7 @@ from pathlib import Path
 from ..connectors.database import DamagedError, files_of
 from ..connectors.journal import DAMAGED_TOPIC, Entry, Journal
 from ..connectors.journal import FILE_NAME as JOURNAL_FILE
-from ..connectors.runs import run_names, run_path
+from ..connectors.runs import CHOICE_FILE, LIVE, choose_runs, current_runs, run_names, run_path
 from ..connectors.store import FILE_NAME, Store
 from ..connectors.store.archive import archive_lock, save_soon, update_archive
 from ..connectors.store.identity import (
@@ -195,3 +195,15 @@ def _drop_damaged_runs(path: Path, findings: Findings) -> None:
         if verdict.faults:
             aside = set_aside(path, folder)
             findings.lost.append(f"run {name}, which `refit` can make again; it is now in {aside}")
+    with Store(path) as live:
+        try:
+            gone = {
+                o: LIVE for o, name in current_runs(live).items() if name not in run_names(path)
+            }
+        except ValueError:
+            set_aside(path, path / CHOICE_FILE)
+            live.put("current run", None)
+            findings.lost.append("the choice of current runs, which `runs use` can make again")
+        else:
+            if gone:
+                choose_runs(live, gone)

@@ -10,6 +10,8 @@ from ..times import BEGINNING, FOREVER
 ROWS_A_BLOCK = 256
 """Of one file in the archive."""
 _ROWS_A_RETRY = 500
+INFLUX_TOPIC = "$influx"
+"""Of the lines that InfluxDB rejected. They can be made again, so they are not archived."""
 
 
 class Refused(NamedTuple):
@@ -38,8 +40,7 @@ class Quarantine:
             " VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
             (hashlib.sha256(key).digest()[:16], seal(refused), *refused),
         )
-        # What InfluxDB rejects can be made again, so the archive does without it.
-        if added.rowcount and refused.topic != "$influx":
+        if added.rowcount and refused.topic != INFLUX_TOPIC:
             self._mark_unsaved(added.lastrowid or 0)
 
     def read(self, start: int = BEGINNING, end: int = FOREVER) -> list[Refused]:
@@ -47,9 +48,8 @@ class Quarantine:
 
     def block(self, number: int) -> list[Refused]:
         first = number * ROWS_A_BLOCK
-        return self._select(
-            "id >= ? AND id < ? AND topic != '$influx'", first, first + ROWS_A_BLOCK
-        )
+        rows = self._select("id >= ? AND id < ?", first, first + ROWS_A_BLOCK)
+        return [row for row in rows if row.topic != INFLUX_TOPIC]
 
     def since(self, arrival: int) -> list[Refused]:
         return self._select("arrival >= ?", arrival)
@@ -57,6 +57,20 @@ class Quarantine:
     def counts(self) -> dict[str, int]:
         """How many messages each topic has here."""
         return dict(self._db.execute("SELECT topic, count(*) FROM quarantine GROUP BY 1"))
+
+    def latest_reasons(self) -> dict[str, str]:
+        """For each topic."""
+        latest = "SELECT max(id) FROM quarantine GROUP BY topic"
+        return dict(
+            self._db.execute(f"SELECT topic, reason FROM quarantine WHERE id IN ({latest})")
+        )
+
+    def take_rejected_lines(self) -> Iterator[bytes]:
+        """Give each of InfluxDB's, and then remove them all. Call it in a transaction."""
+        where = "FROM quarantine WHERE topic = ?"
+        for (line,) in self._db.execute(f"SELECT payload {where}", (INFLUX_TOPIC,)):
+            yield line
+        self._db.execute(f"DELETE {where}", (INFLUX_TOPIC,))
 
     def take_retries(self) -> Iterator[list[Refused]]:
         """Hand back what a new config or a restored file may now let in, oldest first."""

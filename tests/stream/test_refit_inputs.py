@@ -8,7 +8,7 @@ import msgspec
 import numpy as np
 import pytest
 
-from supersite.connectors.edits import Edit, encode_edit
+from supersite.connectors.edits import Flag, encode_edit
 from supersite.connectors.observations import Observations
 from supersite.connectors.runs import RunView, current_runs
 from supersite.connectors.times import DAY, HOUR
@@ -59,7 +59,7 @@ def flag(site, instrument, hour, station="a", origin=T0):
         site.settle()
 
     start = origin + hour * HOUR
-    journal(edit := Edit(f"{instrument}{hour}", station, instrument, start, start + 2 * HOUR, 699))
+    journal(edit := Flag(f"{instrument}{hour}", station, instrument, start, start + 2 * HOUR, 699))
     return lambda: journal(msgspec.structs.replace(edit, undone=site.now))
 
 

@@ -8,7 +8,7 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
 
-from supersite.connectors.edits import Edit, encode_edit
+from supersite.connectors.edits import Flag, encode_edit
 from supersite.connectors.endpoints import InfluxConfig
 from supersite.connectors.influx import InfluxWriter
 from supersite.connectors.store.notes import Health
@@ -36,7 +36,7 @@ def in_line(database, site):
 
 
 def flag(site, station, first, last):
-    edit = Edit(f"{station}{first}", station, "pm", T0 + first * HOUR, T0 + last * HOUR, 699)
+    edit = Flag(f"{station}{first}", station, "pm", T0 + first * HOUR, T0 + last * HOUR, 699)
     site.processor.journal.append([encode_edit(edit)], site.now)
     site.settle()
 
