@@ -46,6 +46,11 @@ class Notes:
         )
         return [name for (name,) in rows]
 
+    def owners_of(self, name: str) -> list[str]:
+        """Those that have a document of this name."""
+        rows = self._db.execute("SELECT owner FROM documents WHERE name = ?", (name,))
+        return [owner for (owner,) in rows]
+
     def put_document(self, owner: str, name: str, body: bytes | None) -> bool:
         """Store a document, or remove it with None. True if that changed anything."""
         if body == self.document(owner, name):
