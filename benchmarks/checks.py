@@ -11,16 +11,16 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from supersite.app.exchange import write_exchange
+from supersite.app.exporting.exchange import write_exchange
+from supersite.connectors.data.observations import Observations
+from supersite.connectors.data.times import HOUR, MINUTE, SECOND
 from supersite.connectors.formats import read_file
-from supersite.connectors.observations import Observations
 from supersite.connectors.read_options import ReadOptions
-from supersite.connectors.times import HOUR, MINUTE, SECOND
 from supersite.models.checks.closure import compare
 from supersite.models.checks.drift import daily_medians, drift_runs, judge_days
 from supersite.models.settings.closure import ClosureSettings
-from supersite.stream.checking import checked
 from supersite.stream.config import Config
+from supersite.stream.qc.checked import checked
 
 TAICHUNG = Path(__file__).resolve().parents[2] / "shared/data/station/taichung-2021.csv"
 SPECIES = ["org", "so4", "no3", "nh4", "chl"]

@@ -20,9 +20,9 @@ import numpy as np
 
 from benchmarks.rig import timed_command
 from supersite.app.demo.instruments import network_instruments, supersite_instruments
+from supersite.connectors.data.times import DAY
+from supersite.connectors.exports.tables import observation_columns, write_table
 from supersite.connectors.store import Store
-from supersite.connectors.tables import observation_columns, write_table
-from supersite.connectors.times import DAY
 from tests.app.shipped_site import BUILDS, Site
 from tests.conftest import COMMAND
 from tests.running import Running
@@ -36,7 +36,7 @@ ENVIRONMENT = dict(os.environ)
 """From before the site's config is loaded, which adds the processor's password."""
 
 
-class Feed:
+class GrowingFile:
     """An instrument that begins a new file in each round, and its `forward`."""
 
     def __init__(self, site, instrument, rounds):
@@ -138,7 +138,7 @@ if __name__ == "__main__":
         running.wait_connected()
         feeds = []
         for instrument in instruments:
-            feeds.append(Feed(site, instrument, kills))
+            feeds.append(GrowingFile(site, instrument, kills))
             stack.callback(feeds[-1].stop)
         hits = disturb(running, broker, influx, feeds, kills)
         for feed in feeds:

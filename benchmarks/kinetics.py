@@ -15,9 +15,9 @@ from itertools import combinations_with_replacement
 
 import numpy as np
 
-from benchmarks.kinetics_systems import CHAIN, fitted_terms, integrate, random_mechanism
 from supersite.models.kinetics import DivergenceError, fit_kinetics
 from supersite.models.settings.kinetics import KineticsSettings
+from tests.kinetics_systems import CHAIN, fitted_terms, integrate, random_mechanism
 
 NOISE = (0.001, 0.01, 0.05)
 

@@ -16,10 +16,10 @@ import paho.mqtt.client as mqtt
 
 from benchmarks.rig import cpu_seconds, megabytes, servers
 from supersite.app.demo.instruments import supersite_instruments
-from supersite.connectors import messages
-from supersite.connectors.journal import Journal
+from supersite.connectors.data.times import DAY, HOUR, SECOND, wall_clock
+from supersite.connectors.mqtt import messages
 from supersite.connectors.store.archive import update_archive
-from supersite.connectors.times import DAY, HOUR, SECOND, wall_clock
+from supersite.connectors.store.journal import Journal
 from tests.running import Running
 from tests.servers import Database, wait_for
 from tests.stream.harness import sample

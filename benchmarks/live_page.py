@@ -19,10 +19,10 @@ from msgspec import structs
 from supersite.app.report.document import to_json
 from supersite.app.web import serve
 from supersite.app.web.page import page
-from supersite.connectors.observations import Observations
-from supersite.connectors.results import Results
+from supersite.connectors.data.observations import Observations
+from supersite.connectors.data.results import Results
+from supersite.connectors.data.times import DAY, HOUR, format_time, parse_time
 from supersite.connectors.store import Store
-from supersite.connectors.times import DAY, HOUR, format_time, parse_time
 from supersite.stream.config import load_config
 from supersite.stream.config.web import WebConfig
 from tests.servers import free_port

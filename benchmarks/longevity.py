@@ -14,8 +14,8 @@ import numpy as np
 
 from benchmarks.rig import megabytes, timed_command
 from supersite.app.demo.instruments import network_instruments, supersite_instruments
-from supersite.connectors.tables import value_columns, write_table
-from supersite.connectors.times import DAY, HOUR, format_time, wall_clock
+from supersite.connectors.data.times import DAY, HOUR, format_time, wall_clock
+from supersite.connectors.exports.tables import value_columns, write_table
 from tests.running import Running
 from tests.stream.harness import Site
 from tests.stream.workload import write_profiles

@@ -8,14 +8,14 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from benchmarks import multitime_holdout as real
-from benchmarks.multitime_campaign import START, VARIABLES, simulate
 from benchmarks.multitime_lbfgs import minimise
-from supersite.models.multitime import Feed, bootstrap, fit_multitime, search
+from supersite.models.multitime import SampleSet, bootstrap, fit_multitime, search
 from supersite.models.multitime.timeline import Timeline
 from supersite.models.multitime.treatment import treat
 from supersite.models.pmf import random_profiles
 from supersite.models.settings import HOUR
 from supersite.models.settings.multitime import MultitimeSettings
+from tests.multitime_campaign import START, VARIABLES, simulate
 
 CONDITIONS = {
     "distinct profiles": {},
@@ -65,7 +65,7 @@ def papers_size():
     errors = np.hypot(0.08 * truth, 0.02 * truth.mean(axis=0))
     values = truth + errors * np.random.default_rng(0).normal(size=truth.shape)
     times = START + edges * HOUR
-    filters = Feed("filters", times[:-1], times[1:], VARIABLES, values, errors)
+    filters = SampleSet("filters", times[:-1], times[1:], VARIABLES, values, errors)
     return [campaign.feeds[0].take(np.r_[0:150, 967:1117]), filters]
 
 

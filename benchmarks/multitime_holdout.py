@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from supersite.models.multitime import Feed, fit_multitime
+from supersite.models.multitime import SampleSet, fit_multitime
 from supersite.models.pmf import fit_pmf
 from supersite.models.settings import HOUR
 
@@ -37,9 +37,11 @@ def holdout(x, sigma, hidden, n_factors, **settings):
     begins, shown = means.index.to_numpy() * PERIOD, [name for name in x if name not in hidden]
     slow_feed = tuple(hidden), means[hidden].values, errors[hidden].values
     feeds = [
-        Feed("hourly", start, start + HOUR, tuple(shown), x[shown].values, sigma[shown].values),
-        Feed("12h", begins, begins + PERIOD, *slow_feed),
-    ]  # fmt: skip
+        SampleSet(
+            "hourly", start, start + HOUR, tuple(shown), x[shown].values, sigma[shown].values
+        ),
+        SampleSet("12h", begins, begins + PERIOD, *slow_feed),
+    ]
     fit = fit_multitime(feeds, n_factors, resamples=0, **settings)
     unit = np.searchsorted(fit.start, start).clip(max=len(fit.start) - 1)
     model = pd.DataFrame(fit.contributions @ fit.profiles, columns=fit.variables)

@@ -5,7 +5,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from supersite.connectors.times import DAY, HOUR, SECOND, parse_time
+from supersite.connectors.data.times import DAY, HOUR, SECOND, parse_time
 from supersite.stream.processor import TICK
 from tests.stream.harness import Site, sample
 

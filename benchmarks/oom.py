@@ -10,7 +10,7 @@ from supersite.models import oom
 from supersite.models.oom.chemistry import DESCRIPTORS
 from supersite.models.oom.training import PUBLISHED_MEANS
 from supersite.models.settings.oom import OomSettings
-from supersite.stream.methods.peaks import read_peak_list
+from supersite.stream.methods.oom.peaks import read_peak_list
 
 DATA = Path(__file__).resolve().parents[2] / "shared/data/oom"
 MEASURED = {"monoterpene": "alpha-pinene.csv", "aromatic": "Molteni_2018_CIMS_Signal.xlsx"}

@@ -14,7 +14,7 @@ from pathlib import Path
 
 import numpy as np
 
-from supersite.app.matrices import read_matrices
+from supersite.app.methods.pmf.matrices import read_matrices
 from supersite.models.pmf import fit_pmf
 
 DATA = Path(__file__).resolve().parents[2] / "shared" / "data" / "pmf"

@@ -9,7 +9,7 @@ import pandas as pd
 from supersite.connectors.formats import read_file
 from supersite.models.rcmb import ProfileSet, fit_rcmb, prepare_spectra
 from supersite.models.settings.rcmb import RcmbSettings
-from supersite.stream.methods.spectra import spectra_of
+from supersite.stream.methods.rcmb.spectra import spectra_of
 from tests.simulated_spectra import simulate
 
 DATA = Path(__file__).resolve().parents[2] / "shared" / "data" / "acsm"

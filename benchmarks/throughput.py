@@ -18,9 +18,9 @@ import paho.mqtt.client as mqtt
 from influxdb_client import InfluxDBClient, Point
 
 from benchmarks.rig import servers
-from supersite.connectors.journal import Journal
-from supersite.connectors.times import HOUR, MINUTE, SECOND, parse_time
-from supersite.stream.parts import is_computed
+from supersite.connectors.data.times import HOUR, MINUTE, SECOND, parse_time
+from supersite.connectors.store.journal import Journal
+from supersite.stream.service.processes import is_computed
 from tests.running import Running
 from tests.servers import Database, wait_for
 from tests.stream.harness import sample

@@ -4,7 +4,7 @@ import logging
 
 import numpy as np
 
-from supersite.app.inputs import read_aloud
+from supersite.app.inputs.files import read_aloud
 from supersite.connectors import catalogue
 from supersite.connectors.read_options import ReadOptions
 from supersite.models.checks.units import unit_steps

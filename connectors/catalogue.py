@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import lru_cache
 
-from .names import KINDS
+from .data.names import KINDS
 
 MASS = "µg/m³"
 EXTINCTION = "Mm⁻¹"

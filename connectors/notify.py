@@ -16,8 +16,8 @@ from urllib.parse import urlsplit
 
 import msgspec
 
-from .endpoints import MqttConfig
-from .mqtt import make_client
+from .data.endpoints import MqttConfig
+from .mqtt.client import make_client
 
 TIMEOUT = 10.0
 

@@ -6,7 +6,7 @@ from grafana_foundation_sdk.builders import expr
 from grafana_foundation_sdk.builders.alerting import Query, Rule
 from grafana_foundation_sdk.models.alerting import RelativeTimeRange
 
-from ..stream.points import HEALTH_LEVELS
+from ..stream.service.outbox.points import HEALTH_LEVELS
 from .queries import LIVE, SOURCE, Influx, Rows
 
 _GROUP, _FOLDER = "supersite", "Supersite"

@@ -11,7 +11,7 @@ from grafana_foundation_sdk.builders.dashboard import (
 from grafana_foundation_sdk.models import dashboard as model
 
 from ..app.colours import colour
-from ..connectors.runs import LIVE
+from ..connectors.store.runs.view import LIVE
 from .panels import Panel
 from .queries import CITY, RUN, SOURCE, STATION, Rows
 

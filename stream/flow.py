@@ -12,10 +12,10 @@ from bytewax.inputs import FixedPartitionedSource, StatefulSourcePartition
 from bytewax.outputs import FixedPartitionedSink, StatefulSinkPartition
 from bytewax.run import cli_main
 
-from ..connectors.journal import Entry
-from .cluster import Letter, Post
+from ..connectors.store.journal import Entry
+from .engine.step import Step
 from .processor import Processor
-from .step import Step
+from .service.relay.hosts import Letter, Post
 
 _POLL_SECONDS = 0.005
 _IDLE_TURN_SECONDS = 0.25

@@ -2,23 +2,23 @@
 
 from collections.abc import Iterable
 
-from ..connectors.journal import Entry
+from ..connectors.data.times import HOUR, SECOND, Clock, wall_clock, whole_bins
 from ..connectors.store import Store
 from ..connectors.store.archive import save_soon
 from ..connectors.store.feeds import closed_until
-from ..connectors.store.identity import open_journal
-from ..connectors.times import HOUR, SECOND, Clock, wall_clock, whole_bins
+from ..connectors.store.integrity.identity import open_journal
+from ..connectors.store.journal import Entry
+from .alerts.departures import ask_departed_stations
 from .config import Config
-from .config_history import record_config
-from .departures import ask_departed_stations
-from .held_report import report_held
-from .ledger import Ledger
-from .recording import Message, Recorder, closure_changes, journalled, move_closure, retried
-from .scheduling import Scheduler
-from .settling import settle_config
-from .step import Change, Step
-from .upkeep import take_up_outputs
-from .vanishing import start_afresh
+from .engine.config_changes import settle_config
+from .engine.ledger import Ledger
+from .engine.lost_feeds import start_afresh
+from .engine.scheduling import Scheduler
+from .engine.step import Change, Step
+from .intake.config_history import record_config
+from .intake.held_report import report_held
+from .intake.recording import Message, Recorder, closure_changes, journalled, move_closure, retried
+from .service.starting import take_up_outputs
 
 TICK = 30 * SECOND
 

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from supersite.connectors.observations import Observations
-from supersite.connectors.times import DAY, HOUR, parse_time
+from supersite.connectors.data.observations import Observations
+from supersite.connectors.data.times import DAY, HOUR, parse_time
 from supersite.models.rcmb import ProfileSet, prepare_spectra
 
 # On the 10-day grid.

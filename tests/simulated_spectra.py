@@ -7,8 +7,8 @@ from scipy.optimize import linear_sum_assignment
 from scipy.signal import lfilter
 from scipy.stats import gamma, norm
 
-from supersite.connectors.observations import Observations
-from supersite.connectors.tables import value_columns, write_table
+from supersite.connectors.data.observations import Observations
+from supersite.connectors.exports.tables import value_columns, write_table
 from supersite.models.settings import DAY, HOUR
 
 START = 1_609_459_200_000_000

@@ -1,4 +1,4 @@
-from ..options import Author, ConfigFile, From, OptionalInstrument, Reason, Station, To
+from ..cli.options import Author, ConfigFile, From, OptionalInstrument, Reason, Station, To
 
 
 def command(
@@ -11,7 +11,7 @@ def command(
     config_file: ConfigFile = None,
 ) -> None:
     """Let held samples into the results, because their stamps were right after all."""
-    from ...connectors.times import parse_span
+    from ...connectors.data.times import parse_span
     from ...stream.config import load_config
     from ..editing.actions import Editor
 

@@ -2,7 +2,7 @@
 
 import typer
 
-from ..options import ConfigFile
+from ..cli.options import ConfigFile
 
 command = typer.Typer(
     help="Try out the alert targets.", no_args_is_help=True, rich_markup_mode=None
@@ -14,11 +14,11 @@ def test(config: ConfigFile = None) -> None:
     """Send a test alert to every target now, and say how each took it."""
     import msgspec
 
+    from ...connectors.data.times import SECOND, format_time, wall_clock
     from ...connectors.notify import Alert
-    from ...connectors.times import SECOND, format_time, wall_clock
-    from ...stream.alert_delivery import alert_senders
-    from ...stream.alerting import SINK_PREFIX
+    from ...stream.alerts.pager import SINK_PREFIX
     from ...stream.config import load_config
+    from ...stream.service.outbox.alert_delivery import alert_senders
 
     loaded = load_config(config)
     if not loaded.alerts.enabled:

@@ -3,7 +3,7 @@ from typing import Annotated
 
 import typer
 
-from ..options import ConfigFile
+from ..cli.options import ConfigFile
 
 
 def command(
@@ -11,8 +11,8 @@ def command(
     config_file: ConfigFile = None,
 ) -> None:
     """Copy the data folder and verify the copy. Safe while the service runs."""
-    from ...connectors.store.safekeeping import back_up
+    from ...connectors.store.integrity.safekeeping import back_up
     from ...stream.config import load_config
-    from ..safekeeping import announce
+    from ..operating.safekeeping import announce
 
     announce(back_up(load_config(config_file).data_path, folder))

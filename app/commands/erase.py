@@ -1,4 +1,4 @@
-from ..options import (
+from ..cli.options import (
     Author,
     ConfigFile,
     From,
@@ -26,7 +26,7 @@ def command(
 
     Without a span, the whole feed or station. Prints the edit's id, for `undo`. The raw data stays.
     """
-    from ...connectors.times import parse_span
+    from ...connectors.data.times import parse_span
     from ...stream.config import load_config
     from ..editing.actions import Editor
 

@@ -3,7 +3,7 @@ from typing import Annotated, Literal
 
 import typer
 
-from ..options import ConfigFile, From, OptionalInstrument, OptionalStation, To
+from ..cli.options import ConfigFile, From, OptionalInstrument, OptionalStation, To
 
 _TABLES = "observations, aligned, oa_sources, carbon, episodes, health, held, audit, notes, …"
 
@@ -31,12 +31,12 @@ def command(
     """Print a stored table as CSV, or write it in another format."""
     import sys
 
-    from ...connectors.runs import RunView
-    from ...connectors.tables import write_table
-    from ...connectors.times import parse_span
+    from ...connectors.data.times import parse_span
+    from ...connectors.exports.tables import write_table
+    from ...connectors.store.runs.view import RunView
     from ...models.settings import duration
     from ...stream.config import load_config
-    from ..exporting import Exporter, Selection
+    from ..exporting.tables import Exporter, Selection
 
     if station and city:
         raise ValueError("give --station or --city, not both")
@@ -48,7 +48,7 @@ def command(
         if format == "table":
             write_table(exporter.columns(), output or sys.stdout.buffer)
         else:
-            from ..exchange import write_exchange
+            from ..exporting.exchange import write_exchange
 
             data, owner, feed = exporter.samples()
             write_exchange(format, data, output, config, owner, feed)

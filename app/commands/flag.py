@@ -2,7 +2,7 @@ from typing import Annotated
 
 import typer
 
-from ..options import Author, ConfigFile, From, OptionalInstrument, OptionalStation, Reason, To
+from ..cli.options import Author, ConfigFile, From, OptionalInstrument, OptionalStation, Reason, To
 
 
 def command(
@@ -29,8 +29,8 @@ def command(
     """
     import sys
 
-    from ...connectors.tables import write_table
-    from ...connectors.times import parse_span
+    from ...connectors.data.times import parse_span
+    from ...connectors.exports.tables import write_table
     from ...stream.config import load_config
     from ..editing.actions import Editor
     from ..editing.committing import whole_trail

@@ -3,8 +3,8 @@ from typing import Annotated
 
 import typer
 
-from ..file_options import Interval, Sheet, Stamps, Variable
-from ..options import ConfigFile, DateOrder, Instrument, OptionalStation, Timezone
+from ..cli.file_options import Interval, Sheet, Stamps, Variable
+from ..cli.options import ConfigFile, DateOrder, Instrument, OptionalStation, Timezone
 
 
 def command(
@@ -29,9 +29,9 @@ def command(
     import sys
 
     from ...connectors.forward.service import forward
-    from ...connectors.mqtt import make_client
+    from ...connectors.mqtt.client import make_client
     from ...stream.config import load_config
-    from ..inputs import destination
+    from ..inputs.files import destination
     from ..setup.stations import forwarder_login
 
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))

@@ -2,8 +2,8 @@ from typing import Annotated
 
 import typer
 
-from ..file_options import Errors, Interval, Sheet, Stamps, Variable
-from ..options import (
+from ..cli.file_options import Errors, Interval, Sheet, Stamps, Variable
+from ..cli.options import (
     Author,
     ConfigFile,
     DateOrder,
@@ -44,7 +44,7 @@ def command(
     """
     from ...stream.config import load_config
     from ..importing import import_files
-    from ..inputs import destination
+    from ..inputs.files import destination
 
     if errors and len(files) > 1:
         raise ValueError("--errors goes with one file")

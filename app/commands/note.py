@@ -2,7 +2,7 @@ from typing import Annotated
 
 import typer
 
-from ..options import Author, ConfigFile, From, OptionalInstrument, Station, To
+from ..cli.options import Author, ConfigFile, From, OptionalInstrument, Station, To
 
 
 def command(
@@ -15,7 +15,7 @@ def command(
     config_file: ConfigFile = None,
 ) -> None:
     """Write in the logbook, about a moment or a span [default: now]. `export notes` prints it."""
-    from ...connectors.times import SECOND, format_time, parse_span, wall_clock
+    from ...connectors.data.times import SECOND, format_time, parse_span, wall_clock
     from ...stream.config import load_config
     from ..editing.actions import Editor
 

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from ..options import ConfigFile, Station
+from ..cli.options import ConfigFile, Station
 
 
 def command(
@@ -22,12 +22,12 @@ def command(
     import logging
     import sys
 
+    from ...connectors.exports.tables import write_table
     from ...connectors.store import Store
-    from ...connectors.tables import write_table
     from ...models.rcmb import ProfileSet
     from ...stream.config import load_config
-    from ...stream.methods.rcmb_state import DISCOVERED
-    from ...stream.steps.discovery import describe, pinned_set
+    from ...stream.methods.discovery.steps import describe, pinned_set
+    from ...stream.methods.rcmb.state import DISCOVERED
 
     config = load_config(config_file)
     if given := config.station(station).rcmb.profiles:

@@ -3,8 +3,8 @@ from typing import Annotated
 
 import typer
 
-from ..file_options import Errors, Interval, Sheet, Stamps
-from ..options import ConfigFile, DateOrder, OptionalInstrument, OptionalStation, Timezone
+from ..cli.file_options import Errors, Interval, Sheet, Stamps
+from ..cli.options import ConfigFile, DateOrder, OptionalInstrument, OptionalStation, Timezone
 
 
 def command(
@@ -26,9 +26,9 @@ def command(
     """Print a file as a table of observations. Invalid rows keep their values."""
     import sys
 
-    from ...connectors.tables import write_table
+    from ...connectors.exports.tables import write_table
     from ...stream.config import load_config
-    from ..inputs import read_aloud, read_options, reading_columns
+    from ..inputs.files import read_aloud, read_options, reading_columns
 
     if output and output.exists() and output.samefile(file):
         raise ValueError(f"--output would overwrite {file}")

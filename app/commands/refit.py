@@ -3,7 +3,7 @@ from typing import Annotated
 
 import typer
 
-from ..options import ConfigFile, From, To
+from ..cli.options import ConfigFile, From, To
 
 
 def command(
@@ -30,11 +30,11 @@ def command(
     import logging
     import os
 
-    from ...connectors.times import format_time, parse_span
+    from ...connectors.data.times import format_time, parse_span
     from ...stream.config import load_config
     from ...stream.refit.execution import refit
     from ...stream.refit.plan import Request
-    from ..progress import stages
+    from ..cli.progress import stages
 
     shorthands = {
         "rcmb.profiles": profiles and str(profiles.absolute()),

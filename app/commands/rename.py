@@ -2,7 +2,7 @@ from typing import Annotated
 
 import typer
 
-from ..options import Author, ConfigFile, OptionalInstrument, Reason, Station
+from ..cli.options import Author, ConfigFile, OptionalInstrument, Reason, Station
 
 
 def command(

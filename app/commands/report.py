@@ -3,7 +3,7 @@ from typing import Annotated
 
 import typer
 
-from ..options import ConfigFile, From, OptionalStation, To
+from ..cli.options import ConfigFile, From, OptionalStation, To
 
 
 def command(
@@ -33,19 +33,19 @@ def command(
     import logging
     import sys
 
-    from ...connectors.runs import RunView
-    from ...connectors.times import parse_span
+    from ...connectors.data.times import parse_span
+    from ...connectors.store.runs.view import RunView
     from ...stream.config import load_config
-    from ..report.site.whole import choose_scene, parse_sectors, whole_report
+    from ..report.site.full_report import choose_place, full_report, parse_sectors
 
     config, span, sectors = load_config(config_file), parse_span(start, end), parse_sectors(sector)
     with RunView(config.data_path, run) as view, view.live.transaction(write=False):
-        scene = choose_scene(config, view, station, city, span, run_only=run is not None)
-        report = whole_report(scene, trajectories, sectors)
+        shown = choose_place(config, view, station, city, span, run_only=run is not None)
+        report = full_report(shown, trajectories, sectors)
     if str(output) == "-":
         sys.stdout.buffer.write(report.html().encode())
         return
     target = output / "report.html" if output.is_dir() else output
     target.parent.mkdir(parents=True, exist_ok=True)
     report.write(target)
-    logging.getLogger(__name__).info("Wrote %s, on %s", target, scene.place.name)
+    logging.getLogger(__name__).info("Wrote %s, on %s", target, shown.place.name)

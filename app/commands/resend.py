@@ -1,4 +1,4 @@
-from ..options import ConfigFile
+from ..cli.options import ConfigFile
 
 
 def command(config_file: ConfigFile = None) -> None:
@@ -6,14 +6,14 @@ def command(config_file: ConfigFile = None) -> None:
     import logging
 
     from ...stream.config import load_config
-    from ...stream.influx_delivery import InfluxCourier
+    from ...stream.service.outbox.influx_delivery import InfluxDelivery
 
     config, log = load_config(config_file), logging.getLogger(__name__)
     if config.influx is None:
         raise ValueError("the config has no [influx] section, so there is nowhere to send to")
-    courier = InfluxCourier(config, config.influx)
-    outcome = courier.resend()
-    rejected, reason = courier.rejections
+    delivery = InfluxDelivery(config, config.influx)
+    outcome = delivery.resend()
+    rejected, reason = delivery.rejections
     log.info("sent %s points, and retracted %s", f"{outcome.written:,}", f"{outcome.retracted:,}")
     if outcome.strangers:
         names = ", ".join(sorted(outcome.strangers)[:20])

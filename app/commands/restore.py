@@ -3,7 +3,7 @@ from typing import Annotated
 
 import typer
 
-from ..options import ConfigFile
+from ..cli.options import ConfigFile
 
 
 def command(
@@ -18,10 +18,10 @@ def command(
     config_file: ConfigFile = None,
 ) -> None:
     """Fill an empty data folder from a backup, and verify it."""
-    from ...connectors.store.safekeeping import restore
+    from ...connectors.store.integrity.safekeeping import restore
     from ...stream.config import load_config
-    from ...stream.offline import hold_data_folder
-    from ..safekeeping import announce, log
+    from ...stream.service.folder_lock import hold_data_folder
+    from ..operating.safekeeping import announce, log
 
     config = load_config(config_file)
     with hold_data_folder(config):

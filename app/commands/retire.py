@@ -1,4 +1,4 @@
-from ..options import Author, ConfigFile, OptionalInstrument, Reason, Station
+from ..cli.options import Author, ConfigFile, OptionalInstrument, Reason, Station
 
 
 def command(

@@ -2,7 +2,7 @@ from typing import Annotated
 
 import typer
 
-from ..options import ConfigFile
+from ..cli.options import ConfigFile
 
 
 def command(
@@ -16,8 +16,8 @@ def command(
 ) -> None:
     """Run the service: ingest, the dataflow, background fits, the outbox and the live page."""
     from ...stream.config import load_config
-    from ...stream.service import UntilIdle
-    from ..serving import log, log_with_times, make_service, stop_on_signal
+    from ...stream.service.running import UntilIdle
+    from ..operating.serving import log, log_with_times, make_service, stop_on_signal
 
     config = load_config(config_file)
     stop = stop_on_signal()

@@ -2,7 +2,7 @@ from typing import Annotated
 
 import typer
 
-from ..options import ConfigFile
+from ..cli.options import ConfigFile
 
 command = typer.Typer(help="List, compare, choose and delete re-fits.", no_args_is_help=True)
 Run = Annotated[str, typer.Argument(help="Name of a re-fit, or `live`.")]
@@ -12,7 +12,7 @@ Run = Annotated[str, typer.Argument(help="Name of a re-fit, or `live`.")]
 def list_runs(config_file: ConfigFile = None) -> None:
     """Print the runs as a table."""
     from ...stream.config import load_config
-    from ..run_tables import print_runs
+    from ..operating.runs import print_runs
 
     print_runs(load_config(config_file))
 
@@ -21,7 +21,7 @@ def list_runs(config_file: ConfigFile = None) -> None:
 def show(name: Run, config_file: ConfigFile = None) -> None:
     """Print a re-fit's record as JSON: config, seeds, code version and inputs."""
     from ...stream.config import load_config
-    from ..run_tables import print_record
+    from ..operating.runs import print_record
 
     print_record(load_config(config_file), name)
 
@@ -35,7 +35,7 @@ def compare(
 ) -> None:
     """Print how each variable differs between two runs."""
     from ...stream.config import load_config
-    from ..run_tables import print_comparison
+    from ..operating.runs import print_comparison
 
     print_comparison(load_config(config_file), first, second, table)
 

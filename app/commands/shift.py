@@ -2,7 +2,7 @@ from typing import Annotated
 
 import typer
 
-from ..options import (
+from ..cli.options import (
     Author,
     ConfigFile,
     From,
@@ -33,7 +33,7 @@ def command(
 
     Where held samples claim a time, they move and the others stay. Prints the edit's id.
     """
-    from ...connectors.times import parse_span
+    from ...connectors.data.times import parse_span
     from ...stream.config import load_config
     from ..editing.actions import Editor, parse_offset
 

@@ -2,7 +2,7 @@ from typing import Annotated
 
 import typer
 
-from ..options import ConfigFile
+from ..cli.options import ConfigFile
 
 
 def command(
@@ -13,7 +13,7 @@ def command(
     import json
 
     from ...stream.config import load_config
-    from ..status import gather_status, print_status
+    from ..operating.status import gather_status, print_status
 
     status = gather_status(load_config(config_file))
     if as_json:

@@ -2,7 +2,7 @@ from typing import Annotated
 
 import typer
 
-from ..options import Author, ConfigFile, Reason
+from ..cli.options import Author, ConfigFile, Reason
 
 
 def command(

@@ -6,7 +6,7 @@ import numpy as np
 
 from ...models.arrays import Floats, Times
 from ...models.settings import HOUR
-from .chance import wander
+from .noise import wander
 
 TIMEZONE, _UTC_OFFSET_HOURS = "Asia/Hong_Kong", 8
 K1, K2 = 1.8, 0.55

@@ -5,7 +5,7 @@ from functools import cache, partial
 import numpy as np
 from scipy.integrate import odeint
 
-from ...connectors.times import DAY, HOUR, MINUTE, SECOND, Span
+from ...connectors.data.times import DAY, HOUR, MINUTE, SECOND, Span
 from .atmosphere import Air
 from .instruments import Instrument, Readings
 

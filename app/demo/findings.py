@@ -4,9 +4,9 @@ from collections.abc import Callable, Iterator
 
 import numpy as np
 
-from ...connectors.observations import Observations
+from ...connectors.data.observations import Observations
+from ...connectors.data.times import HOUR, format_time
 from ...connectors.store import Store
-from ...connectors.times import HOUR, format_time
 from ...models.arrays import Floats
 from .atmosphere import OPTICS, Air
 from .chamber import CHAMBER, RATES

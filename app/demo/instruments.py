@@ -7,12 +7,12 @@ from functools import partial
 import numpy as np
 
 from ...connectors.catalogue import member
-from ...connectors.observations import Observations
-from ...connectors.times import BEGINNING, DAY, FOREVER, HOUR, MINUTE, SECOND, Span
+from ...connectors.data.observations import Observations
+from ...connectors.data.times import BEGINNING, DAY, FOREVER, HOUR, MINUTE, SECOND, Span
 from ...models.arrays import Floats
 from ...models.instruments.absorption import cross_section
 from .atmosphere import MZ, WAVELENGTHS, Air, profiles
-from .chance import noise, wander
+from .noise import noise, wander
 
 SUPERSITE, CITY = "demo", "demo-city"
 NETWORK = {

@@ -10,11 +10,11 @@ from typing import Any
 
 from paho.mqtt.client import MQTTMessage
 
-from ...connectors import messages, receipts
-from ...connectors.mqtt import make_client
-from ...connectors.times import DAY, HOUR, wall_clock
+from ...connectors.data.times import DAY, HOUR, wall_clock
+from ...connectors.mqtt import messages, receipts
+from ...connectors.mqtt.client import make_client
 from ...stream.config import Config
-from ...stream.parts import Signals
+from ...stream.service.processes import Signals
 from .chamber import chamber_instruments
 from .instruments import Instrument, network_instruments, supersite_instruments
 

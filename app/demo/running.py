@@ -6,11 +6,11 @@ import shlex
 import socket
 import time
 
-from ...connectors.times import wall_clock
+from ...connectors.data.times import wall_clock
 from ...stream.config import Config
-from ...stream.service import Service, UntilIdle
-from ...stream.supervisor import SPAWN, Part, stop_all
-from ..serving import make_service, stop_on_signal
+from ...stream.service.running import Service, UntilIdle
+from ...stream.service.supervisor import SPAWN, Part, stop_all
+from ..operating.serving import make_service, stop_on_signal
 from .findings import findings, latest
 from .instruments import CITY, SUPERSITE
 from .publishing import Replay, run_broker, run_instruments

@@ -5,15 +5,15 @@ from pathlib import Path
 
 from msgspec import structs
 
-from ...connectors.endpoints import MqttConfig
+from ...connectors.data.endpoints import MqttConfig
+from ...connectors.data.times import format_time
+from ...connectors.exports.tables import write_table
 from ...connectors.store import FILE_NAME, Store
-from ...connectors.tables import write_table
-from ...connectors.times import format_time
 from ...stream.config import Config, load_config
 from .atmosphere import MZ, TIMEZONE, profiles
 from .chamber import CHAMBER, experiments
-from .chance import noise
 from .instruments import CITY, NETWORK, SUPERSITE
+from .noise import noise
 
 DEFAULT_FOLDER = Path("demo-data")
 CONFIG_NAME = "demo.toml"

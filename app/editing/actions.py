@@ -8,9 +8,9 @@ from dataclasses import dataclass
 import numpy as np
 from msgspec import structs
 
-from ...connectors import flags, limits
 from ...connectors.catalogue import DERIVED
-from ...connectors.edits import (
+from ...connectors.data import flags, limits
+from ...connectors.data.edits import (
     Acceptance,
     ConfigChange,
     Edit,
@@ -23,16 +23,23 @@ from ...connectors.edits import (
     Shift,
     Undo,
 )
+from ...connectors.data.times import (
+    BEGINNING,
+    Span,
+    format_time,
+    merge_spans,
+    parse_time,
+    wall_clock,
+)
 from ...connectors.formats.reading import listing
 from ...connectors.store import Store
 from ...connectors.store.feeds import Feed
-from ...connectors.store.trail import selects
-from ...connectors.store.versions import Version
-from ...connectors.times import BEGINNING, Span, format_time, merge_spans, parse_time, wall_clock
-from ...connectors.volume_records import record_volume, recorded_volume
+from ...connectors.store.files.volumes import record_volume, recorded_volume
+from ...connectors.store.samples.trail import selects
+from ...connectors.store.samples.versions import Version
 from ...models.settings import duration
 from ...stream.config import Config
-from ...stream.misdating import is_from_the_future
+from ...stream.intake.misdating import is_from_the_future
 from .committing import commit, new_id, settled_store, signed, whole_trail
 from .overlaps import Intervals
 
@@ -243,7 +250,7 @@ def _refuse_clash(store: Store, new: Intervals, old: Intervals, name: tuple[str,
 
 
 def _check_variables(feed: Feed, names: list[str], patterns: Sequence[str]) -> None:
-    from ...stream.checks.screening import matching
+    from ...stream.qc.flags import matching
 
     absorption = [name.replace("bc_", "babs_") for name in names]
     for pattern in patterns:

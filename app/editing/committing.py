@@ -10,14 +10,14 @@ from typing import TypeVar
 
 from msgspec import structs
 
-from ...connectors.edits import TOPIC, Edit, decode_edit, encode_edit
-from ...connectors.journal import Journal
+from ...connectors.data.edits import TOPIC, Edit, decode_edit, encode_edit
+from ...connectors.data.times import wall_clock
 from ...connectors.store import FILE_NAME, Store
-from ...connectors.store.trail import Trail
-from ...connectors.store.versions import PLACES_AN_ENTRY
-from ...connectors.times import wall_clock
+from ...connectors.store.journal import Journal
+from ...connectors.store.samples.trail import Trail
+from ...connectors.store.samples.versions import PLACES_AN_ENTRY
 from ...stream.config import Config
-from ...stream.offline import settle, writable_journal
+from ...stream.service.folder_lock import settle, writable_journal
 
 log = logging.getLogger(__name__)
 AnEdit = TypeVar("AnEdit", bound=Edit)

@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from ...connectors import edits
-from ...connectors.edits import Edit
-from ...connectors.store.trail import Trail
-from ...connectors.times import BEGINNING, FOREVER, SECOND, Span, format_duration, format_time
+from ...connectors.data import edits
+from ...connectors.data.edits import Edit
+from ...connectors.data.times import BEGINNING, FOREVER, SECOND, Span, format_duration, format_time
+from ...connectors.store.samples.trail import Trail
 
 KINDS: dict[str, tuple[type[Edit], ...]] = {
     "audit": (Edit,),

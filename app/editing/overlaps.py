@@ -6,9 +6,9 @@ from zlib import crc32
 
 import numpy as np
 
-from ...connectors.observations import Bools, Times
+from ...connectors.data.observations import Bools, Times
 from ...connectors.store.layouts import Layouts
-from ...connectors.store.versions import Version, share_a_quantity
+from ...connectors.store.samples.versions import Version, share_a_quantity
 
 JITTER = 0.2
 """The share of a sample's length by which it may overlap others."""

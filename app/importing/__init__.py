@@ -5,17 +5,17 @@ from collections.abc import Sequence
 from itertools import islice
 from pathlib import Path
 
-from ...connectors import messages
-from ...connectors.edits import Import, encode_edit, imported_topic
+from ...connectors.data.edits import Import, encode_edit, imported_topic
 from ...connectors.formats.feeds import Destination
 from ...connectors.formats.reading import listing
+from ...connectors.mqtt import messages
 from ...connectors.store import Store
-from ...connectors.store.versions import PLACES_AN_ENTRY
-from ...connectors.volume_records import forget_volume
+from ...connectors.store.files.volumes import forget_volume
+from ...connectors.store.samples.versions import PLACES_AN_ENTRY
 from ...stream.config import Config
-from ...stream.offline import is_running, settle, writable_journal
+from ...stream.service.folder_lock import is_running, settle, writable_journal
 from ..editing.committing import has_data, new_id, settled_store, signed
-from ..inputs import read_aloud
+from ..inputs.files import read_aloud
 from .outcome import compare, refusals_of, tell_changes, tell_validity
 from .planning import FilePart, Plan, make_part
 

@@ -6,14 +6,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...connectors.edits import TOPIC, FeedName, Import, decode_edit
+from ...connectors.data.edits import TOPIC, FeedName, Import, decode_edit
+from ...connectors.data.instrument_status import flag_status
+from ...connectors.data.observations import Observations
+from ...connectors.exports.tables import valid_rows
 from ...connectors.formats.reading import listing
-from ...connectors.instrument_status import flag_status
-from ...connectors.observations import Observations
 from ...connectors.store import Store
-from ...connectors.tables import valid_rows
-from ...stream.checking import checked
 from ...stream.config import Config
+from ...stream.qc.checked import checked
 
 log = logging.getLogger(__name__)
 _SAMPLES_A_CHECK = 500

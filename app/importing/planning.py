@@ -11,14 +11,14 @@ from typing import NamedTuple
 import msgspec
 import numpy as np
 
-from ...connectors.edits import FeedName, Import, ImportedFile, Removal
+from ...connectors.data.edits import FeedName, Import, ImportedFile, Removal
+from ...connectors.data.observations import Observations, Times
+from ...connectors.data.times import Span, format_time, merge_spans
 from ...connectors.formats.feeds import Destination
 from ...connectors.formats.joining import merge_shared
-from ...connectors.observations import Observations, Times
 from ...connectors.read_options import ReadOptions
 from ...connectors.store import Store
-from ...connectors.store.versions import DERIVED, Version, share_a_quantity
-from ...connectors.times import Span, format_time, merge_spans
+from ...connectors.store.samples.versions import DERIVED, Version, share_a_quantity
 from ..editing.overlaps import overlapped
 
 

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from ...connectors.catalogue import MASS
-from ...connectors.hysplit import Trajectories
+from ...connectors.formats.hysplit import Trajectories
 from ...models.analyses.air_masses import HOURS, QUADRANTS, air_masses
 from ...models.analyses.groups import spread_by
 from ...models.arrays import Bools, Floats, Ints, as_times, rows_holding

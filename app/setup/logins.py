@@ -5,9 +5,9 @@ import hashlib
 import secrets
 import subprocess
 
-from ...connectors import messages, receipts
-from ...connectors.endpoints import MqttConfig
-from ...connectors.names import KINDS
+from ...connectors.data.endpoints import MqttConfig
+from ...connectors.data.names import KINDS
+from ...connectors.mqtt import messages, receipts
 
 PROCESSOR = "processor"
 PASSWORD_VARIABLE = MqttConfig().password_env

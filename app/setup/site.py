@@ -10,8 +10,8 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from ... import grafana
-from ...connectors.limits import MESSAGE_BYTES
-from ...connectors.names import check_name
+from ...connectors.data.limits import MESSAGE_BYTES
+from ...connectors.data.names import check_name
 from . import broker
 from .files import TEMPLATES, append, create, render
 from .logins import (

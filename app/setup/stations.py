@@ -7,7 +7,7 @@ from pathlib import Path
 from dotenv import dotenv_values
 from msgspec import structs
 
-from ...connectors.endpoints import MqttConfig
+from ...connectors.data.endpoints import MqttConfig
 from ...stream.config import Config, load_config
 from . import broker
 from .files import append, create, render

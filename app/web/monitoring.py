@@ -6,9 +6,9 @@ from prometheus_client import Metric
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily
 from prometheus_client.registry import Collector
 
-from ...connectors.times import Clock
+from ...connectors.data.times import Clock
 from ...stream.config import Config
-from ..status import folder_status
+from ..operating.status import folder_status
 
 
 class StatusCollector(Collector):

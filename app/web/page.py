@@ -4,13 +4,13 @@ from collections.abc import Mapping
 from datetime import date, datetime, time, timedelta
 from typing import Any
 
-from ...connectors.runs import RunView
+from ...connectors.data.times import BEGINNING, DAY, FOREVER, HOUR, SECOND, whole_bins
+from ...connectors.data.zones import zone
 from ...connectors.store import FILE_NAME
-from ...connectors.times import BEGINNING, DAY, FOREVER, HOUR, SECOND, whole_bins
-from ...connectors.zones import zone
+from ...connectors.store.runs.view import RunView
 from ...stream.config import Config
 from ..report.document import Report
-from ..report.site import Place, Scene, places, views
+from ..report.site import Place, PlaceView, places, views
 
 RANGES = {
     "1d": ("24 hours", DAY),
@@ -42,11 +42,11 @@ def page(config: Config, choice: Mapping[str, str], now: int) -> dict[str, Any]:
             return frame | _content(Report("Waiting for data").text(NO_DATA))
         # A bookmark may outlive its station or view.
         place = known.get(choice.get("place", "")) or next(iter(known.values()))
-        scene = _scene(config, run, place, RANGES[length][1], until, now)
-        offered = views(scene)
+        shown = _place_view(config, run, place, RANGES[length][1], until, now)
+        offered = views(shown)
         view = choice["view"] if choice.get("view") in offered else "overview"
-        report = Report(place.name, scene.description())
-        offered[view].add(report, scene)
+        report = Report(place.name, shown.description())
+        offered[view].add(report, shown)
     if report.is_empty:
         report.text("Nothing in this range.")
     return frame | _content(report) | {
@@ -57,11 +57,13 @@ def page(config: Config, choice: Mapping[str, str], now: int) -> dict[str, Any]:
     }  # fmt: skip
 
 
-def _scene(config: Config, run: RunView, place: Place, length: int, until: str, now: int) -> Scene:
+def _place_view(
+    config: Config, run: RunView, place: Place, length: int, until: str, now: int
+) -> PlaceView:
     """A range ends at the newest sample, so that imported history shows at once."""
     first, last = place.extent(config, run) or whole_bins(now - HOUR, now, HOUR)
     end = min(last, _end_of_day(until, place.timezone(config)) if until else FOREVER)
-    return Scene(config, run, place, min(max(end - length, first), end - HOUR), end, now)
+    return PlaceView(config, run, place, min(max(end - length, first), end - HOUR), end, now)
 
 
 def _end_of_day(text: str, timezone: str) -> int:

@@ -17,12 +17,12 @@ from starlette.requests import Request
 from starlette.responses import FileResponse, JSONResponse, PlainTextResponse, Response
 from starlette.routing import Route
 
-from ...connectors.times import Clock, wall_clock
+from ...connectors.data.times import Clock, wall_clock
 from ...stream.config import Config
 from ...stream.config.web import WebConfig
-from ...stream.vitals import service_problems
+from ...stream.service.watch.vitals import service_problems
+from ..operating.status import summary
 from ..report import document
-from ..status import summary
 from .monitoring import StatusCollector
 from .page import page
 

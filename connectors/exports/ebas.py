@@ -9,9 +9,10 @@ from typing import BinaryIO
 
 import numpy as np
 
-from .. import catalogue, flags
+from .. import catalogue
 from ..catalogue import DERIVED
-from ..observations import Floats, Observations, Times
+from ..data import flags
+from ..data.observations import Floats, Observations, Times
 from .ebas_components import Component, component, particle_matrix
 from .ebas_header import Subject, header
 from .origin import Origin

@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 
 import numpy as np
 
-from ..observations import Observations
+from ..data.observations import Observations
 from .ebas_components import ANY_INSTRUMENT, INSTRUMENT_TYPES
 from .origin import Origin
 

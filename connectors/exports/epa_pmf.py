@@ -6,9 +6,9 @@ from pathlib import Path
 import numpy as np
 
 from ..catalogue import DERIVED, describe
-from ..observations import Floats, Observations
-from ..tables import write_table
+from ..data.observations import Floats, Observations
 from .openair import plain_times
+from .tables import write_table
 
 log = logging.getLogger(__name__)
 

@@ -10,7 +10,7 @@ import numpy as np
 
 from .. import catalogue
 from ..catalogue import describe
-from ..observations import Observations
+from ..data.observations import Observations
 from .origin import Origin
 
 _UNITS = {

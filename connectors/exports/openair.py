@@ -5,9 +5,9 @@ from typing import Any, BinaryIO
 
 import numpy as np
 
-from ..observations import Observations, Times
-from ..tables import as_datetimes, write_table
+from ..data.observations import Observations, Times
 from .origin import Origin
+from .tables import as_datetimes, write_table
 
 
 def write_openair(data: Observations, origin: Origin, target: Path | BinaryIO) -> None:

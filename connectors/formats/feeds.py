@@ -7,10 +7,10 @@ from pathlib import Path
 import numpy as np
 
 from .. import catalogue
-from ..names import check_name
-from ..observations import Observations
+from ..data.names import check_name
+from ..data.observations import Observations
 from ..read_options import ReadOptions
-from ..volume_records import record_volume, recorded_volume
+from ..store.files.volumes import record_volume, recorded_volume
 from .parsing.stations import is_station, station_name
 from .reading import MAX_STATIONS, Reading, listing
 

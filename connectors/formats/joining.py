@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..observations import Observations
+from ..data.observations import Observations
 
 
 def merge(parts: Iterable[Observations]) -> Observations:

@@ -10,10 +10,10 @@ from typing import Literal
 import numpy as np
 from msgspec import structs
 
-from .. import limits
-from ..observations import Observations
+from ..data import limits
+from ..data.observations import Observations
+from ..data.times import MINUTE
 from ..read_options import ReadOptions
-from ..times import MINUTE
 
 MAX_BYTES = 512 * 2**20
 MAX_CELLS = 100_000_000

@@ -17,10 +17,10 @@ from pathlib import Path
 
 import numpy as np
 
-from .. import messages
+from ..data.observations import Observations
 from ..formats import Reading, read_file
 from ..formats.feeds import Destination
-from ..observations import Observations
+from ..mqtt import messages
 from .spool import Spool
 
 log = logging.getLogger(__name__)

@@ -11,8 +11,8 @@ from typing import Any
 
 from paho.mqtt.client import Client
 
-from .. import messages, receipts
-from ..endpoints import MqttConfig
+from ..data.endpoints import MqttConfig
+from ..mqtt import messages, receipts
 from .spool import Spool
 
 log = logging.getLogger(__name__)

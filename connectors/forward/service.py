@@ -10,9 +10,9 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 from paho.mqtt.client import Client
 
-from .. import messages
-from ..endpoints import MqttConfig
+from ..data.endpoints import MqttConfig
 from ..formats.feeds import Destination
+from ..mqtt import messages
 from .follower import Follower
 from .sender import FIRST_WAIT, LONGEST_WAIT, Sender
 from .spool import Spool

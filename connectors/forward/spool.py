@@ -7,11 +7,11 @@ from pathlib import Path
 import msgspec
 import numpy as np
 
-from .. import messages
-from ..database import open_database
-from ..observations import Observations, Times
-from ..receipts import digest
-from ..times import EPOCH, MICROSECOND
+from ..data.observations import Observations, Times
+from ..data.times import EPOCH, MICROSECOND
+from ..mqtt import messages
+from ..mqtt.receipts import digest
+from ..store.database import open_database
 
 _SCHEMA = """
 CREATE TABLE files (path BLOB PRIMARY KEY, inode TEXT NOT NULL, version TEXT NOT NULL, rows BLOB);

@@ -5,20 +5,20 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, Self
 
-from ..database import open_database
-from ..times import wall_clock
+from ..data.times import wall_clock
+from .database import open_database
 from .feeds import Feeds
-from .identity import ARCHIVE, check_store, refuse_orphans
+from .files.partitions import Partitions
+from .integrity.identity import ARCHIVE, check_store, refuse_orphans
+from .integrity.migration import MIGRATIONS
+from .integrity.seals import seal_on_writing
 from .layouts import Layouts
-from .migration import MIGRATIONS
 from .notes import Notes
-from .partitions import Partitions
 from .quarantine import Quarantine
 from .queues import Outbox, Tasks
-from .samples import Samples
-from .seals import seal_on_writing
+from .samples.table import Samples
+from .samples.trail import Edits
 from .series import Series
-from .trail import Edits
 
 FILE_NAME = "store.db"
 _SCHEMA = Path(__file__).with_name("schema.sql")

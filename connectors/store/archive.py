@@ -6,16 +6,16 @@ from pathlib import Path
 
 from filelock import FileLock
 
-from ..database import DamagedError
-from ..journal import Journal
-from ..times import DAY, MINUTE, SECOND
+from ..data.times import DAY, MINUTE, SECOND
 from . import Store
+from .database import DamagedError
 from .feeds import Feed
-from .identity import ARCHIVE, check_store, save_identity
-from .partitions import FOLDERS, Partition
+from .files.partitions import FOLDERS, Partition
+from .files.sealed import BLANK_SEAL, checksum, read_sealed, set_aside, write_sealed
+from .integrity.identity import ARCHIVE, check_store, save_identity
+from .journal import Journal
 from .quarantine import Refused
-from .sealed_files import BLANK_SEAL, checksum, read_sealed, set_aside, write_sealed
-from .versions import DERIVED
+from .samples.versions import DERIVED
 
 TRAIL_FILE = Path(ARCHIVE, "audit.jsonl")
 QUARANTINE = Path(ARCHIVE, "quarantine")
@@ -92,7 +92,7 @@ def block_file(data_path: Path, block: int) -> Path:
 
 
 def decode_block(content: bytes) -> list[Refused]:
-    from .parquet import decode_table
+    from .files.parquet import decode_table
 
     return [Refused(**row) for row in decode_table(content).to_pylist()]
 
@@ -100,7 +100,7 @@ def decode_block(content: bytes) -> list[Refused]:
 def _save_block(store: Store, block: int, version: int) -> None:
     import pyarrow as pa
 
-    from .parquet import Source, encode_table
+    from .files.parquet import Source, encode_table
 
     path, written = block_file(store.path, block), None
     if rows := store.quarantine.block(block):
@@ -121,7 +121,7 @@ def _save_partitions(store: Store, now: int, everything: bool) -> None:
 
 
 def _save(store: Store, feed: Feed, start: int) -> None:
-    from .parquet import Source, encode_versions
+    from .files.parquet import Source, encode_versions
 
     with store.transaction(write=False):
         (partition,), cursor = store.partitions.of(feed, start, start + 1), store.cursor

@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass, fields
 
-from .. import limits
-from ..database import Database
-from ..times import HOUR, MINUTE
+from ..data import limits
+from ..data.times import HOUR, MINUTE
+from .database import Database
 from .layouts import Layouts
 
 LATEST_DELAY = 6 * HOUR

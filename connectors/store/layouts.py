@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 import msgspec
 
-from ..database import DamagedError, Database, seal
+from .database import DamagedError, Database, seal
 
 _MOST_CACHED = 10_000
 

@@ -2,8 +2,8 @@
 
 from typing import Literal, NamedTuple
 
-from ..database import Database, seal
-from ..times import BEGINNING, FOREVER
+from ..data.times import BEGINNING, FOREVER
+from .database import Database, seal
 
 State = Literal["ok", "waiting", "warning", "silent", "invalid", "retired", "error"]
 

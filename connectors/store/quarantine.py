@@ -4,8 +4,8 @@ import hashlib
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from ..database import Database, seal
-from ..times import BEGINNING, FOREVER
+from ..data.times import BEGINNING, FOREVER
+from .database import Database, seal
 
 ROWS_A_BLOCK = 256
 """Of one file in the archive."""

@@ -3,8 +3,8 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from ..database import Database
-from ..times import MINUTE
+from ..data.times import MINUTE
+from .database import Database
 
 RETRY_AFTER = 10 * MINUTE
 

@@ -5,13 +5,13 @@ from dataclasses import dataclass, replace
 import msgspec
 import numpy as np
 
-from ..database import Database, sealed
-from ..observations import Observations
-from ..results import Results
-from ..times import BEGINNING, FOREVER, Span
+from ..data.observations import Observations
+from ..data.results import Results
+from ..data.times import BEGINNING, FOREVER, Span
+from .database import Database, sealed
 from .layouts import Layouts
-from .packing import columns_of, gather, group_rows
-from .versions import DOUBLE
+from .samples.packing import columns_of, gather, group_rows
+from .samples.versions import DOUBLE
 
 Key = tuple[str, str, str]
 """Table, owner and part."""

@@ -15,7 +15,7 @@ SALT_DENSITY, CHLORIDE_DENSITY, SOOT_DENSITY = 1.75, 1.52, 1.77
 CLEAN_AIR = 1.0
 """µg/m³ under which a ratio shows only noise."""
 
-Feed = Mapping[str, Floats]
+Columns = Mapping[str, Floats]
 
 
 @dataclass(frozen=True)
@@ -53,7 +53,7 @@ class Comparison:
         return np.where(np.maximum(self.first, self.second) >= CLEAN_AIR, ratio, np.nan)
 
 
-def non_refractory_volume(species: Feed, organic_density: float) -> Floats:
+def non_refractory_volume(species: Columns, organic_density: float) -> Floats:
     """µm³/cm³ of the ACSM's species in µg/m³, whose volumes add."""
     salts = sum(species[name] for name in MAJOR_IONS) / SALT_DENSITY
     chloride = np.nan_to_num(species.get("chl", 0.0)) / CHLORIDE_DENSITY
@@ -61,7 +61,7 @@ def non_refractory_volume(species: Feed, organic_density: float) -> Floats:
 
 
 def compare(
-    feeds: Mapping[str, Feed], settings: ClosureSettings | None = None
+    feeds: Mapping[str, Columns], settings: ClosureSettings | None = None
 ) -> dict[str, Comparison]:
     """Each of `PAIRS` that the feeds allow, all on the same hours and volume of air.
 
@@ -104,17 +104,17 @@ def compare(
     return found
 
 
-def efficiency_against_smps(feeds: Mapping[str, Feed], settings: ClosureSettings) -> Floats:
+def efficiency_against_smps(feeds: Mapping[str, Columns], settings: ClosureSettings) -> Floats:
     """The ACSM's volume before its efficiency `ce` was applied, over the SMPS's without soot."""
     seen = non_refractory_volume(feeds["acsm"], settings.organic_density)
     present = feeds["smps"]["volume"] - _soot(feeds) / SOOT_DENSITY
     return Comparison(seen, present).ratio * feeds["acsm"]["ce"]
 
 
-def _soot(feeds: Mapping[str, Feed]) -> Floats:
+def _soot(feeds: Mapping[str, Columns]) -> Floats:
     return np.nan_to_num(feeds.get("photometer", {}).get("bc_880", np.zeros(1)))
 
 
-def _ion_mass(ions: Feed) -> Floats:
+def _ion_mass(ions: Columns) -> Floats:
     names = [name for name in ANIONS | CATIONS if name in ions]
     return np.sum([ions[n] if n in MAJOR_IONS else np.nan_to_num(ions[n]) for n in names], axis=0)

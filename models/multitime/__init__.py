@@ -2,6 +2,6 @@
 
 from .fit import fit_multitime, scan_factors
 from .result import MultitimeResult
-from .timeline import Feed
+from .timeline import SampleSet
 
-__all__ = ["Feed", "MultitimeResult", "fit_multitime", "scan_factors"]
+__all__ = ["MultitimeResult", "SampleSet", "fit_multitime", "scan_factors"]

@@ -15,21 +15,21 @@ from .constraints import constrain, source_index
 from .optics import channels, compare, source_optics, spans
 from .result import MultitimeResult
 from .search import adjusted, best_solution, contribution_errors, expected_q
-from .timeline import Feed, Timeline
+from .timeline import SampleSet, Timeline
 from .treatment import MASS_NAMES, Matrix, find, treat
 
-Feeds = Sequence[Feed | Any]
+Inputs = Sequence[SampleSet | Any]
 
 
 def fit_multitime(
-    feeds: Feeds,
+    feeds: Inputs,
     n_factors: int | None = None,
     settings: MultitimeSettings | None = None,
     **changes: Any,
 ) -> MultitimeResult:
     """Fit x[s, j] = η[j] Σₖ f[k, j] · (mean of g[:, k] over the interval of sample s).
 
-    Each feed is a `Feed`, or a table with `start`, `end`, variables and `<variable>_err`.
+    Each feed is a `SampleSet`, or a table with `start`, `end`, variables and `<variable>_err`.
     Absorption is `babs_<nm>` in Mm⁻¹, and masses are in µg/m³. Keywords change the settings.
     """
     settings = _settings(settings, n_factors, changes)
@@ -94,7 +94,10 @@ def fit_multitime(
 
 
 def scan_factors(
-    feeds: Feeds, counts: Iterable[int], settings: MultitimeSettings | None = None, **changes: Any
+    feeds: Inputs,
+    counts: Iterable[int],
+    settings: MultitimeSettings | None = None,
+    **changes: Any,
 ) -> dict[int, MultitimeResult]:
     """A fit for each number of factors, without names, constraints or resamples."""
     plain = {"sources": {}, "sums": {}, "ratios": (), "pulls": (), "resamples": 0}
@@ -112,9 +115,9 @@ def _settings(
     return msgspec.convert(plain, MultitimeSettings)
 
 
-def _as_feeds(feeds: Feeds) -> list[Feed]:
+def _as_feeds(feeds: Inputs) -> list[SampleSet]:
     return [
-        feed if isinstance(feed, Feed) else Feed.from_table(f"table {number}", feed)
+        feed if isinstance(feed, SampleSet) else SampleSet.from_table(f"table {number}", feed)
         for number, feed in enumerate(feeds, 1)
     ]
 

@@ -15,7 +15,7 @@ MAX_UNITS = 1_000_000
 
 
 @dataclass(frozen=True)
-class Feed:
+class SampleSet:
     """The samples of one instrument or method. NaN is a missing value or an unstated error."""
 
     name: str

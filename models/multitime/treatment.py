@@ -11,7 +11,7 @@ from ..pmf import prepare
 from ..pmf.variables import BAD_SNR, WEAK_FACTOR, signal_to_noise
 from ..settings import HOUR, duration
 from ..settings.multitime import MultitimeSettings
-from .timeline import Feed, overlaps
+from .timeline import SampleSet, overlaps
 
 MASS_NAMES = ("pm10", "pm25", "pm1", "mass", "pm")
 MASS_ERROR = 4.0
@@ -62,7 +62,7 @@ class Matrix:
         return lengths <= _fast_limit(np.median(lengths[self.feed == 0]))
 
 
-def treat(feeds: Sequence[Feed], settings: MultitimeSettings) -> Matrix:
+def treat(feeds: Sequence[SampleSet], settings: MultitimeSettings) -> Matrix:
     """Check and treat the feeds, and stack them. What is left out is said in `notes`."""
     feeds = _selected(feeds, settings)
     names = tuple(dict.fromkeys(name for feed in feeds for name in feed.variables))
@@ -114,7 +114,7 @@ def _fast_limit(shortest: float) -> float:
     return max(1.5 * shortest, 2 * HOUR)
 
 
-def _selected(feeds: Sequence[Feed], settings: MultitimeSettings) -> list[Feed]:
+def _selected(feeds: Sequence[SampleSet], settings: MultitimeSettings) -> list[SampleSet]:
     """The wanted variables of each feed, fastest feed first."""
     if len({feed.name for feed in feeds}) < len(feeds):
         raise ValueError("each feed needs a name of its own")
@@ -129,8 +129,8 @@ def _selected(feeds: Sequence[Feed], settings: MultitimeSettings) -> list[Feed]:
 
 
 def _treat_feed(
-    feed: Feed, slow: bool, mass: str | None, settings: MultitimeSettings, notes: list[str]
-) -> tuple[Feed, list[Species]]:
+    feed: SampleSet, slow: bool, mass: str | None, settings: MultitimeSettings, notes: list[str]
+) -> tuple[SampleSet, list[Species]]:
     values, errors = feed.values.copy(), feed.errors.copy()
     limits = {key.lower(): limit for key, limit in settings.detection_limits.items()}
     keep = {name.lower() for name in settings.keep}
@@ -195,7 +195,7 @@ def _model_errors(
     return (CLASSES[category][1] * sigma + settings.extra_error * np.abs(x)) * weight
 
 
-def _homogenise(feeds: Sequence[Feed], variables: tuple[str, ...]) -> Floats:
+def _homogenise(feeds: Sequence[SampleSet], variables: tuple[str, ...]) -> Floats:
     """η from the samples of the slowest method that a faster one also covers."""
     adjustment = np.ones((len(feeds), len(variables)))
     for column, name in enumerate(variables):
@@ -205,7 +205,7 @@ def _homogenise(feeds: Sequence[Feed], variables: tuple[str, ...]) -> Floats:
     return adjustment
 
 
-def _ratio(fast: Feed, slow: Feed, name: str) -> float:
+def _ratio(fast: SampleSet, slow: SampleSet, name: str) -> float:
     fast, slow = (feed.select([name]) for feed in (fast, slow))
     fast, slow = (feed.take(~np.isnan(feed.values[:, 0])) for feed in (fast, slow))
     sample, unit, shared = overlaps(slow.start, slow.end, fast.start, fast.end)

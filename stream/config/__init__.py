@@ -8,11 +8,11 @@ from typing import Annotated, Any
 import msgspec
 from msgspec import Meta, field
 
-from ...connectors.endpoints import InfluxConfig, MqttConfig
-from ...connectors.names import check_name
+from ...connectors.data.endpoints import InfluxConfig, MqttConfig
+from ...connectors.data.names import check_name
 from ...models.settings import Settings
+from ..methods.episodes.config import CityConfig
 from .alerts import AlertsConfig
-from .city import CityConfig
 from .cluster import ClusterConfig
 from .station import StationConfig
 from .web import WebConfig

@@ -6,9 +6,9 @@ from typing import Annotated
 
 from msgspec import Meta
 
-from ...connectors.names import check_name
+from ...connectors.data.names import check_name
 from ...models.settings import Settings
-from .city import CityConfig
+from ..methods.episodes.config import CityConfig
 
 
 class HostConfig(Settings, frozen=True):

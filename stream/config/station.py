@@ -4,18 +4,18 @@ from typing import Annotated
 
 from msgspec import Meta, field, structs
 
-from ...connectors.names import KINDS, check_name
-from ...connectors.zones import zone
+from ...connectors.data.names import KINDS, check_name
+from ...connectors.data.zones import zone
 from ...models.settings import Settings, duration
-from .aging import AgingConfig
-from .closure import ClosureConfig
-from .discovery import DiscoveryConfig
+from ..methods.aging.config import AgingConfig
+from ..methods.discovery.config import DiscoveryConfig
+from ..methods.multitime.config import MultitimeConfig
+from ..methods.oom.config import OomConfig
+from ..methods.rcmb.config import RcmbConfig
+from ..methods.soc.config import SocConfig
+from ..methods.water.config import WaterConfig
+from ..qc.closure.config import ClosureConfig
 from .instrument import InstrumentConfig
-from .multitime import MultitimeConfig
-from .oom import OomConfig
-from .rcmb import RcmbConfig
-from .soc import SocConfig
-from .water import WaterConfig
 
 
 class StationConfig(Settings, frozen=True):

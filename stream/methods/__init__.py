@@ -1,1 +1,1 @@
-"""What joins each method in `models` to samples and tables, for steps and `fit` alike."""
+"""One package a method: its config section, its tables and its steps."""

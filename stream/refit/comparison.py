@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...connectors.run_inputs import MEASURED, Dependence, FeedName
-from ...connectors.runs import Refit, RunView
-from ...connectors.times import BEGINNING, FOREVER, Span
+from ...connectors.data.times import BEGINNING, FOREVER, Span
+from ...connectors.store.runs.inputs import MEASURED, Dependence, FeedName
+from ...connectors.store.runs.view import Refit, RunView
 from ..config import Config
 
 

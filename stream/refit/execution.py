@@ -8,14 +8,14 @@ from collections.abc import Callable
 import msgspec
 from filelock import FileLock, Timeout
 
-from ...connectors.runs import RunRecord, read_record, run_path
+from ...connectors.data.times import wall_clock
 from ...connectors.store import Store
-from ...connectors.times import wall_clock
+from ...connectors.store.runs.view import RunRecord, read_record, run_path
 from ..config import Config
-from ..ledger import Ledger
-from ..recording import sample_changes
-from ..step import Change
-from ..supervisor import Part, stop_all
+from ..engine.ledger import Ledger
+from ..engine.step import Change
+from ..intake.recording import sample_changes
+from ..service.supervisor import Part, stop_all
 from . import publishing
 from .comparison import is_outdated
 from .flow import open_ledger, work

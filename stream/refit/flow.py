@@ -9,12 +9,12 @@ from bytewax.dataflow import Dataflow
 from bytewax.inputs import DynamicSource, StatelessSourcePartition
 from bytewax.run import cli_main
 
-from ...connectors.runs import open_run
 from ...connectors.store import Store
 from ...connectors.store.queues import QueuedTask
-from ..ledger import Ledger
-from ..scheduling import Merged, Scheduler
-from ..step import Step
+from ...connectors.store.runs.view import open_run
+from ..engine.ledger import Ledger
+from ..engine.scheduling import Merged, Scheduler
+from ..engine.step import Step
 from .plan import ledger_of
 
 Work = tuple[Step, Merged]

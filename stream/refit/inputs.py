@@ -5,16 +5,16 @@ from collections.abc import Iterator
 import msgspec
 import numpy as np
 
-from ...connectors.run_inputs import MEASURED, Dependence, FeedName, Prints, Snapshot
-from ...connectors.runs import RunRecord
+from ...connectors.data.times import FOREVER, HOUR, Span, whole_bins
 from ...connectors.store.feeds import Feed
-from ...connectors.times import FOREVER, HOUR, Span, whole_bins
+from ...connectors.store.runs.inputs import MEASURED, Dependence, FeedName, Prints, Snapshot
+from ...connectors.store.runs.view import RunRecord
 from ...models.episodes.detection import look_back
 from ..config import Config
-from ..ledger import Ledger
-from ..methods import composition
-from ..step import Change, Step
-from ..steps.episodes import Episodes
+from ..engine.ledger import Ledger
+from ..engine.step import Change, Step
+from ..methods.episodes import composition
+from ..methods.episodes.steps import Episodes
 from .plan import describe_feeds
 
 

@@ -10,13 +10,13 @@ from typing import Any
 
 import msgspec
 
-from ...connectors.runs import LIVE, RunRecord, run_path
+from ...connectors.data.times import BEGINNING, DAY, FOREVER, Span, format_time
 from ...connectors.store import Store
 from ...connectors.store.archive import partitions
-from ...connectors.times import BEGINNING, DAY, FOREVER, Span, format_time
+from ...connectors.store.runs.view import LIVE, RunRecord, run_path
 from ..config import Config, parse_config
-from ..ledger import Ledger
-from ..methods.spectra import read_profiles
+from ..engine.ledger import Ledger
+from ..methods.rcmb.spectra import read_profiles
 
 _FILE_KEYS = (("rcmb", "profiles"), ("oom", "train"), ("aging", "priors"))
 _LIBRARIES = ("numpy", "scipy", "numba", "pandas", "scikit-learn", "pymc", "bytewax")

@@ -4,13 +4,20 @@ import logging
 import shutil
 from collections.abc import Collection
 
-from ...connectors.influx_requests import Resend
-from ...connectors.runs import LIVE, RunView, choose_runs, current_runs, read_record, run_path
+from ...connectors.data.times import wall_clock
+from ...connectors.influx.resend_requests import Resend
 from ...connectors.store import Store
-from ...connectors.times import wall_clock
+from ...connectors.store.runs.view import (
+    LIVE,
+    RunView,
+    choose_runs,
+    current_runs,
+    read_record,
+    run_path,
+)
 from ..config import Config
-from ..offline import is_running
-from ..points import SINK, Points, choice_line, payloads, sink_of
+from ..service.folder_lock import is_running
+from ..service.outbox.points import SINK, Points, choice_line, payloads, sink_of
 
 log = logging.getLogger(__name__)
 
@@ -26,11 +33,11 @@ def deliver(config: Config) -> None:
     """Send what waits for InfluxDB now, unless the service is there to do it."""
     if config.influx is None or is_running(config):
         return
-    from ..influx_delivery import InfluxCourier
+    from ..service.outbox.influx_delivery import InfluxDelivery
 
     try:
-        courier = InfluxCourier(config, config.influx)
-        while courier.deliver_next():
+        delivery = InfluxDelivery(config, config.influx)
+        while delivery.deliver_next():
             pass
     except OSError as error:
         log.warning("%s; `supersite run` will send the rest", error)

@@ -13,10 +13,10 @@ import pytest
 from paho.mqtt import subscribe
 
 from supersite.connectors import notify
+from supersite.connectors.data.times import HOUR, wall_clock
 from supersite.connectors.store import Store
-from supersite.connectors.times import HOUR, wall_clock
-from supersite.stream.alert_delivery import AlertCourier
 from supersite.stream.config import parse_config
+from supersite.stream.service.outbox.alert_delivery import AlertDelivery
 from tests.conftest import COMMAND
 from tests.servers import Mosquitto, free_port, require_program, wait_for
 from tests.stream.harness import sample
@@ -116,7 +116,7 @@ def test_a_broker_that_refuses_the_login_is_a_failure(supersite, tmp_path):
 
 
 @pytest.fixture(params=["http", "json"])
-def courier(request, tmp_path, monkeypatch):
+def delivery(request, tmp_path, monkeypatch):
     """An alert and its all-clear wait for a webhook, or for apprise."""
     monkeypatch.setattr(notify, "TIMEOUT", 0.5)
 
@@ -127,36 +127,36 @@ def courier(request, tmp_path, monkeypatch):
             for state in ("open", "clear") if not store.outbox.sinks() else ():
                 alert = notify.Alert("id", "episode", "town", state, "", "title", f"is {state}")
                 store.outbox.add(sink, msgspec.json.encode(alert))
-        return AlertCourier(config, sink)
+        return AlertDelivery(config, sink)
 
     return make
 
 
-def attempt(courier, times=8):
+def attempt(delivery, times=8):
     """Returns how many alerts still wait."""
     for _ in range(times):
         with suppress(OSError):
-            courier.deliver_next()
-    return sum(courier.store.outbox.waiting().values())
+            delivery.deliver_next()
+    return sum(delivery.store.outbox.waiting().values())
 
 
 def heard(bodies):
     return ["open" if "is open" in json.dumps(body) else "clear" for body in bodies]
 
 
-def test_a_late_answer_pages_once_and_holds_up_nothing(courier, webhook):
+def test_a_late_answer_pages_once_and_holds_up_nothing(delivery, webhook):
     hook = webhook(LATE)
-    assert attempt(slow := courier(hook.place)) == 0
+    assert attempt(slow := delivery(hook.place)) == 0
     assert heard(hook.taken) == ["open", "clear"] and "did not answer in time" in slow.remark
 
 
-def test_a_target_that_hangs_up_is_paged_three_times_at_most(courier, webhook, monkeypatch):
+def test_a_target_that_hangs_up_is_paged_three_times_at_most(delivery, webhook, monkeypatch):
     hook = webhook(lambda body: HANG_UP if "is open" in body else 200)
-    assert attempt(courier(hook.place)) == 0
+    assert attempt(delivery(hook.place)) == 0
     assert heard(hook.taken) == ["open"] * 3 + ["clear"]
 
 
-def test_a_forwarded_port_with_nothing_behind_it_is_down(courier, webhook):
+def test_a_forwarded_port_with_nothing_behind_it_is_down(delivery, webhook):
     def drop_all(listener):
         with suppress(OSError):
             while True:
@@ -164,24 +164,24 @@ def test_a_forwarded_port_with_nothing_behind_it_is_down(courier, webhook):
 
     with socket.create_server(("127.0.0.1", 0)) as listener:
         threading.Thread(target=drop_all, args=[listener], daemon=True).start()
-        assert attempt(courier(f"127.0.0.1:{listener.getsockname()[1]}/")) == 2
-    assert attempt(courier(f"127.0.0.1:{free_port()}/")) == 2
+        assert attempt(delivery(f"127.0.0.1:{listener.getsockname()[1]}/")) == 2
+    assert attempt(delivery(f"127.0.0.1:{free_port()}/")) == 2
     hook = webhook()
-    assert attempt(courier(hook.place)) == 0 and heard(hook.taken) == ["open", "clear"]
+    assert attempt(delivery(hook.place)) == 0 and heard(hook.taken) == ["open", "clear"]
 
 
 @pytest.mark.parametrize("status", [401, 404, 429, 503])
-def test_a_target_that_takes_nothing_gets_everything_later(courier, webhook, status):
+def test_a_target_that_takes_nothing_gets_everything_later(delivery, webhook, status):
     hook = webhook(status)
-    assert attempt(waiting := courier(hook.place)) == 2
+    assert attempt(waiting := delivery(hook.place)) == 2
     hook.status = 200
     assert attempt(waiting) == 0 and heard(hook.taken) == ["open", "clear"]
 
 
 @pytest.mark.parametrize("status", [400, 403])
-def test_one_refused_alert_goes_to_quarantine(courier, webhook, status):
+def test_one_refused_alert_goes_to_quarantine(delivery, webhook, status):
     hook = webhook(lambda body: status if "is open" in body else 200)
-    picky = courier(hook.place)
+    picky = delivery(hook.place)
     assert attempt(picky) == 0
     assert (heard(hook.refused), heard(hook.taken)) == (["open"] * 3, ["clear"])
     (refused,) = picky.store.quarantine.read()

@@ -7,9 +7,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from supersite.connectors.observations import Observations
-from supersite.connectors.tables import value_columns, write_table
-from supersite.connectors.times import HOUR, wall_clock
+from supersite.connectors.data.observations import Observations
+from supersite.connectors.data.times import HOUR, wall_clock
+from supersite.connectors.exports.tables import value_columns, write_table
 from tests.models.carbon.planted import FEEDS, planted_record
 from tests.stream.city import beijing
 from tests.stream.harness import Site, sample

@@ -7,7 +7,7 @@ import shutil
 import pandas as pd
 import pytest
 
-from supersite.connectors.times import HOUR, format_time, parse_time, wall_clock
+from supersite.connectors.data.times import HOUR, format_time, parse_time, wall_clock
 from tests.servers import wait_for
 from tests.stream.harness import Site, sample
 

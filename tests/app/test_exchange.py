@@ -5,11 +5,11 @@ import pandas as pd
 import pytest
 import xarray as xr
 
-from supersite.app.exchange import write_exchange
+from supersite.app.exporting.exchange import write_exchange
+from supersite.connectors.data.observations import Observations
+from supersite.connectors.data.times import HOUR, parse_time
 from supersite.connectors.formats import read_file
-from supersite.connectors.observations import Observations
 from supersite.connectors.read_options import ReadOptions
-from supersite.connectors.times import HOUR, parse_time
 from supersite.stream.config import parse_config
 
 START = parse_time("2020-12-31T22:00") + np.array([0, 1, 2, 3, 7]) * HOUR

@@ -4,9 +4,9 @@ from dataclasses import replace
 import pandas as pd
 import pytest
 
-from supersite.app import exporting
-from supersite.connectors.runs import RunView
-from supersite.connectors.times import DAY, HOUR, parse_time
+from supersite.app.exporting import tables as exporting
+from supersite.connectors.data.times import DAY, HOUR, parse_time
+from supersite.connectors.store.runs.view import RunView
 from tests.stream.harness import Site, sample
 
 T0 = parse_time("2021-02-01")

@@ -10,8 +10,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from supersite.app.experiment_files import read_experiments
-from supersite.app.inputs import load_stations, read_files
+from supersite.app.inputs.files import load_stations, read_files
+from supersite.app.methods.kinetics.experiment_files import read_experiments
 from supersite.connectors.formats import read_file
 from supersite.connectors.formats.feeds import Destination
 from supersite.connectors.read_options import ReadOptions

@@ -2,9 +2,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from supersite.app.fit_inputs import FitInputs
+from supersite.app.inputs.checked import FitInputs
 from supersite.connectors.formats import read_file
-from supersite.stream.methods.multitime import feed_of
+from supersite.stream.methods.multitime.inputs import feed_of
 from tests.stream.harness import Site
 
 CONFIG = """

@@ -4,11 +4,11 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from benchmarks.kinetics_systems import CHAIN, TIME
-from supersite.app.experiment_files import read_experiments
-from supersite.app.kinetics_study import Choices, study_files
+from supersite.app.methods.kinetics.experiment_files import read_experiments
+from supersite.app.methods.kinetics.study import Choices, study_files
 from supersite.models.kinetics import Priors
 from supersite.models.settings.kinetics import AgingSettings
+from tests.kinetics_systems import CHAIN, TIME
 
 RATES = {(response, "*".join(factors)): rate for (response, factors), rate in CHAIN.terms.items()}
 

@@ -4,7 +4,7 @@ from dataclasses import replace
 import pandas as pd
 import pytest
 
-from benchmarks.multitime_campaign import simulate, write_feed
+from tests.multitime_campaign import simulate, write_feed
 
 
 @pytest.fixture(scope="module")

@@ -3,7 +3,7 @@ import json
 import pandas as pd
 import pytest
 
-from supersite.stream.methods.peaks import read_peak_list, read_training_set
+from supersite.stream.methods.oom.peaks import read_peak_list, read_training_set
 
 
 def test_a_peak_list_with_the_users_training(supersite, tmp_path):

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from supersite.app.matrices import read_matrices
+from supersite.app.methods.pmf.matrices import read_matrices
 from supersite.models.pmf.analysis import analyse_pmf
 from supersite.models.settings.pmf import PmfSettings
 

@@ -4,9 +4,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from supersite.connectors.observations import Observations
-from supersite.connectors.times import HOUR, parse_time
-from supersite.stream.offline import hold_data_folder
+from supersite.connectors.data.observations import Observations
+from supersite.connectors.data.times import HOUR, parse_time
+from supersite.stream.service.folder_lock import hold_data_folder
 from tests.stream.harness import Site
 
 FEED = ("--station", "s", "--instrument", "pm")

@@ -15,10 +15,10 @@ import pytest
 
 from supersite.app.setup.logins import new_certificate, password_line
 from supersite.app.setup.site import set_up
-from supersite.connectors.endpoints import MqttConfig
-from supersite.connectors.limits import MESSAGE_BYTES
-from supersite.connectors.mqtt import make_client
-from supersite.connectors.names import KINDS
+from supersite.connectors.data.endpoints import MqttConfig
+from supersite.connectors.data.limits import MESSAGE_BYTES
+from supersite.connectors.data.names import KINDS
+from supersite.connectors.mqtt.client import make_client
 from tests.app.shipped_site import BUILDS, Site, leave, listen, send
 from tests.app.test_init import contents
 from tests.conftest import COMMAND, require

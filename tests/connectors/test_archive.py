@@ -3,8 +3,8 @@ import sqlite3
 import pandas as pd
 import pytest
 
+from supersite.connectors.data.times import DAY, HOUR, SECOND, parse_time
 from supersite.connectors.store.archive import update_archive
-from supersite.connectors.times import DAY, HOUR, SECOND, parse_time
 from tests.stream.harness import Site, sample
 
 T0 = parse_time("2021-01-30")

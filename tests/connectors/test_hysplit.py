@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from supersite.connectors.hysplit import read_trajectories
+from supersite.connectors.formats.hysplit import read_trajectories
 
 HOUSTON = "trajectories/houstonaug300.0summer2010080100"
 

@@ -5,10 +5,10 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from supersite.connectors import messages
-from supersite.connectors.observations import Observations
+from supersite.connectors.data.observations import Observations
+from supersite.connectors.mqtt import messages
 from supersite.connectors.store import Store
-from supersite.connectors.store.packing import pack, unpack
+from supersite.connectors.store.samples.packing import pack, unpack
 
 SEED = json.dumps(
     [

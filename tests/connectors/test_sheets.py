@@ -4,7 +4,7 @@ import numpy as np
 import openpyxl
 import pytest
 
-from supersite.connectors.tables import write_table
+from supersite.connectors.exports.tables import write_table
 
 
 def written(columns, path):

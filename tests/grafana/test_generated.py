@@ -6,12 +6,12 @@ import pytest
 import yaml
 
 from supersite.app.colours import colour
-from supersite.connectors.endpoints import InfluxConfig
-from supersite.connectors.influx import InfluxWriter
+from supersite.connectors.data.endpoints import InfluxConfig
+from supersite.connectors.data.times import HOUR, MINUTE
+from supersite.connectors.influx.client import InfluxWriter
 from supersite.connectors.store.notes import Health
-from supersite.connectors.times import HOUR, MINUTE
 from supersite.grafana.generate import generated
-from supersite.stream.points import Points
+from supersite.stream.service.outbox.points import Points
 from tests.dashboards import BOARDS, GROUP, ROOT, RULES, judge
 
 

@@ -6,15 +6,15 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from benchmarks import multitime_holdout as real
-from benchmarks.multitime_campaign import START, VARIABLES, simulate
 from benchmarks.multitime_lbfgs import minimise
-from supersite.models.multitime import Feed, fit_multitime, scan_factors
+from supersite.models.multitime import SampleSet, fit_multitime, scan_factors
 from supersite.models.multitime.search import best_solution
 from supersite.models.multitime.timeline import Timeline
 from supersite.models.multitime.treatment import treat
 from supersite.models.pmf import fit_pmf
 from supersite.models.settings import HOUR, MINUTE
 from supersite.models.settings.multitime import MultitimeSettings, Pull, Ratio
+from tests.multitime_campaign import START, VARIABLES, simulate
 
 QUICK = {"starts": 4, "resamples": 0}
 NAMES = {"traffic": ["Cu"], "biomass": ["levoglucosan"], "sulfate": ["S"], "dust": ["Si"]}
@@ -40,7 +40,7 @@ def edited(feed, name, values):
 def test_one_resolution_without_smoothing_reaches_the_q_of_pmf(shared):
     x, sigma = real.st_louis()
     start = START + np.arange(len(x)) * HOUR
-    feed = Feed("all", start, start + HOUR, tuple(x), x.to_numpy(), sigma.to_numpy())
+    feed = SampleSet("all", start, start + HOUR, tuple(x), x.to_numpy(), sigma.to_numpy())
     plain = min(fit_pmf(x, sigma, 6, seed=seed, robust=False).q_true for seed in range(10))
     fit = fit_multitime([feed], 6, smoothing=0, raw_errors=True, robust=False, g_min=0, resamples=0)
     assert fit.q_true <= 1.001 * plain
@@ -123,7 +123,7 @@ def test_a_method_that_reads_high_is_adjusted(campaign, replicated):
     hourly, filters = campaign.feeds
     iron = hourly.values[:, hourly.variables.index("Fe")]
     daily = iron.reshape(-1, 12).mean(axis=1)[:, None]
-    xrf = Feed("xrf", filters.start, filters.end, ("Fe",), daily, 0.05 * daily)
+    xrf = SampleSet("xrf", filters.start, filters.end, ("Fe",), daily, 0.05 * daily)
     feeds = [edited(hourly, "Fe", 1.4 * iron), filters, xrf]
     fit = fit_multitime(feeds, 4, replicated=replicated, **QUICK)
     column = fit.variables.index("Fe")
@@ -160,7 +160,7 @@ def test_input_treatment():
     table = {"start": start, "end": start + HOUR, "pm10": [10.0] * 5}
     table |= {"Fe": [0.1, 5, np.nan, 7, 5], "Fe_err": [0.5] * 5, "Cr": [0, 0, 1, 1, 1]}
     table |= {"Mg": [1.8] * 5, "Mg_err": [1.0] * 5}
-    feeds, limits = [Feed.from_table("xrf", table)], {"xrf.Fe": 0.6, "Cr": 0.5}
+    feeds, limits = [SampleSet.from_table("xrf", table)], {"xrf.Fe": 0.6, "Cr": 0.5}
     chosen = MultitimeSettings(
         detection_limits=limits, max_below_limit=0.25, extra_error=0.1, missing="interpolate"
     )

@@ -7,10 +7,10 @@ import shutil
 import tempfile
 from pathlib import Path
 
-from supersite.connectors.database import FORMAT_VERSION
-from supersite.connectors.edits import Flag, encode_edit
+from supersite.connectors.data.edits import Flag, encode_edit
+from supersite.connectors.data.times import DAY, HOUR
 from supersite.connectors.store.archive import update_archive
-from supersite.connectors.times import DAY, HOUR
+from supersite.connectors.store.database import FORMAT_VERSION
 from supersite.stream.refit.execution import refit
 from supersite.stream.refit.plan import Request
 from tests.stream.harness import sample

@@ -8,12 +8,12 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from supersite.connectors.database import FORMAT_VERSION
-from supersite.connectors.runs import RunView
+from supersite.connectors.data.times import DAY, FOREVER, HOUR
 from supersite.connectors.store import Store
-from supersite.connectors.store.safekeeping import verify
-from supersite.connectors.times import DAY, FOREVER, HOUR
-from supersite.stream.repair import repair
+from supersite.connectors.store.database import FORMAT_VERSION
+from supersite.connectors.store.integrity.safekeeping import verify
+from supersite.connectors.store.runs.view import RunView
+from supersite.stream.intake.repair import repair
 from tests.stored.make_sample import NOW, T0
 from tests.stream.harness import Site, sample
 

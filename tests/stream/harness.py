@@ -5,9 +5,10 @@ import tomllib
 
 import numpy as np
 
-from supersite.connectors import edits, messages
+from supersite.connectors.data import edits
+from supersite.connectors.data.times import format_time, parse_time
+from supersite.connectors.mqtt import messages
 from supersite.connectors.store.archive import partitions, update_archive
-from supersite.connectors.times import format_time, parse_time
 from supersite.stream.config import parse_config
 from supersite.stream.processor import Processor
 

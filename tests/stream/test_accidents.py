@@ -10,12 +10,12 @@ import pytest
 from msgspec import structs
 
 from supersite.app.demo.instruments import NETWORK
-from supersite.connectors import edits
-from supersite.connectors.database import DamagedError
+from supersite.connectors.data import edits
+from supersite.connectors.data.times import DAY, HOUR, format_time, parse_time
 from supersite.connectors.store import Store
-from supersite.connectors.store.safekeeping import verify
-from supersite.connectors.times import DAY, HOUR, format_time, parse_time
-from supersite.stream.repair import repair
+from supersite.connectors.store.database import DamagedError
+from supersite.connectors.store.integrity.safekeeping import verify
+from supersite.stream.intake.repair import repair
 from tests.stream import workload
 from tests.stream.harness import Site, assert_same_results, sample
 

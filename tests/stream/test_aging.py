@@ -2,10 +2,10 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from benchmarks.kinetics_systems import integrate
-from supersite.connectors.observations import Observations
-from supersite.connectors.times import DAY, HOUR, MINUTE, SECOND, format_time, parse_time
+from supersite.connectors.data.observations import Observations
+from supersite.connectors.data.times import DAY, HOUR, MINUTE, SECOND, format_time, parse_time
 from supersite.stream.config import parse_config
+from tests.kinetics_systems import integrate
 from tests.stream.harness import Site
 
 START = parse_time("2021-02-01")

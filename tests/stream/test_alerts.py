@@ -3,15 +3,15 @@ import json
 import numpy as np
 import pytest
 
-from supersite.app.status import gather_status
+from supersite.app.operating.status import gather_status
 from supersite.app.web.page import page
+from supersite.connectors.data.times import DAY, HOUR, MINUTE
 from supersite.connectors.store.feeds import Feeds
 from supersite.connectors.store.notes import Event, Health
-from supersite.connectors.times import DAY, HOUR, MINUTE
 from supersite.models.episodes import hourly_network
 from supersite.models.episodes.paging import judge
 from supersite.models.settings.episodes import EpisodeSettings
-from supersite.stream.steps.feed_health import FeedHealth
+from supersite.stream.qc.feeds.health_steps import FeedHealth
 from tests.stream import city as cities
 from tests.stream.city import T0, City, queued, states
 from tests.stream.harness import Site, sample

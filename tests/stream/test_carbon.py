@@ -1,11 +1,11 @@
 import numpy as np
 import pytest
 
-from supersite.connectors.observations import Observations
-from supersite.connectors.times import DAY, HOUR, MINUTE
+from supersite.connectors.data.observations import Observations
+from supersite.connectors.data.times import DAY, HOUR, MINUTE
 from supersite.models.alignment import align
 from supersite.models.carbon import split as model
-from supersite.stream.checking import checked
+from supersite.stream.qc.checked import checked
 from tests.models.carbon.planted import FEEDS, planted_record
 from tests.stream.harness import Site, sample
 

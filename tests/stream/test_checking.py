@@ -4,13 +4,13 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from supersite.connectors.edits import Flag
+from supersite.connectors.data.edits import Flag
+from supersite.connectors.data.observations import Observations
+from supersite.connectors.data.times import HOUR, MINUTE, parse_time
 from supersite.connectors.formats import read_file
-from supersite.connectors.observations import Observations
 from supersite.connectors.read_options import ReadOptions
-from supersite.connectors.times import HOUR, MINUTE, parse_time
-from supersite.stream.checking import checked, reach
 from supersite.stream.config import parse_config
+from supersite.stream.qc.checked import checked, reach
 from tests.stream.harness import Site
 
 T0 = parse_time("2021-02-01")

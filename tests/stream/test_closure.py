@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from supersite.connectors.observations import Observations
-from supersite.connectors.times import DAY, HOUR, parse_time
+from supersite.connectors.data.observations import Observations
+from supersite.connectors.data.times import DAY, HOUR, parse_time
 from tests.stream.harness import Site
 
 T0 = parse_time("2021-02-01")

@@ -5,10 +5,10 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from supersite.connectors.observations import Observations
+from supersite.connectors.data.observations import Observations
 from supersite.models.discovery import discover
 from supersite.models.rcmb import ProfileSet
-from supersite.stream.methods.spectra import spectra_of
+from supersite.stream.methods.rcmb.spectra import spectra_of
 from tests.simulated_spectra import simulate
 from tests.stream.harness import Site
 
@@ -84,7 +84,7 @@ def test_marker_ions_give_no_sources_and_no_window_is_tried(tmp_path, data, monk
     markers = data.select(f"org_{mz}" for mz in (43, 44, 55, 57, 60, 73))
     site = Site(tmp_path, CONFIG)
     with monkeypatch.context() as patch:
-        patch.delattr("supersite.stream.steps.discovery._windows")
+        patch.delattr("supersite.stream.methods.discovery.steps._windows")
         assert load(site, markers, 0, 35) is None
     health = site.health("hill")["discovery"]
     assert health.state == "waiting"

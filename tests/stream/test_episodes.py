@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
 
-from supersite.connectors.observations import Observations
-from supersite.connectors.results import Results
-from supersite.connectors.times import DAY, HOUR
+from supersite.connectors.data.observations import Observations
+from supersite.connectors.data.results import Results
+from supersite.connectors.data.times import DAY, HOUR
 from supersite.models.episodes import describe_episodes, episode_columns, hourly_network
 from tests.stream.city import T0, City
 

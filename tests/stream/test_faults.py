@@ -8,9 +8,9 @@ from contextlib import suppress
 import pytest
 
 from supersite.app.demo.instruments import CITY, NETWORK
-from supersite.connectors.influx import InfluxWriter
+from supersite.connectors.data.times import HOUR
+from supersite.connectors.influx.client import InfluxWriter
 from supersite.connectors.store import Store
-from supersite.connectors.times import HOUR
 from tests.servers import Database, InfluxDB, free_port, require_program, wait_for
 from tests.stream.harness import assert_same_results
 from tests.stream.workload import (

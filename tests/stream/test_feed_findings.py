@@ -5,15 +5,15 @@ import json
 import numpy as np
 import pytest
 
-from supersite.app.inputs import read_aloud
+from supersite.app.inputs.files import read_aloud
 from supersite.app.web.page import page
-from supersite.connectors.edits import Erasure, Retirement
-from supersite.connectors.observations import Observations
+from supersite.connectors.data.edits import Erasure, Retirement
+from supersite.connectors.data.observations import Observations
+from supersite.connectors.data.times import DAY, HOUR, MINUTE, SECOND, parse_time, wall_clock
 from supersite.connectors.read_options import ReadOptions
-from supersite.connectors.times import DAY, HOUR, MINUTE, SECOND, parse_time, wall_clock
 from supersite.models.checks import timing
 from supersite.models.checks.units import unit_steps
-from supersite.stream.broker_link import BrokerLink
+from supersite.stream.service.watch.broker_link import BrokerLink
 from tests.stream.harness import Site, sample
 
 T0 = parse_time("2026-06-01")

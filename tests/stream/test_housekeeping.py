@@ -4,12 +4,12 @@ import numpy as np
 import pytest
 from msgspec import convert
 
-from supersite.connectors.observations import Observations
+from supersite.connectors.data.observations import Observations
 from supersite.models.arrays import local_times
-from supersite.stream.alerting import local_text
-from supersite.stream.checking import checked
+from supersite.stream.alerts.pager import local_text
 from supersite.stream.config.instrument import InstrumentConfig
 from supersite.stream.config.station import StationConfig
+from supersite.stream.qc.checked import checked
 
 
 def check(config, **values):

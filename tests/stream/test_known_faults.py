@@ -3,10 +3,10 @@
 import numpy as np
 import pytest
 
+from supersite.connectors.data.observations import Observations
+from supersite.connectors.data.times import DAY, HOUR, MINUTE, parse_time
 from supersite.connectors.formats import read_file
-from supersite.connectors.observations import Observations
 from supersite.connectors.read_options import ReadOptions
-from supersite.connectors.times import DAY, HOUR, MINUTE, parse_time
 from supersite.models.alignment import align
 from tests.stream.harness import Site
 

@@ -5,8 +5,8 @@ import itertools
 import numpy as np
 import pytest
 
-from supersite.connectors.edits import Acceptance, Erasure, Shift, Undo
-from supersite.connectors.times import DAY, HOUR, MINUTE, SECOND, parse_time
+from supersite.connectors.data.edits import Acceptance, Erasure, Shift, Undo
+from supersite.connectors.data.times import DAY, HOUR, MINUTE, SECOND, parse_time
 from tests.stream.harness import Site, sample
 
 T0 = parse_time("2021-06-01")

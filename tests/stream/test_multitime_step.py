@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
 
-from benchmarks.multitime_campaign import START, simulate
-from supersite.connectors.observations import Observations
-from supersite.connectors.times import DAY
+from supersite.connectors.data.observations import Observations
+from supersite.connectors.data.times import DAY
+from tests.multitime_campaign import START, simulate
 from tests.stream.harness import Site
 
 TOML = """

@@ -4,11 +4,11 @@ import msgspec
 import numpy as np
 import pytest
 
-from supersite.connectors.times import DAY, HOUR
+from supersite.connectors.data.times import DAY, HOUR
 from supersite.models import rcmb
 from supersite.models.settings.rcmb import RcmbSettings
-from supersite.stream.methods.rcmb_state import DISCOVERED, newest_fit
-from supersite.stream.methods.spectra import spectra_of
+from supersite.stream.methods.rcmb.spectra import spectra_of
+from supersite.stream.methods.rcmb.state import DISCOVERED, newest_fit
 from tests.planted_spectra import PROFILES, SOURCES, START, planted, profile_frame, profile_set
 from tests.stream.harness import Site
 

@@ -1,6 +1,6 @@
 import pytest
 
-from supersite.connectors.times import HOUR, MINUTE, parse_time
+from supersite.connectors.data.times import HOUR, MINUTE, parse_time
 from tests.stream.harness import Site, sample
 
 START = parse_time("2021-02-01")

@@ -9,8 +9,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from supersite.app.demo.atmosphere import profiles
+from supersite.connectors.data.times import DAY, HOUR, MINUTE
 from supersite.connectors.store.archive import update_archive
-from supersite.connectors.times import DAY, HOUR, MINUTE
 from tests.stream.harness import Site, assert_same_results, sample
 from tests.stream.workload import T0, make_record, make_site, undisturbed_run
 

@@ -3,8 +3,8 @@
 import pandas as pd
 import pytest
 
-from supersite.connectors import messages
 from supersite.connectors.formats import read_file
+from supersite.connectors.mqtt import messages
 from supersite.connectors.read_options import ReadOptions
 
 SOURCES = ["HOA", "BBOA", "SV-OOA", "LV-OOA"]

@@ -3,10 +3,10 @@ import json
 import numpy as np
 import pytest
 
-from supersite.connectors import limits
-from supersite.connectors.store import samples
-from supersite.connectors.times import DAY, HOUR, MINUTE, SECOND, parse_time
-from supersite.stream.steps.align import Align
+from supersite.connectors.data import limits
+from supersite.connectors.data.times import DAY, HOUR, MINUTE, SECOND, parse_time
+from supersite.connectors.store.samples import table as samples
+from supersite.stream.qc.align_steps import Align
 from tests.stream.harness import Site, sample
 
 T0 = parse_time("2021-02-01")

@@ -7,8 +7,8 @@ import subprocess
 import pandas as pd
 import pytest
 
-from supersite.connectors.runs import open_run, run_names
-from supersite.connectors.times import DAY
+from supersite.connectors.data.times import DAY
+from supersite.connectors.store.runs.view import open_run, run_names
 from tests.conftest import COMMAND
 from tests.servers import wait_for
 from tests.stream.harness import assert_same_results

@@ -8,14 +8,14 @@ import msgspec
 import numpy as np
 import pytest
 
-from supersite.connectors.edits import Flag, encode_edit
-from supersite.connectors.observations import Observations
-from supersite.connectors.runs import RunView, current_runs
-from supersite.connectors.times import DAY, HOUR
+from supersite.connectors.data.edits import Flag, encode_edit
+from supersite.connectors.data.observations import Observations
+from supersite.connectors.data.times import DAY, HOUR
+from supersite.connectors.store.runs.view import RunView, current_runs
+from supersite.stream.engine.scheduling import Scheduler
 from supersite.stream.refit import execution
 from supersite.stream.refit.plan import Request
 from supersite.stream.refit.publishing import deliver, make_current
-from supersite.stream.scheduling import Scheduler
 from tests.stored.make_sample import NOW
 from tests.stream import workload
 from tests.stream.city import T0, City

@@ -8,12 +8,12 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
 
-from supersite.connectors.edits import Flag, encode_edit
-from supersite.connectors.endpoints import InfluxConfig
-from supersite.connectors.influx import InfluxWriter
+from supersite.connectors.data.edits import Flag, encode_edit
+from supersite.connectors.data.endpoints import InfluxConfig
+from supersite.connectors.data.times import DAY, HOUR, wall_clock
+from supersite.connectors.influx.client import InfluxWriter
 from supersite.connectors.store.notes import Health
-from supersite.connectors.times import DAY, HOUR, wall_clock
-from supersite.stream.influx_delivery import InfluxCourier
+from supersite.stream.service.outbox.influx_delivery import InfluxDelivery
 from tests.servers import Database, InfluxDB, require_program, wait_for
 from tests.stream.city import T0, City
 from tests.stream.harness import sample
@@ -25,8 +25,8 @@ OFFLINE = "[mqtt]\nenabled = false\n"
 
 def deliver(site):
     """As a sender that has just started."""
-    courier = InfluxCourier(site.settle().config, site.config.influx)
-    while courier.deliver_next():
+    delivery = InfluxDelivery(site.settle().config, site.config.influx)
+    while delivery.deliver_next():
         pass
     assert not [sink for sink in site.store.outbox.sinks() if sink.startswith("influx")]
 

@@ -7,7 +7,7 @@ import subprocess
 
 import pytest
 
-from supersite.connectors.times import HOUR, parse_time
+from supersite.connectors.data.times import HOUR, parse_time
 from tests.servers import Mosquitto, find_program, require_program, wait_for
 from tests.stream.harness import sample
 
@@ -86,7 +86,7 @@ def guarded_broker(tmp_path):
 
 
 def test_password_and_tls(tmp_path, guarded_broker, supersite, service):
-    from supersite.connectors.mqtt import make_client
+    from supersite.connectors.mqtt.client import make_client
 
     toml = guarded_broker.section + 'username = "me"\nca_file = "cert.pem"\n'
     running = service(toml, env={"SUPERSITE_MQTT_PASSWORD": "wr0ng"}, connected=False)

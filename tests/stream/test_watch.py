@@ -15,10 +15,11 @@ from threading import Thread
 import paho.mqtt.client as mqtt
 import pytest
 
-from supersite.app.status import gather_status
-from supersite.connectors.times import HOUR, MINUTE, wall_clock
-from supersite.stream import parts, watch
-from supersite.stream.vitals import read_vitals, service_problems
+from supersite.app.operating.status import gather_status
+from supersite.connectors.data.times import HOUR, MINUTE, wall_clock
+from supersite.stream.service import processes
+from supersite.stream.service.watch import watchdog as watch
+from supersite.stream.service.watch.vitals import read_vitals, service_problems
 from tests.app.web.test_live_page import get
 from tests.servers import free_port, wait_for
 from tests.stream.harness import Site, sample
@@ -126,7 +127,7 @@ def test_a_lost_session_with_its_gap_and_a_second_client(broker, service, webhoo
 
 
 def test_a_dataflow_or_process_that_hangs(site, monkeypatch):
-    part, signals = watch.Part("ingest", time.sleep, 600), parts.Signals()
+    part, signals = watch.Part("ingest", time.sleep, 600), processes.Signals()
     keeper = watch.Watch(site.config, [part], signals, {})
 
     def found():
@@ -155,7 +156,7 @@ def test_a_dataflow_or_process_that_hangs(site, monkeypatch):
 def test_a_disk_that_fills_pages_and_clears_after_a_restart(site, webhook, monkeypatch):
     env, alerts = webhook
     monkeypatch.setenv(*env.popitem())
-    keeper = watch.Watch(site.config, [], parts.Signals(), {})
+    keeper = watch.Watch(site.config, [], processes.Signals(), {})
 
     def look(free):
         monkeypatch.setattr(shutil, "disk_usage", lambda _: Usage(2**40, 0, free))
@@ -165,7 +166,7 @@ def test_a_disk_that_fills_pages_and_clears_after_a_restart(site, webhook, monke
     assert look(2**31) == []
     assert "nearly full (512.0 MiB free)" in look(2**29)[0][1]
     assert look(4096)[0][0] == look(0)[0][0] == "failing"
-    keeper = watch.Watch(site.config, [], parts.Signals(), {})
+    keeper = watch.Watch(site.config, [], processes.Signals(), {})
     wait_for(lambda: len(alerts) == 2)
     look(2**31)
     monkeypatch.setattr(watch, "wall_clock", lambda: wall_clock() + 3 * MINUTE)
@@ -195,7 +196,10 @@ def test_status_names_a_lost_or_damaged_database(site, supersite, name, fault):
 
 
 def test_a_database_that_is_replaced_under_the_service(site):
-    keeper, path = watch.Watch(site.config, [], parts.Signals(), {}), site.store.path / "journal.db"
+    keeper, path = (
+        watch.Watch(site.config, [], processes.Signals(), {}),
+        site.store.path / "journal.db",
+    )
     path.rename(path.with_suffix(".old"))
     shutil.copy(path.with_suffix(".old"), path)
     keeper.look()

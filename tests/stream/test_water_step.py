@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from supersite.connectors.times import HOUR, parse_time
+from supersite.connectors.data.times import HOUR, parse_time
 from supersite.models.water import aerosol_water
 from tests.stream.harness import Site, sample
 

@@ -11,9 +11,9 @@ import numpy as np
 
 from supersite.app.demo.atmosphere import MZ, profiles
 from supersite.app.demo.instruments import CITY, NETWORK, network_instruments, supersite_instruments
-from supersite.connectors import messages
-from supersite.connectors.tables import write_table
-from supersite.connectors.times import DAY, parse_time
+from supersite.connectors.data.times import DAY, parse_time
+from supersite.connectors.exports.tables import write_table
+from supersite.connectors.mqtt import messages
 from tests.stream.harness import Site
 
 T0 = parse_time("2021-01-27")

@@ -3,13 +3,16 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
+from ...methods.episodes import views as episodes
+from ...methods.kinetics import views as chamber
+from ...methods.multitime import views as optics
 from ..document import Report
-from . import chamber, episodes, health, measurements, optics, patterns, sources
-from .scene import Place, Scene, places
+from . import health, measurements, patterns, sources
+from .place_view import Place, PlaceView, places
 
-__all__ = ["Place", "Scene", "View", "add_everything", "places", "views"]
+__all__ = ["Place", "PlaceView", "View", "add_everything", "places", "views"]
 
-Section = Callable[[Report, Scene], None]
+Section = Callable[[Report, PlaceView], None]
 
 
 @dataclass(frozen=True)
@@ -19,9 +22,9 @@ class View:
     needs: Sequence[str] = ()
     """It is offered where there is any of these kinds of feed or tables."""
 
-    def add(self, report: Report, scene: Scene) -> None:
+    def add(self, report: Report, shown: PlaceView) -> None:
         for section in self.sections:
-            section(report, scene)
+            section(report, shown)
 
 
 _NOW = (episodes.banner, health.newest_values, health.badges)
@@ -56,27 +59,27 @@ _CITY = {
 }  # fmt: skip
 
 
-def views(scene: Scene) -> dict[str, View]:
+def views(shown: PlaceView) -> dict[str, View]:
     """The views that a place has anything for."""
-    if scene.place.is_city:
+    if shown.place.is_city:
         return _CITY
-    has = {table for table, *_ in scene.run.keys(owner=scene.place.name)}
-    has |= {scene.kind(feed.instrument) for feed in scene.feeds()}
-    has |= {"city"} if episodes.cities(scene) else set()
+    has = {table for table, *_ in shown.run.keys(owner=shown.place.name)}
+    has |= {shown.kind(feed.instrument) for feed in shown.feeds()}
+    has |= {"city"} if episodes.cities(shown) else set()
     return {key: view for key, view in _STATION.items() if not view.needs or has & {*view.needs}}
 
 
-def add_everything(report: Report, scene: Scene) -> None:
+def add_everything(report: Report, shown: PlaceView) -> None:
     """Every section but those about the present moment, with the papers' analyses."""
-    if scene.place.is_city:
+    if shown.place.is_city:
         opening = (episodes.city_figures, episodes.network, episodes.station_means)
         sections = (*opening, *_EPISODES.sections, health.events)
     else:
-        offered = [view for key, view in views(scene).items() if key not in ("overview", "health")]
+        offered = [view for key, view in views(shown).items() if key not in ("overview", "health")]
         sections = (
             patterns.means, health.model_warnings, measurements.particle_mass,
             *(section for view in offered for section in view.sections),
             patterns.cycles_and_wind, patterns.oxidation, patterns.soc_patterns,
             health.closure, health.events,
         )  # fmt: skip
-    View("", sections).add(report, scene)
+    View("", sections).add(report, shown)

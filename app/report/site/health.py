@@ -5,30 +5,30 @@ from typing import Any
 import numpy as np
 
 from ....connectors.catalogue import MASS, NUMBER
-from ....connectors.messages import topic
-from ....connectors.results import Results
+from ....connectors.data.results import Results
+from ....connectors.data.times import DAY, FOREVER, HOUR, MINUTE, format_duration
+from ....connectors.mqtt.messages import topic
 from ....connectors.store.feeds import Feed
 from ....connectors.store.notes import Health
-from ....connectors.times import DAY, FOREVER, HOUR, MINUTE, format_duration
-from ....stream.silence import FEED_STATES, feed_state
+from ....stream.qc.feeds.silence import FEED_STATES, feed_state
 from ..document import Report, as_text
-from .scene import Scene
+from .place_view import PlaceView
 from .sources import CARBON
 
 RECENT = 12 * HOUR
 MAX_WARNINGS = 6
 
 
-def newest_values(report: Report, scene: Scene) -> None:
+def newest_values(report: Report, shown: PlaceView) -> None:
     """The last hours' values, each with its time."""
-    recent = scene.since(scene.end - RECENT)
+    recent = shown.since(shown.end - RECENT)
     tiles: dict[str, Any] = {}
 
     def tile(title: str, rows: Results, name: str, unit: str) -> None:
         if len(known := np.flatnonzero(~np.isnan(rows.data.value(name)))):
             row = known[-1]
-            end = min(rows.data.end[row], scene.now)
-            time = as_text(scene.local([end])[0])[-5 if scene.now - end < DAY else 0 :]
+            end = min(rows.data.end[row], shown.now)
+            time = as_text(shown.local([end])[0])[-5 if shown.now - end < DAY else 0 :]
             remark = f"to {time}" if rows.final[row] else "provisional"
             tiles.setdefault(title, (rows.data.value(name)[row], f"{unit}\n{remark}"))
 
@@ -38,7 +38,7 @@ def newest_values(report: Report, scene: Scene) -> None:
         ("photometer", "Black carbon", "bc_880", MASS),
         ("smps", "Particles", "n_total", NUMBER),
     ):
-        for feed in scene.feeds(kind):
+        for feed in shown.feeds(kind):
             tile(title, recent.rows("aligned", feed.instrument), name, unit)
     for name in ("poc", "soc"):
         tile(name.upper(), recent.rows("carbon"), name, CARBON)
@@ -46,23 +46,23 @@ def newest_values(report: Report, scene: Scene) -> None:
         report.key_figures(tiles)
 
 
-def badges(report: Report, scene: Scene) -> None:
+def badges(report: Report, shown: PlaceView) -> None:
     """Each feed's state and lag, and every model or connection that is not well."""
     states = {}
-    for feed in scene.feeds():
-        state, lag = _state(scene, feed), _lag(scene, feed)
-        states[_name(scene, feed)] = state, lag if state == "ok" else f"{state}, {lag}"
-    ailing = {row.subject: (row.state, row.state) for row in _models(scene) if row.state != "ok"}
+    for feed in shown.feeds():
+        state, lag = _state(shown, feed), _lag(shown, feed)
+        states[_name(shown, feed)] = state, lag if state == "ok" else f"{state}, {lag}"
+    ailing = {row.subject: (row.state, row.state) for row in _models(shown) if row.state != "ok"}
     report.badges(states | {name: own for name, own in ailing.items() if name not in states})
 
 
-def feed_table(report: Report, scene: Scene) -> None:
-    feeds, refused = scene.feeds(), scene.run.live.quarantine.counts()
+def feed_table(report: Report, shown: PlaceView) -> None:
+    feeds, refused = shown.feeds(), shown.run.live.quarantine.counts()
     columns = {
-        "Feed": [_name(scene, feed) for feed in feeds],
-        "State": [_state(scene, feed) for feed in feeds],
-        "Last sample": scene.local([feed.last for feed in feeds]),
-        "Lag": [_lag(scene, feed) for feed in feeds],
+        "Feed": [_name(shown, feed) for feed in feeds],
+        "State": [_state(shown, feed) for feed in feeds],
+        "Last sample": shown.local([feed.last for feed in feeds]),
+        "Lag": [_lag(shown, feed) for feed in feeds],
         "Sample length": [format_duration(feed.cadence) for feed in feeds],
         "Samples": [feed.samples for feed in feeds],
         "Corrections": [feed.corrections for feed in feeds],
@@ -72,34 +72,34 @@ def feed_table(report: Report, scene: Scene) -> None:
         report.section("Instruments").table(columns, states="State")
 
 
-def model_table(report: Report, scene: Scene) -> None:
-    if rows := _models(scene):
+def model_table(report: Report, shown: PlaceView) -> None:
+    if rows := _models(shown):
         columns = {
             "Name": [row.subject for row in rows],
             "State": [row.state for row in rows],
-            "Since": scene.local([row.since for row in rows]),
+            "Since": shown.local([row.since for row in rows]),
             "Note": [row.message for row in rows],
         }
         report.section("Models and connections").table(columns, states="State")
 
 
-def model_warnings(report: Report, scene: Scene) -> None:
+def model_warnings(report: Report, shown: PlaceView) -> None:
     """Why a section may be missing or doubtful."""
-    ailing = [row for row in _models(scene) if row.owner and row.state != "ok"]
+    ailing = [row for row in _models(shown) if row.owner and row.state != "ok"]
     for row in ailing[:MAX_WARNINGS]:
         report.warning(f"{row.subject} ({row.state}): {row.message}")
 
 
-def events(report: Report, scene: Scene) -> None:
+def events(report: Report, shown: PlaceView) -> None:
     # An alert about silence begins after the newest sample.
-    _, newest = scene.place.extent(scene.config, scene.run) or (0, 0)
-    end = FOREVER if scene.end >= newest else scene.end
-    notes = scene.run.live.notes
-    begun = [*notes.events(scene.place.name, end=end), *notes.events("", end=end)]
+    _, newest = shown.place.extent(shown.config, shown.run) or (0, 0)
+    end = FOREVER if shown.end >= newest else shown.end
+    notes = shown.run.live.notes
+    begun = [*notes.events(shown.place.name, end=end), *notes.events("", end=end)]
     begun.sort(key=lambda event: event.start)
-    found = [event for event in reversed(begun) if event.active or event.end >= scene.start]
+    found = [event for event in reversed(begun) if event.active or event.end >= shown.start]
     columns = {
-        "Start": scene.local([event.start for event in found]),
+        "Start": shown.local([event.start for event in found]),
         "Kind": [event.kind.replace("_", " ") for event in found],
         "State": ["active" if event.active else "over" for event in found],
         "Message": [event.message for event in found],
@@ -108,34 +108,34 @@ def events(report: Report, scene: Scene) -> None:
         report.section("Alerts and events").table(columns, states="State")
 
 
-def closure(report: Report, scene: Scene) -> None:
-    rows = scene.rows("closure_daily")
+def closure(report: Report, shown: PlaceView) -> None:
+    rows = shown.rows("closure_daily")
     report.section("Closure between instruments").figure(
-        *scene.lines(rows, rows.data.variables, "Ratio"),
+        *shown.lines(rows, rows.data.variables, "Ratio"),
         caption="Daily medians of one instrument's mass over another's. A lasting shift is drift.",
     )
 
 
-def _models(scene: Scene) -> list[Health]:
+def _models(shown: PlaceView) -> list[Health]:
     """The rows of health that say more than a feed's state does."""
-    notes = scene.run.live.notes
-    told = {feed.instrument for feed in scene.feeds() if _state(scene, feed) != "invalid"}
+    notes = shown.run.live.notes
+    told = {feed.instrument for feed in shown.feeds() if _state(shown, feed) != "invalid"}
     return [
         row
-        for row in notes.health(scene.place.name)
+        for row in notes.health(shown.place.name)
         if row.subject not in told or row.state not in FEED_STATES
     ] + notes.health("")
 
 
-def _state(scene: Scene, feed: Feed) -> str:
-    return feed_state(scene.config, scene.run.live.notes, feed, scene.now)
+def _state(shown: PlaceView, feed: Feed) -> str:
+    return feed_state(shown.config, shown.run.live.notes, feed, shown.now)
 
 
-def _name(scene: Scene, feed: Feed) -> str:
-    return feed.station if scene.place.is_city else feed.instrument
+def _name(shown: PlaceView, feed: Feed) -> str:
+    return feed.station if shown.place.is_city else feed.instrument
 
 
-def _lag(scene: Scene, feed: Feed) -> str:
+def _lag(shown: PlaceView, feed: Feed) -> str:
     # Whole minutes, so that an idle page is not redrawn at every poll.
-    minutes = max(scene.now - feed.last, 0) // MINUTE
+    minutes = max(shown.now - feed.last, 0) // MINUTE
     return f"{format_duration(minutes * MINUTE)} ago" if minutes >= 2 else "just now"

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from ...times import HOUR, MINUTE
+from ...data.times import HOUR, MINUTE
 from ..declaration import Sign
 from ..parsing.columns import NUMBERED
 from ..parsing.layout import Layout

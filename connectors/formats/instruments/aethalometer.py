@@ -4,7 +4,7 @@ import re
 
 import numpy as np
 
-from ...times import MINUTE
+from ...data.times import MINUTE
 from ..declaration import Format, Sign
 from ..parsing.grid import SPACES, Grid, Text
 from ..parsing.layout import Layout

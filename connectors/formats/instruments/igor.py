@@ -5,8 +5,8 @@ import re
 import numpy as np
 
 from ... import catalogue
-from ...observations import Floats, Observations
-from ...times import MINUTE, SECOND
+from ...data.observations import Floats, Observations
+from ...data.times import MINUTE, SECOND
 from ..declaration import Format, Sign
 from ..parsing.grid import SPACES, Grid, pc
 from ..parsing.intervals import around, samples, spans, to_utc

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from ... import catalogue
-from ...times import HOUR
+from ...data.times import HOUR
 from ..declaration import Sign
 from ..parsing.columns import split_unit
 from ..parsing.layout import Layout

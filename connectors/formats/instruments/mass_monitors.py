@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from ...times import HOUR
+from ...data.times import HOUR
 from ..parsing.layout import Layout
 from ..parsing.raw_table import RawTable
 from ..parsing.statuses import Status

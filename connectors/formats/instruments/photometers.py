@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from ...times import MINUTE
+from ...data.times import MINUTE
 from ..declaration import Format, Sign
 from ..parsing.grid import SPACES
 from ..parsing.layout import Layout

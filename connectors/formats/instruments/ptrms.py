@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 
 from ... import catalogue
-from ...observations import Floats, Observations
-from ...times import SECOND
+from ...data.observations import Floats, Observations
+from ...data.times import SECOND
 from ..declaration import Format, Sign
 from ..parsing.columns import NUMBERED
 from ..parsing.intervals import samples, spans, table_stamps, to_utc

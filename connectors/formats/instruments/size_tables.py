@@ -6,8 +6,8 @@ from dataclasses import replace
 import numpy as np
 
 from ... import catalogue
-from ...observations import Floats
-from ...times import MINUTE
+from ...data.observations import Floats
+from ...data.times import MINUTE
 from ..declaration import Sign
 from ..parsing.layout import Computed, Layout
 from ..parsing.open_file import OpenFile

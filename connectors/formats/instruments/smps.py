@@ -7,8 +7,8 @@ from itertools import pairwise
 
 import numpy as np
 
-from ...observations import Floats, Observations
-from ...times import DAY, MINUTE, SECOND
+from ...data.observations import Floats, Observations
+from ...data.times import DAY, MINUTE, SECOND
 from ..declaration import Format, Sign
 from ..parsing.grid import HEAD, Grid, matches, pc
 from ..parsing.intervals import around, samples, spans, table_stamps, to_utc

@@ -5,9 +5,9 @@ import re
 import numpy as np
 import pyarrow as pa
 
-from ...instrument_status import flag_status
-from ...observations import Floats, Observations
-from ...times import SECOND
+from ...data.instrument_status import flag_status
+from ...data.observations import Floats, Observations
+from ...data.times import SECOND
 from ..declaration import Format, Sign
 from ..parsing.grid import pc
 from ..parsing.intervals import around, samples, table_stamps, to_utc

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from ... import catalogue
-from ...observations import Floats, Observations
-from ...times import SECOND
+from ...data.observations import Floats, Observations
+from ...data.times import SECOND
 from ..declaration import Format, Sign
 from ..parsing.ames import AmesFile, is_ebas
 from ..parsing.columns import convert, name_columns

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from ...times import HOUR
+from ...data.times import HOUR
 from ..declaration import Format, Sign
 from ..parsing.layout import Layout
 from ..parsing.open_file import OpenFile

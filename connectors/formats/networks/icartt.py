@@ -4,8 +4,8 @@ import re
 
 import numpy as np
 
-from ...observations import Observations
-from ...times import SECOND
+from ...data.observations import Observations
+from ...data.times import SECOND
 from ..declaration import Format, Sign
 from ..parsing.ames import AmesFile, ames_opening, is_ebas
 from ..parsing.columns import convert, name_columns

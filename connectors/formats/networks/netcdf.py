@@ -8,9 +8,9 @@ import numpy as np
 import pyarrow as pa
 
 from ... import catalogue
-from ...instrument_status import MALFUNCTION
-from ...observations import Bools, Floats, Observations, Times
-from ...times import DAY, HOUR, MINUTE, SECOND
+from ...data.instrument_status import MALFUNCTION
+from ...data.observations import Bools, Floats, Observations, Times
+from ...data.times import DAY, HOUR, MINUTE, SECOND
 from ..declaration import Format, Sign
 from ..parsing.columns import convert, name_columns
 from ..parsing.intervals import samples, spans

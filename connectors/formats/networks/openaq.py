@@ -1,6 +1,6 @@
 """OpenAQ's archive and downloads, which stamp the end of each sample."""
 
-from ...times import HOUR
+from ...data.times import HOUR
 from ..parsing.layout import Layout
 
 FORMATS = [

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from ...times import HOUR
+from ...data.times import HOUR
 from ..declaration import Format, Sign
 from ..parsing.flagging import INVALIDATED
 from ..parsing.layout import Layout

@@ -6,7 +6,7 @@ from typing import Self
 
 import numpy as np
 
-from ...observations import Floats
+from ...data.observations import Floats
 from ..reading import MAX_COLUMNS
 from .grid import SPACES, Text, matches
 from .numbers import NUMBER

@@ -7,8 +7,8 @@ from fnmatch import fnmatchcase
 from functools import lru_cache
 
 from ... import catalogue
-from ...names import check_variable
-from ...observations import Floats
+from ...data.names import check_variable
+from ...data.observations import Floats
 from ..reading import Source, listing
 from .units import conversion, is_unit
 

@@ -6,8 +6,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from ... import flags as ebas
-from ...observations import Bools, Floats, Observations
+from ...data import flags as ebas
+from ...data.observations import Bools, Floats, Observations
 from ..reading import Source, listing
 from .raw_table import RawTable
 

@@ -10,9 +10,9 @@ import pandas as pd
 import pyarrow as pa
 from numpy.lib.stride_tricks import sliding_window_view
 
-from ...observations import Bools, Observations, Times
-from ...times import DAY, HOUR, MINUTE
-from ...zones import zone
+from ...data.observations import Bools, Observations, Times
+from ...data.times import DAY, HOUR, MINUTE
+from ...data.zones import zone
 from ..reading import Source
 from .grid import pc
 from .raw_table import RawTable, key

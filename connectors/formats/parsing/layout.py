@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Literal
 
-from ...observations import Floats
+from ...data.observations import Floats
 from ..declaration import Sign
 from .open_file import OpenFile
 from .raw_table import RawTable

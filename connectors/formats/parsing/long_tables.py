@@ -8,8 +8,8 @@ import numpy as np
 import pyarrow as pa
 
 from ... import catalogue
-from ...observations import Bools, Floats, Observations, Times
-from ...times import DAY
+from ...data.observations import Bools, Floats, Observations, Times
+from ...data.times import DAY
 from ..reading import MAX_COLUMNS, check_size, listing
 from .columns import name_columns, split_unit
 from .flagging import INVALIDATED

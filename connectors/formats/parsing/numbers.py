@@ -5,7 +5,7 @@ from contextlib import suppress
 import numpy as np
 import pyarrow as pa
 
-from ...observations import Bools, Floats
+from ...data.observations import Bools, Floats
 from .grid import characters, matches, pc
 
 MISSING_WORDS = frozenset(

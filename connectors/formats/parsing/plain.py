@@ -8,8 +8,8 @@ import numpy as np
 from msgspec import structs
 
 from ... import catalogue
-from ...observations import Observations
-from ...zones import offsets
+from ...data.observations import Observations
+from ...data.zones import offsets
 from ..joining import join_instruments, own_variables
 from ..reading import MAX_NAMED, Reading, listing
 from .intervals import samples

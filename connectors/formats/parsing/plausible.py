@@ -7,7 +7,7 @@ from functools import lru_cache
 import numpy as np
 
 from ... import catalogue
-from ...observations import Floats
+from ...data.observations import Floats
 from ..reading import Source
 from .columns import Column
 from .units import conversion

@@ -8,7 +8,7 @@ from typing import Self
 import numpy as np
 import pyarrow as pa
 
-from ...observations import Bools, Floats
+from ...data.observations import Bools, Floats
 from ..reading import Source, check_size
 from .grid import Grid, characters, pc
 from .numbers import decimal_marks, to_numbers

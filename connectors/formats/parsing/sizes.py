@@ -3,7 +3,7 @@
 import numpy as np
 
 from ... import catalogue
-from ...observations import Floats
+from ...data.observations import Floats
 from .layout import Computed
 
 SMALLEST = 0.8

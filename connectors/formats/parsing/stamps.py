@@ -8,9 +8,9 @@ from dataclasses import dataclass
 import numpy as np
 import pyarrow as pa
 
-from ...observations import Bools, Floats, Times
-from ...times import DAY, HOUR, MINUTE, SECOND
-from ...zones import ABBREVIATIONS, abbreviated
+from ...data.observations import Bools, Floats, Times
+from ...data.times import DAY, HOUR, MINUTE, SECOND
+from ...data.zones import ABBREVIATIONS, abbreviated
 from ..reading import Source
 from .grid import characters, pc
 from .numbers import NUMBER, to_numbers

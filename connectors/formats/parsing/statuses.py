@@ -7,9 +7,9 @@ from functools import partial
 
 import numpy as np
 
-from ... import flags as ebas
-from ...instrument_status import MALFUNCTION
-from ...observations import Bools
+from ...data import flags as ebas
+from ...data.instrument_status import MALFUNCTION
+from ...data.observations import Bools
 from ..reading import listing
 from .columns import split_unit
 from .flagging import INVALIDATED, listed_codes

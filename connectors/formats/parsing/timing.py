@@ -9,9 +9,9 @@ from typing import Self
 import numpy as np
 import pyarrow as pa
 
-from ...observations import Times
-from ...times import DAY, HOUR, MINUTE, SECOND
-from ...zones import ABBREVIATIONS, abbreviated, fixed, offsets
+from ...data.observations import Times
+from ...data.times import DAY, HOUR, MINUTE, SECOND
+from ...data.zones import ABBREVIATIONS, abbreviated, fixed, offsets
 from ..reading import listing
 from .intervals import around, spans, table_stamps, to_utc
 from .layout import Layout

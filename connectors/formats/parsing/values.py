@@ -8,8 +8,8 @@ import numpy as np
 import pyarrow as pa
 
 from ... import catalogue
-from ...instrument_status import flag_status
-from ...observations import Floats, Observations
+from ...data.instrument_status import flag_status
+from ...data.observations import Floats, Observations
 from ...read_options import ROLES
 from ..reading import MAX_NAMED, Source, listing
 from .columns import Column, convert, name_columns, split_unit

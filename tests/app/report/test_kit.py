@@ -5,11 +5,11 @@ from xml.etree import ElementTree
 import numpy as np
 
 from supersite.app.colours import colour, colours
-from supersite.app.fit_output import write_fit
+from supersite.app.methods.output import write_fit
 from supersite.app.report import analyses, charts
 from supersite.app.report.document import Report, to_json
 from supersite.app.report.time_over_land import time_over_land
-from supersite.connectors.hysplit import Trajectories
+from supersite.connectors.formats.hysplit import Trajectories
 from supersite.models.settings import HOUR
 from tests.browser import browser, page  # noqa: F401
 

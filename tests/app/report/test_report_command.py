@@ -4,10 +4,10 @@ import re
 import numpy as np
 import pytest
 
-from supersite.app.report.site.whole import choose_scene, parse_sectors
-from supersite.connectors.observations import Observations
-from supersite.connectors.runs import RunView
-from supersite.connectors.times import BEGINNING, DAY, FOREVER, HOUR, parse_time
+from supersite.app.report.site.full_report import choose_place, parse_sectors
+from supersite.connectors.data.observations import Observations
+from supersite.connectors.data.times import BEGINNING, DAY, FOREVER, HOUR, parse_time
+from supersite.connectors.store.runs.view import RunView
 from tests.stream.harness import Site
 
 START = parse_time("2010-07-20")
@@ -75,7 +75,7 @@ def test_a_city_report_keeps_to_its_range(site, supersite):
 )
 def test_mistakes_are_named(site, station, city, span, message):
     with RunView(site.config.data_path) as run, pytest.raises(ValueError, match=message):
-        choose_scene(site.config, run, station, city, span)
+        choose_place(site.config, run, station, city, span)
 
 
 def test_a_malformed_sector_is_refused():

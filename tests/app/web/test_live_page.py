@@ -13,12 +13,12 @@ from prometheus_client.parser import text_string_to_metric_families
 
 from supersite.app.web import make_app, serve
 from supersite.app.web.page import page as view
-from supersite.connectors.observations import Observations
-from supersite.connectors.results import Results
-from supersite.connectors.runs import RunRecord, run_path
+from supersite.connectors.data.observations import Observations
+from supersite.connectors.data.results import Results
+from supersite.connectors.data.times import DAY, HOUR, MINUTE, parse_time, wall_clock
 from supersite.connectors.store import Store
 from supersite.connectors.store.notes import Health
-from supersite.connectors.times import DAY, HOUR, MINUTE, parse_time, wall_clock
+from supersite.connectors.store.runs.view import RunRecord, run_path
 from supersite.stream.config import parse_config
 from tests.browser import browser, page  # noqa: F401
 from tests.conftest import COMMAND

@@ -6,10 +6,10 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from supersite.connectors.data.observations import Observations
+from supersite.connectors.exports.tables import observation_columns, write_table
 from supersite.connectors.formats import read_file, read_frame
 from supersite.connectors.formats.reading import MAX_BYTES
-from supersite.connectors.observations import Observations
-from supersite.connectors.tables import observation_columns, write_table
 from supersite.models.alignment import align
 
 HOUR = 3_600_000_000

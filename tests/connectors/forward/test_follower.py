@@ -6,11 +6,11 @@ import time
 import msgspec
 import pytest
 
-from supersite.connectors import messages
 from supersite.connectors.formats import read_file
 from supersite.connectors.formats.feeds import Destination
 from supersite.connectors.forward.follower import QUIET_SECONDS, Follower
 from supersite.connectors.forward.spool import Spool
+from supersite.connectors.mqtt import messages
 from supersite.connectors.read_options import ReadOptions
 from tests.sample_files import SAMPLES
 

@@ -5,12 +5,12 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from supersite.connectors import receipts
-from supersite.connectors.endpoints import MqttConfig
+from supersite.connectors.data.endpoints import MqttConfig
+from supersite.connectors.data.observations import Observations
 from supersite.connectors.forward.sender import Sender
 from supersite.connectors.forward.spool import Spool
-from supersite.connectors.mqtt import make_client
-from supersite.connectors.observations import Observations
+from supersite.connectors.mqtt import receipts
+from supersite.connectors.mqtt.client import make_client
 from tests.servers import wait_for
 
 TOPIC = "supersite/hill/pm"

@@ -6,14 +6,14 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from supersite.connectors import receipts
-from supersite.connectors.endpoints import MqttConfig
+from supersite.connectors.data.endpoints import MqttConfig
+from supersite.connectors.data.observations import Observations
 from supersite.connectors.formats.feeds import Destination
 from supersite.connectors.forward.sender import LONGEST_WAIT, Sender
 from supersite.connectors.forward.service import PATIENCE_SECONDS, Watch, forward
 from supersite.connectors.forward.spool import Spool
-from supersite.connectors.mqtt import make_client
-from supersite.connectors.observations import Observations
+from supersite.connectors.mqtt import receipts
+from supersite.connectors.mqtt.client import make_client
 from supersite.connectors.read_options import ReadOptions
 
 

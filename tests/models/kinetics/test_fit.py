@@ -3,18 +3,11 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from benchmarks.kinetics_systems import (
-    CHAIN,
-    TIME,
-    Mechanism,
-    fitted_terms,
-    integrate,
-    random_mechanism,
-)
 from supersite.models.kinetics import DivergenceError, Experiment, Priors, fit_kinetics
 from supersite.models.kinetics.grid import averaged
 from supersite.models.settings import MINUTE
 from supersite.models.settings.kinetics import KineticsSettings
+from tests.kinetics_systems import CHAIN, TIME, Mechanism, fitted_terms, integrate, random_mechanism
 
 QUICK = KineticsSettings(resamples=0)
 PAPER = KineticsSettings(method="paper", resamples=3)

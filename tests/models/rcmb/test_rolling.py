@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from supersite.connectors.observations import Observations
+from supersite.connectors.data.observations import Observations
 from supersite.models.rcmb import (
     ProfileSet,
     WindowFit,

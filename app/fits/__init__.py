@@ -1,1 +1,0 @@
-"""One module a method of `supersite fit`. Each defines `command`."""

@@ -1,0 +1,1 @@
+"""Users' files, read and checked by the config's rules."""

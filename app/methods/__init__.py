@@ -1,0 +1,1 @@
+"""One package a method: its `fit` command, its report and its views."""

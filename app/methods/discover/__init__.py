@@ -1,0 +1,1 @@
+"""Finding the profiles of organic aerosol sources."""

@@ -1,0 +1,1 @@
+"""City-wide PM2.5 episodes."""

@@ -1,0 +1,139 @@
+"""A city's PM2.5 and its episodes, also as its stations see them."""
+
+import numpy as np
+
+from ....connectors.catalogue import MASS
+from ....connectors.data.observations import Bools, Floats, Times
+from ....connectors.data.times import HOUR
+from ....stream.alerts.pager import episode_under_way
+from ...report import charts
+from ...report.analyses import cycles, with_data
+from ...report.document import Report, as_text
+from ...report.site.place_view import PlaceView, label
+
+MAX_LINES = 6
+
+
+def cities(shown: PlaceView) -> list[str]:
+    if shown.place.is_city:
+        return [shown.place.name]
+    listed = shown.config.cities.items()
+    return [name for name, city in listed if shown.place.name in city.stations + city.supersites]
+
+
+def banner(report: Report, shown: PlaceView) -> None:
+    """An episode is under way until enough clean hours have followed it, as for the all-clear."""
+    for city in cities(shown):
+        if len(rows := episode_under_way(shown.config, shown.run.live, city)):
+            start, end = map(as_text, shown.local([rows.data.start[0], rows.data.end[0]]))
+            report.warning(
+                f"PM2.5 episode in {city} since {start}, last seen at {end}: mean "
+                f"{rows.data.value('mean')[0]:.0f} {MASS}, peak {rows.data.value('peak')[0]:.0f} "
+                f"at {rows.label('peak_station')[0]}.",
+                urgent=True,
+            )
+
+
+def city_figures(report: Report, shown: PlaceView) -> None:
+    _, pm25, _ = _hourly(shown)
+    if np.isnan(pm25).all():
+        return
+    episodes = shown.overlapping("episodes", shown.place.name).data
+    lengths = np.minimum(episodes.end, shown.end) - np.maximum(episodes.start, shown.start)
+    report.key_figures({
+        "Episodes": len(episodes),
+        "Episode hours": (lengths.sum() // HOUR, f"of {pm25.shape[1]:,}"),
+        "Mean PM2.5": (np.nanmean(pm25), MASS),
+        "Highest hour": (np.nanmax(pm25), MASS),
+        "Stations with data": ((~np.isnan(pm25)).any(axis=1).sum(), f"of {len(pm25)}"),
+    })  # fmt: skip
+
+
+def network(report: Report, shown: PlaceView) -> None:
+    city, (hours, pm25, provisional) = shown.config.cities[shown.place.name], _hourly(shown)
+    if not (series := with_data(dict(zip(city.stations, pm25, strict=True)))):
+        return
+    bounds, caption = {}, "Tinted: episodes."
+    if len(series) > MAX_LINES:
+        known = np.ma.masked_invalid(pm25)
+        series = {"PM2.5": np.ma.median(known, axis=0).filled(np.nan)}
+        bounds = {"PM2.5": (np.fmin.reduce(pm25), np.fmax.reduce(pm25))}
+        caption = f"The median station, within the lowest and highest. {caption}"
+    chart = charts.lines(
+        hours + HOUR // 2, series, bounds=bounds, provisional=provisional, y_label=MASS,
+        timezone=shown.timezone, height=360,
+    )  # fmt: skip
+    episodes = shown.overlapping("episodes", shown.place.name).data
+    charts.tint(shown.framed(chart), episodes.start, episodes.end, shown.timezone)
+    charts.guide(chart, chart["layout"]["xaxis"]["range"], [city.threshold] * 2, "threshold")
+    report.section("PM2.5 across the city").figure(chart, caption=caption)
+
+
+def station_means(report: Report, shown: PlaceView) -> None:
+    """Each station's spread, and the cycles of their mean."""
+    stations, (hours, pm25, _) = shown.config.cities[shown.place.name].stations, _hourly(shown)
+    if series := with_data(dict(zip(stations, pm25, strict=True))):
+        report.section("Stations").figure(
+            charts.box(series, y_label=f"Hourly PM2.5 ({MASS})"),
+            caption="Quartiles, with whiskers at the 5th and 95th percentiles.",
+        )
+        mean = np.ma.masked_invalid(pm25).mean(axis=0).filled(np.nan)
+        cycles(report, hours, hours + HOUR, {"PM2.5": mean}, shown.timezone)
+
+
+def episode_list(report: Report, shown: PlaceView) -> None:
+    for city in cities(shown):
+        rows = shown.overlapping("episodes", city).take(slice(None, None, -1))
+        report.section(f"Episodes in {city}")
+        if not len(rows):
+            report.text("No episode in this range.")
+            continue
+        data = rows.data
+        columns = {
+            "Start": shown.local(data.start), "End": shown.local(data.end),
+            "Hours": data.value("hours"), "Mean": data.value("mean"), "Peak": data.value("peak"),
+            "Peak at": rows.label("peak_station"), "Stations": data.value("n_stations"),
+            "Max/min": data.value("max_min_ratio"),
+            "Status": np.where(rows.final, "final", "provisional"),
+        }  # fmt: skip
+        caption = f"PM2.5 in {MASS}. Max/min compares station means: near 1, the air is even."
+        report.table(columns, caption, states="Status", max_rows=1000)
+
+
+def increments(report: Report, shown: PlaceView) -> None:
+    """For each supersite, the means in each episode over those of its season's other hours."""
+    for city in cities(shown):
+        data = shown.overlapping("episodes", city).take(slice(None, None, -1)).data
+        for site in sorted(shown.place.stations(shown.config)):
+            prefix = f"{site}."
+            ratios = with_data({
+                label(name.removeprefix(prefix).removesuffix("_mir")): data.value(name)
+                for name in data.variables
+                if name.startswith(prefix) and name.endswith("_mir")
+            })  # fmt: skip
+            if not ratios:
+                continue
+            chart = charts.box(ratios, y_label="Mass increment ratio", height=280)
+            chart["layout"]["yaxis"]["rangemode"] = "tozero"
+            share = with_data({"SOC share (%)": 100 * data.value(f"{site}.soc_share")})
+            report.section(f"Increments at {site} in episodes of {city}")
+            report.figure(*[chart] * (len(data) >= 5)).table(
+                {"Start": shown.local(data.start)} | share | ratios,
+                "Each episode's mean over that of the same season's hours without one.",
+                max_rows=1000,
+            )
+
+
+def _hourly(shown: PlaceView) -> tuple[Times, Floats, Bools]:
+    """The hours, PM2.5 by station and hour, and which hours are provisional."""
+    city, hours = shown.config.cities[shown.place.name], shown.hours().start
+    pm25, provisional = (
+        np.full((len(city.stations), len(hours)), np.nan),
+        np.zeros(len(hours), bool),
+    )
+    for values, name in zip(pm25, city.stations, strict=True):
+        rows = shown.rows("aligned", city.feed, owner=name)
+        at = np.searchsorted(hours, rows.data.start)
+        values[at] = rows.data.value("pm25")
+        provisional[at] |= ~rows.final
+    return hours, pm25, provisional

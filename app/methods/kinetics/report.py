@@ -1,0 +1,174 @@
+"""The tables, summary and report of a kinetic model."""
+
+from typing import Any
+
+import numpy as np
+
+from ....connectors.exports.tables import as_datetimes
+from ....models.kinetics import Evolution, KineticFit
+from ....models.settings import SECOND
+from ....stream.methods.aging.variables import Study
+from ...colours import PALETTE, translucent
+from ...report import charts
+from ...report.document import Report
+from ...report.figure import Labels, figure, numbers, plain
+
+_MOST_RUNS_DRAWN = len(PALETTE)
+
+
+def kinetics_tables(study: Study) -> dict[str, Any]:
+    parts = [_evolution_columns(study, evolution) for evolution in study.evolutions]
+    evolution = {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
+    if np.isnat(evolution["start"]).all():
+        del evolution["start"], evolution["end"]
+    tables = {"terms.csv": study.fit.terms, "evolution.csv": evolution}
+    if factors := study.factors:
+        loadings = dict(zip(factors.names, factors.loadings.T, strict=True))
+        tables["loadings.csv"] = {"variable": factors.ions} | loadings
+    return tables
+
+
+def kinetics_summary(study: Study) -> dict[str, Any]:
+    fit = study.fit
+    return {
+        "method": fit.method,
+        "variables": fit.variables,
+        "units": {name: study.units.get(name, "") for name in fit.variables},
+        "terms": len(fit.system.terms),
+        "tuning": fit.chosen.tuning,
+        "rmse": fit.chosen.rmse,
+        "r_squared": dict(zip(fit.variables, fit.r_squared, strict=True)),
+        "experiments": [
+            {
+                "name": evolution.experiment.name,
+                "predicted": evolution.predicted,
+                "rows": len(evolution.modelled),
+                "rmse": dict(zip(fit.variables, evolution.rmse, strict=True)),
+            }
+            for evolution in study.evolutions
+        ],
+        "trials": fit.trials,
+        "warnings": [*fit.warnings, *study.failures],
+    }
+
+
+def kinetics_report(study: Study, settings: Any) -> Report:
+    fit = study.fit
+    names = ", ".join(evolution.experiment.name for evolution in fit.evolutions)
+    report = Report("Causal model of aging", names, settings)
+    report.key_figures({
+        "Experiments": len(fit.evolutions),
+        "Variables": len(fit.variables),
+        "Terms": len(fit.system.terms),
+        "Error": (100 * (fit.chosen.rmse or 0), "% of each variable's peak"),
+    })  # fmt: skip
+    for warning in (*study.failures, *fit.warnings):
+        report.warning(warning)
+    report.section(
+        "Dependencies",
+        "An arrow is a dependency that the data support, not proof of cause. Red raises its "
+        "target and blue lowers it; a ring marks a variable that acts on itself. Width is the "
+        "share of the target's gains and losses.",
+    ).figure(charts.graph(_edges(fit), nodes=fit.variables))
+    report.table(
+        _term_table(fit),
+        "Coefficients are per second, in the variables' own units. Stability is the share of "
+        "searches on resampled data that find the term again.",
+    )
+    report.section("Evolution", "Measurements, and the integrated model with its 95 % band.")
+    figures = [_evolution_figure(study, column) for column in range(len(fit.variables))]
+    for first in range(0, len(figures), 2):
+        report.figure(*figures[first : first + 2])
+    errors = {f"RMSE, {_label(each)}": each.rmse for each in study.evolutions[:_MOST_RUNS_DRAWN]}
+    report.table({"variable": fit.variables, "R²": fit.r_squared} | errors)
+    if factors := study.factors:
+        loadings = dict(zip(factors.names, factors.loadings.T, strict=True))
+        report.section("PTR-MS factors").figure(charts.profiles(factors.ions, loadings))
+    return report.section("Candidates").table(_trial_table(fit))
+
+
+def _evolution_columns(study: Study, evolution: Evolution) -> dict[str, Any]:
+    run = evolution.experiment
+    rows, origin = len(run.time), study.origins.get(run.name)
+    half = np.median(np.diff(run.time)) / 2 if rows > 1 else 0.0
+    columns: dict[str, Any] = {"experiment": np.full(rows, run.name, object)}
+    for edge, shift in (("start", -half), ("end", half)):
+        times = as_datetimes(np.round((run.time + shift) * SECOND).astype(np.int64) + (origin or 0))
+        columns[edge] = np.full(rows, "NaT", times.dtype) if origin is None else times
+    columns |= {"elapsed_s": run.time, "predicted": np.full(rows, evolution.predicted)}
+    kinds = {"": evolution.modelled, "_low": evolution.low, "_high": evolution.high}
+    for index, name in enumerate(run.variables):
+        for ending, values in (kinds | {"_observed": run.values}).items():
+            if name + ending in columns:
+                raise ValueError(f"rename the variable {name}: {name}{ending} is an output column")
+            columns[name + ending] = values[:, index]
+    return columns
+
+
+def _edges(fit: KineticFit) -> list[tuple[str, str, float]]:
+    edges: dict[tuple[str, str], float] = {}
+    weights = np.nan_to_num(fit.share) * np.sign(fit.system.coefficients)
+    for response, factors, weight in zip(
+        fit.system.responses, fit.system.factors, weights.tolist(), strict=True
+    ):
+        for source in dict.fromkeys(factors):
+            edges[source, response] = edges.get((source, response), 0.0) + weight
+    return [(*pair, weight) for pair, weight in edges.items()]
+
+
+def _term_table(fit: KineticFit) -> dict[str, Any]:
+    terms = fit.terms
+    return {
+        "change of": terms["response"],
+        "term": terms["term"],
+        "coefficient": terms["coefficient"],
+        "standard error": terms["coefficient_err"],
+        "stability": terms["stability"],
+        "share": terms["share"],
+    }
+
+
+def _trial_table(fit: KineticFit) -> dict[str, Any]:
+    trials = fit.trials
+    return {key: [trial.tuning[key] for trial in trials] for key in fit.chosen.tuning} | {
+        "terms": [trial.terms for trial in trials],
+        "error, % of peak": [trial.rmse and 100 * trial.rmse for trial in trials],
+        "outcome": [trial.failure or ("chosen" if trial is fit.chosen else "") for trial in trials],
+    }
+
+
+def _label(evolution: Evolution) -> str:
+    return evolution.experiment.name + (" (predicted)" if evolution.predicted else "")
+
+
+def _evolution_figure(study: Study, column: int) -> charts.Figure:
+    """One colour an experiment: dots are measured, and the line is the model."""
+    name, shown = study.fit.variables[column], study.evolutions[-_MOST_RUNS_DRAWN:]
+    traces = []
+    for evolution, shade in zip(shown, PALETTE, strict=False):
+        label, every = _label(evolution), slice(None, None, len(evolution.modelled) // 400 + 1)
+        hours = numbers(evolution.experiment.time[every] / 3600)
+        model, low, high, measured = (
+            numbers(values[every, column])
+            for values in (
+                evolution.modelled, evolution.low, evolution.high, evolution.experiment.values
+            )
+        )  # fmt: skip
+        group = {"legendgroup": plain(label), "name": plain(label)}
+        hidden = group | {"showlegend": False}
+        traces += [
+            hidden | {
+                "x": hours + hours[::-1], "y": high + low[::-1], "mode": "none", "fill": "toself",
+                "fillcolor": translucent(shade, 0.2), "hoverinfo": "skip",
+            },
+            hidden | {
+                "x": hours, "y": measured, "mode": "markers",
+                "marker": {"color": translucent(shade, 0.55), "size": 4},
+            },
+            group | {
+                "x": hours, "y": model, "mode": "lines",
+                "line": {"color": shade, "dash": "dash" if evolution.predicted else "solid"},
+            },
+        ]  # fmt: skip
+    labels: Labels = {"title": name, "x_label": "hours", "y_label": study.units.get(name, "")}
+    return figure(traces, labels, height=280, showlegend=True)

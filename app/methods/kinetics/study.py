@@ -1,0 +1,147 @@
+"""The chain from chamber experiments to a fitted model and its predictions."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from msgspec import structs
+
+from ....connectors.catalogue import recognise
+from ....models.kinetics import Experiment, Priors
+from ....models.kinetics.grid import averaged
+from ....models.settings import SECOND, duration
+from ....models.settings.kinetics import AgingSettings, Light
+from ....stream.config import Config
+from ....stream.methods.aging import variables as aging
+from ....stream.methods.aging.config import AgingConfig, ExperimentMark
+from .experiment_files import ExperimentFile
+
+
+@dataclass(frozen=True)
+class Choices:
+    """What to take from the experiments."""
+
+    variables: Sequence[str] = ()
+    skip: str | None = None
+    until: str | None = None
+    exact_step: bool = False
+    light: Light | None = None
+
+
+def study_files(
+    fitted: Sequence[ExperimentFile],
+    predicted: Sequence[ExperimentFile],
+    priors: Priors,
+    settings: AgingSettings,
+    choices: Choices,
+) -> aging.Study:
+    files = [_spelt_as(fitted[0].experiment, file) for file in (*fitted, *predicted)]
+    runs = [_gridded(file.experiment, settings, choices) for file in files]
+    ions = aging.masses(runs[0].variables)
+    reduce = ions and not ions.keys() & choices.variables
+    factors = aging.factors_of(runs[: len(fitted)], settings) if reduce else None
+    runs = [aging.reduced(run, factors, settings) for run in runs]
+    training = [_chosen(run, choices.variables) for run in runs[: len(fitted)]]
+    units = _units(files, training[0].variables)
+    priors = _respelt(priors, runs[0], training[0])
+    origins = {file.experiment.name: file.origin for file in files}
+    found = aging.study(training, runs[len(fitted) :], priors, settings, choices.light)
+    return replace(found, factors=factors, units=units, origins=origins)
+
+
+def study_station(
+    config: Config,
+    station: str,
+    predicted: Sequence[str],
+    priors: Priors,
+    settings: AgingConfig,
+    choices: Choices,
+) -> aging.Study:
+    """Fit a station's marked experiments from its samples, whether or not the service is up."""
+    from ....connectors.data.times import wall_clock
+    from ....connectors.store import Store
+    from ....connectors.store.runs.view import LIVE
+    from ....stream.engine.context import Context
+    from ....stream.methods.aging import table as aging_table
+
+    marks = _marks(settings, predicted, choices)
+    with Store(config.data_path) as store:
+        ctx = Context(config, station, wall_clock(), LIVE, store, store)
+        spans = [mark.span for mark in settings.experiments.values() if not mark.predict]
+        factors = aging_table.station_factors(ctx, settings, spans)
+        return aging_table.study_marks(ctx, settings, marks, factors, priors)
+
+
+def _marks(
+    settings: AgingConfig, predicted: Sequence[str], choices: Choices
+) -> dict[str, ExperimentMark]:
+    if choices.skip or choices.until:
+        raise ValueError("--skip and --until are for files: set `start` and `end` in the config")
+    if unknown := set(predicted) - settings.experiments.keys():
+        raise ValueError(f"the config marks no experiment called {min(unknown)}")
+    marks = {
+        name: structs.replace(mark, predict=mark.predict or name in predicted)
+        for name, mark in settings.experiments.items()
+        if choices.light in (None, mark.light)
+    }
+    if len({mark.light for mark in marks.values()}) > 1:
+        raise ValueError("dark and UV experiments are fitted apart: choose with --light")
+    if all(mark.predict for mark in marks.values()):
+        raise ValueError("no experiment to fit is marked under `aging.experiments` in the config")
+    return marks
+
+
+def _gridded(run: Experiment, settings: AgingSettings, choices: Choices) -> Experiment:
+    first = duration(choices.skip) / SECOND if choices.skip else 0.0
+    last = duration(choices.until) / SECOND if choices.until else float("inf")
+    rows = (run.time >= first) & (run.time <= last)
+    if not rows.any():
+        raise ValueError(f"{run.name} has no rows in the span to fit")
+    if not run.variables:
+        raise ValueError(f"{run.name} has no column of numbers beside its times")
+    run = aging.with_modes(replace(run, time=run.time[rows], values=run.values[rows]))
+    step, max_gap = duration(settings.step), duration(settings.max_gap)
+    return averaged(run, step, max_gap, always=choices.exact_step)
+
+
+def _name(spelling: str, run: Experiment) -> str:
+    """The run's name for a variable that a user spells as in the file, such as `Ozone`."""
+    if spelling in run.variables:
+        return spelling
+    alike = (spelling.lower(), recognise(spelling))
+    return next((name for name in run.variables if name.lower() in alike), spelling)
+
+
+def _spelt_as(first: Experiment, file: ExperimentFile) -> ExperimentFile:
+    """The file with the first run's spellings, unless that would merge two of its variables."""
+    old = file.experiment.variables
+    new = tuple(_name(name, first) for name in old)
+    if len(set(new)) < len(new):
+        return file
+    units = {name: file.units[was] for name, was in zip(new, old, strict=True)}
+    return replace(file, experiment=replace(file.experiment, variables=new), units=units)
+
+
+def _chosen(run: Experiment, variables: Sequence[str]) -> Experiment:
+    if not variables:
+        return run
+    names = list(dict.fromkeys(_name(spelling, run) for spelling in variables))
+    if unknown := [name for name in names if name not in run.variables]:
+        raise ValueError(f"{run.name} has no {unknown[0]}, only {', '.join(run.variables[:30])}")
+    return run.select(names)
+
+
+def _respelt(priors: Priors, run: Experiment, chosen: Experiment) -> Priors:
+    rules = tuple((_name(a, run), _name(b, run), rule) for a, b, rule in priors.rules)
+    return replace(priors, rules=rules, unused=tuple(set(run.variables) - set(chosen.variables)))
+
+
+def _units(files: Sequence[ExperimentFile], variables: Sequence[str]) -> dict[str, str]:
+    units = {}
+    for name in variables:
+        stated = {
+            file.units[name].lower(): file.units[name] for file in files if file.units.get(name)
+        }
+        if len(stated) > 1:
+            raise ValueError(f"the files give {name} in {' and '.join(stated.values())}: use one")
+        units[name] = next(iter(stated.values()), aging.UNITS.get(name, ""))
+    return units

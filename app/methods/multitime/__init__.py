@@ -1,0 +1,1 @@
+"""Multi-time PMF with absorption."""

@@ -1,0 +1,135 @@
+"""The report of `fit multitime`."""
+
+import numpy as np
+
+from ....models.multitime import MultitimeResult
+from ....models.multitime.optics import Estimate, channels
+from ....models.settings.multitime import MultitimeSettings
+from ...report import charts
+from ...report.document import MISSING, Report, as_text
+from .tables import Scan, by_source, explained, scan_table, source_table, species_table
+
+_SOURCE_TITLES = (
+    "Source", "Mean (µg/m³)", "Share", "Best explained", "Species / mass", "Mapped", "Smoothing",
+)  # fmt: skip
+
+
+def multitime_report(
+    fit: MultitimeResult, scan: Scan, settings: MultitimeSettings, subtitle: str, timezone: str
+) -> Report:
+    report = Report("Multi-time PMF", subtitle, settings)
+    report.key_figures({
+        "Sources": len(fit.sources),
+        "Time units": (len(fit.start), f"from {len(fit.matrix.start):,} samples"),
+        "Variables": len(fit.variables),
+        "Q(robust)": (fit.q_robust, f"expected {fit.q_expected:,.0f}"),
+    })  # fmt: skip
+    for note in fit.notes:
+        report.warning(note)
+    if not fit.converged:
+        report.warning("The fit had not converged when it reached its limit of iterations.")
+    report.section("Sources")
+    report.table(
+        dict(zip(_SOURCE_TITLES, source_table(fit).values(), strict=True)),
+        "Mapped is the share of resamples that found the source again.",
+    )
+    series = by_source(fit, fit.contributions.T)
+    report.figure(charts.stacked(fit.start, series, timezone=timezone, y_label="µg/m³"))
+    _optics(report, fit)
+    _profiles(report, fit)
+    _quality(report, fit)
+    if scan:
+        table = scan_table(scan)
+        curves = {"Q(robust)": table["q_robust"], "expected": table["q_expected"]}
+        report.section("Number of factors").table(table)
+        report.figure(charts.lines(np.array(table["factors"]), curves, x_label="Factors"))
+    return report
+
+
+def _with_quartiles(estimate: Estimate, *at: int) -> str:
+    value, low, high = (as_text(part[at]) for part in (estimate.value, estimate.q25, estimate.q75))
+    return value if low == MISSING else f"{value} ({low}–{high})"
+
+
+def _optics(report: Report, fit: MultitimeResult) -> None:
+    optics, rows = fit.optics, range(len(fit.optics.names))
+    if not len(optics.wavelengths):
+        return
+    labels = [f"{nm:g} nm" for nm in optics.wavelengths]
+    table = {"Source": optics.names, "Exponent": [_with_quartiles(optics.aae, n) for n in rows]}
+    for channel, label in enumerate(labels):
+        table[f"MAC {label}"] = [_with_quartiles(optics.mac, n, channel) for n in rows]
+    report.section("Absorption").table(
+        table,
+        "Ångström exponents, and absorption over EC in m²/g, with bootstrap quartiles. "
+        "A source that hardly absorbs has neither.",
+    )
+    absorbers = {optics.names[n]: n for n in rows if np.isfinite(optics.aae.value[n])}
+    quartiles = {name: (optics.babs.q25[n], optics.babs.q75[n]) for name, n in absorbers.items()}
+    report.figure(
+        charts.bars(
+            labels, by_source(fit, optics.share.value[: len(fit.sources)]), stack=True,
+            y_label="Share of absorption",
+        ),
+        charts.lines(
+            optics.wavelengths,
+            {name: optics.babs.value[n] for name, n in absorbers.items()},
+            bounds=quartiles,
+            x_label="Wavelength (nm)", y_label="Mean absorption (Mm⁻¹)", log_y=True,
+        ),
+    )  # fmt: skip
+    if beside := fit.aethalometer:
+        fitted = beside.fitted
+        report.section(
+            "Beside the aethalometer model",
+            f"With {beside.fossil} as fossil fuel and {beside.biomass} as biomass burning. "
+            f"To adopt their exponents, set these for the photometer: "
+            f"aethalometer.fossil_exponent = {fitted.fossil_exponent} and "
+            f"aethalometer.biomass_exponent = {fitted.biomass_exponent}",
+        )
+        shares = {
+            "multi-time PMF": beside.multitime,
+            "aethalometer, usual exponents": beside.aethalometer_default,
+            "aethalometer, fitted exponents": beside.aethalometer_fitted,
+        }
+        report.figure(charts.bars(labels, shares, y_label="Biomass burning's share", height=300))
+
+
+def _profiles(report: Report, fit: MultitimeResult) -> None:
+    optical = channels(fit.variables)
+    chemical = [column for column in range(len(fit.variables)) if column not in optical]
+    spread = Estimate.of(fit.profiles[:, chemical], fit.resampled_profiles[:, :, chemical])
+    report.section("Profiles").figure(
+        charts.profiles(
+            [fit.variables[column] for column in chemical], by_source(fit, spread.value),
+            bounds=by_source(fit, zip(spread.q25, spread.q75, strict=True)), log_y=True,
+        ),
+        caption="Share of each source's mass, with bootstrap quartiles.",
+    )  # fmt: skip
+    evf = explained(fit)
+    chart = charts.bars(fit.variables, evf, stack=True, y_label="Explained variation (EVF)")
+    report.figure(chart)
+    if fit.constraints:
+        rules = [(c.description, c.before, c.after, c.dq) for c in fit.constraints]
+        titles = ("Constraint", "Before", "After", "ΔQ")
+        report.table(dict(zip(titles, zip(*rules, strict=True), strict=True)))
+
+
+def _quality(report: Report, fit: MultitimeResult) -> None:
+    matrix, residuals = fit.matrix, fit.scaled_residuals
+    by_feed = {name: residuals[matrix.feed == n] for n, name in enumerate(matrix.feeds)}
+    figures = [charts.histogram(by_feed, limits=(-5, 5), x_label="Scaled residual")]
+    caption = ""
+    if (closure := fit.mass_closure) and matrix.mass:
+        column = fit.variables.index(matrix.mass)
+        points = {matrix.mass: (matrix.values[:, column], fit.modelled[:, column])}
+        labels = "Measured mass (µg/m³)", "Modelled mass (µg/m³)"
+        figures.append(
+            charts.scatter(points, one_to_one=True, x_label=labels[0], y_label=labels[1])
+        )
+        caption = (
+            f"Mass closure: slope {closure.slope:.2f}, intercept {closure.intercept:.2f} µg/m³, "
+            f"R² {closure.r2:.2f}."
+        )
+    report.section("Quality of the fit").figure(*figures, caption=caption)
+    report.table(species_table(fit), "How each feed's variables were treated.")

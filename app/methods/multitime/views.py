@@ -1,0 +1,73 @@
+"""Sources and their light absorption, by multi-time PMF."""
+
+import numpy as np
+
+from ....connectors import catalogue
+from ....connectors.catalogue import EXTINCTION, MASS
+from ....connectors.data.observations import Observations
+from ...report import charts
+from ...report.analyses import with_data
+from ...report.document import Report, as_text
+from ...report.site.place_view import PlaceView
+
+
+def multitime_sources(report: Report, shown: PlaceView) -> None:
+    rows = shown.rows("multitime_sources")
+    report.section("Sources by multi-time PMF").figure(
+        *shown.stacked(rows, rows.data.variables, MASS)
+    )
+
+
+def source_optics(report: Report, shown: PlaceView) -> None:
+    """The last window's estimates, and how the exponents have moved."""
+    rows = shown.overlapping("multitime_optics")
+    if not len(rows):
+        return
+    last = rows.data.take(slice(-1, None))
+    names = [name.removesuffix("_aae") for name in last.variables if name.endswith("_aae")]
+    single = [name for name in names if name in shown.rows("multitime_sources").data.variables]
+    channels = (name.removeprefix(f"{names[0]}_") for name in last.variables) if names else ()
+    wavelengths = list(catalogue.members("babs", channels).values())
+    spectra = with_data({
+        name: [_value(last, name, catalogue.member("babs", nm)) for nm in wavelengths]
+        for name in single
+    })  # fmt: skip
+    exponents = with_data({name: [_value(last, name, "aae")] for name in names})
+    if not spectra or not exponents:
+        return
+    quartiles = {
+        name: ([_value(last, name, "aae_q25")], [_value(last, name, "aae_q75")])
+        for name in exponents
+    }
+    start, end = map(as_text, shown.local([last.start[0], last.end[0]]))
+    status = "final" if rows.final[-1] else "provisional"
+    report.section("Absorption by source").figure(
+        charts.bars(
+            [f"{nm:g}" for nm in wavelengths], spectra, stack=True, title="Absorption",
+            x_label="Wavelength (nm)", y_label=EXTINCTION,
+        ),
+        charts.bars([""], exponents, bounds=quartiles, title="Ångström exponent"),
+    )  # fmt: skip
+    table = {"Source": list(exponents), "Exponent": [_estimate(last, n, "aae") for n in exponents]}
+    for nm in dict.fromkeys([wavelengths[0], min(wavelengths, key=lambda nm: abs(nm - 880))]):
+        mac = catalogue.member("mac", nm)
+        table[f"MAC at {nm:g} nm (m²/g)"] = [_estimate(last, name, mac) for name in exponents]
+    report.table(
+        table | {"Status": [status] * len(exponents)},
+        f"From the window around {start} to {end}, with bootstrap quartiles. Sources that hardly "
+        "absorb are left out.",
+        states="Status",
+    )
+    if len(rows) > 2:
+        titles = {f"{name}_aae": name for name in exponents}
+        report.figure(*shown.lines(rows, titles, "", "Ångström exponent by window"))
+
+
+def _value(row: Observations, source: str, quantity: str) -> float:
+    return float(row.value(f"{source}_{quantity}")[0])
+
+
+def _estimate(row: Observations, source: str, quantity: str) -> str:
+    value, low, high = (_value(row, source, quantity + end) for end in ("", "_q25", "_q75"))
+    spread = "" if np.isnan(low + high) else f" ({as_text(low)} to {as_text(high)})"
+    return as_text(value) + spread

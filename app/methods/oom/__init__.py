@@ -1,0 +1,1 @@
+"""Precursors of oxygenated organic molecules."""

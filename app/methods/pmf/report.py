@@ -1,0 +1,225 @@
+"""The tables, summary and report of a PMF analysis."""
+
+import logging
+from typing import Any
+
+import numpy as np
+
+from ....models.pmf.analysis import GOOD_ENOUGH, WORTHWHILE, PmfAnalysis, Solution
+from ....models.pmf.bootstrap import PERCENTILES
+from ....models.pmf.solver import OUTLIER
+from ...report import charts
+from ...report.document import Report
+
+Columns = dict[str, Any]
+_SAME_MINIMUM = 1.001
+_WELL_MAPPED = 0.8
+
+log = logging.getLogger(__name__)
+
+
+def pmf_tables(analysis: PmfAnalysis, labels: Columns) -> dict[str, Columns]:
+    tables = _solution_tables(analysis, analysis.chosen, labels, "")
+    tables["variables.csv"] = _variable_columns(analysis)
+    if len(analysis.scan) > 1:
+        tables["scan.csv"] = _scan_columns(analysis)
+        for solution in analysis.scan:
+            tables |= _solution_tables(analysis, solution, labels, f"-{len(solution.sources)}")
+    if analysis.bootstrap:
+        tables["mapping.csv"] = _mapping_columns(analysis)
+    if analysis.bootstrap or analysis.displacement:
+        tables["intervals.csv"] = _interval_columns(analysis)
+    return tables
+
+
+def pmf_summary(analysis: PmfAnalysis) -> dict[str, Any]:
+    """The figures of `summary.json`. What the user should know is also logged."""
+    chosen, fit, warnings = analysis.chosen, analysis.chosen.fit, _warnings(analysis)
+    log.info(
+        "%d factors: Q(robust) %.1f, Q(true) %.1f, expected %.0f",
+        len(chosen.sources), fit.q_robust, fit.q_true, fit.q_expected,
+    )  # fmt: skip
+    for warning in warnings:
+        log.warning(warning)
+    summary = {
+        "method": "pmf",
+        "factors": len(chosen.sources),
+        "samples": int(analysis.cells.precision.any(axis=0).sum()),
+        "variables": len(analysis.variables),
+        "q_true": fit.q_true,
+        "q_robust": fit.q_robust,
+        "q_expected": fit.q_expected,
+        "q_ratio": chosen.q_ratio,
+        "converged": fit.converged,
+        "q_of_runs": chosen.run_q,
+        "warnings": warnings,
+        "settings": analysis.settings,
+    }
+    if analysis.bootstrap:
+        summary["bootstrap"] = {"block": analysis.bootstrap.block, "mapped": _mapped(analysis)}
+    if disp := analysis.displacement:
+        swaps = dict(zip(chosen.sources, disp.swaps, strict=True))
+        summary["disp"] = {"swaps": swaps, "q_drop": disp.q_drop}
+    return summary
+
+
+def pmf_report(analysis: PmfAnalysis, labels: Columns, subtitle: str = "") -> Report:
+    chosen, fit = analysis.chosen, analysis.chosen.fit
+    report = Report("Positive matrix factorization", subtitle, analysis.settings).key_figures({
+        "Factors": len(chosen.sources),
+        "Q(robust)": fit.q_robust,
+        "Q(true)": fit.q_true,
+        "Q/Qexp": (chosen.q_ratio, f"expected Q {fit.q_expected:,.0f}"),
+        "Starts at this minimum": f"{_at_minimum(chosen)} of {len(chosen.run_q)}",
+    })  # fmt: skip
+    for warning in _warnings(analysis):
+        report.warning(warning)
+    _add_profiles(report, analysis)
+    times = labels.get("start")
+    timed = times is not None and times.dtype.kind == "M"
+    x = times if timed else np.arange(1, len(fit.contributions) + 1)
+    series = dict(zip(chosen.sources, fit.contributions.T, strict=True))
+    report.section("Contributions").figure(
+        charts.lines(x, series, x_label="" if timed else "Sample"),
+        caption="Each factor's part in the sum of all fitted variables.",
+    )
+    if len(analysis.scan) > 1:
+        scan = _scan_columns(analysis)
+        report.section(
+            "Number of factors",
+            f"The count shown is the first with Q/Qexp up to {GOOD_ENOUGH}, or that one more "
+            f"factor improves by under {1 - WORTHWHILE:.0%}, or else the last. Q alone cannot "
+            "decide: look at the profiles of each count, which are in the folder.",
+        ).figure(charts.bars(scan["factors"], {"Q/Qexp": scan["q_ratio"]}, x_label="Factors"))
+        report.table(scan)
+    if analysis.bootstrap:
+        report.section("Bootstrap").table(
+            _mapping_columns(analysis),
+            "How often each resampled factor (row) followed each base factor (column).",
+        )
+    residuals = {"all cells": analysis.scaled_residuals}
+    report.section("Quality of the fit").figure(
+        charts.histogram(residuals, limits=(-6, 6), title="Scaled residuals"),
+        charts.bars(
+            range(1, len(chosen.run_q) + 1), {"Q": 100 * (chosen.run_q / chosen.run_q.min() - 1)},
+            title="Q of each start", y_label="% above the best",
+        ),
+    ).table(_variable_columns(analysis))  # fmt: skip
+    return report
+
+
+def _add_profiles(report: Report, analysis: PmfAnalysis) -> None:
+    sources, fit = analysis.chosen.sources, analysis.chosen.fit
+    ends, whiskers = None, ""
+    if disp := analysis.displacement:
+        ends, whiskers = (disp.low, disp.high), " Whiskers: displacement intervals."
+    elif analysis.bootstrap:
+        ends, whiskers = analysis.bootstrap.percentiles[[0, -1]], " Whiskers: bootstrap, 5 to 95 %."
+    mean = np.nanmean(fit.contributions, axis=0)[:, None]
+    percent = 100 * mean / np.maximum((mean * fit.profiles).sum(axis=0), 1e-300)
+
+    shares = dict(zip(sources, fit.profiles * percent, strict=True))
+    # A log axis has no zero, so it stops well below the smallest variable.
+    least = 0.01 * fit.profiles.max(axis=0).min(where=fit.profiles.any(axis=0), initial=1)
+    fractions = dict(
+        zip(sources, np.where(fit.profiles > least, fit.profiles, np.nan), strict=True)
+    )
+    bounds = None
+    if ends is not None:
+        pairs = zip(np.maximum(ends[0], least), ends[1], strict=True)
+        bounds = dict(zip(sources, pairs, strict=True))
+    report.section("Profiles").figure(
+        charts.profiles(analysis.variables, shares, title="Share of each variable, %"),
+        caption="Markers of a source stand out here, whatever their units.",
+    ).figure(
+        charts.profiles(analysis.variables, fractions, bounds=bounds, title="Profile", log_y=True),
+        caption=f"Fractions of the factor's sum.{whiskers}",
+    )
+
+
+def _solution_tables(
+    analysis: PmfAnalysis, solution: Solution, labels: Columns, suffix: str
+) -> dict[str, Columns]:
+    sources, fit = solution.sources, solution.fit
+    for name in {"variable", *labels} & set(sources):
+        raise ValueError(f"the source name {name!r} is taken: rename that profile")
+    profiles = {"variable": analysis.variables} | dict(zip(sources, fit.profiles, strict=True))
+    contributions = labels | dict(zip(sources, fit.contributions.T, strict=True))
+    return {f"profiles{suffix}.csv": profiles, f"contributions{suffix}.csv": contributions}
+
+
+def _variable_columns(analysis: PmfAnalysis) -> Columns:
+    residuals = analysis.scaled_residuals
+    known = np.count_nonzero(~np.isnan(residuals), axis=0)
+    freedom = known / known.sum() * max(analysis.chosen.fit.q_expected, 1)
+    figures = {
+        "q_ratio": np.nansum(residuals**2, axis=0) / freedom,
+        "outliers": (np.abs(residuals) > OUTLIER).sum(axis=0),
+    }
+    columns: Columns = {"variable": list(analysis.classes), "class": [*analysis.classes.values()]}
+    columns["snr"] = list(analysis.snr.values())
+    for title, values in figures.items():
+        by_name = dict(zip(analysis.variables, values.tolist(), strict=True))
+        columns[title] = [by_name.get(name, np.nan) for name in analysis.classes]
+    return columns
+
+
+def _scan_columns(analysis: PmfAnalysis) -> Columns:
+    scan = analysis.scan
+    return {
+        "factors": [len(solution.sources) for solution in scan],
+        "q_true": [solution.fit.q_true for solution in scan],
+        "q_robust": [solution.fit.q_robust for solution in scan],
+        "q_ratio": [solution.q_ratio for solution in scan],
+        "starts_at_minimum": [_at_minimum(solution) for solution in scan],
+    }
+
+
+def _mapping_columns(analysis: PmfAnalysis) -> Columns:
+    assert analysis.bootstrap
+    sources, counts = analysis.chosen.sources, analysis.bootstrap.mapping.T
+    return {"source": sources} | dict(zip((*sources, "unmapped"), counts, strict=True))
+
+
+def _interval_columns(analysis: PmfAnalysis) -> Columns:
+    sources, variables = analysis.chosen.sources, analysis.variables
+    matrices = {"value": analysis.chosen.fit.profiles}
+    if analysis.bootstrap:
+        titles = (f"bootstrap_p{percent}" for percent in PERCENTILES)
+        matrices |= dict(zip(titles, analysis.bootstrap.percentiles, strict=True))
+    if disp := analysis.displacement:
+        matrices |= {"disp_low": disp.low, "disp_high": disp.high}
+    names = {"source": np.repeat(sources, len(variables)), "variable": variables * len(sources)}
+    return names | {title: matrix.ravel() for title, matrix in matrices.items()}
+
+
+def _at_minimum(solution: Solution) -> int:
+    return int((solution.run_q <= _SAME_MINIMUM * solution.run_q.min()).sum())
+
+
+def _mapped(analysis: PmfAnalysis) -> dict[str, float]:
+    """The share of resamples in which each factor stayed itself."""
+    if not analysis.bootstrap:
+        return {}
+    shares = analysis.bootstrap.mapping.diagonal() / analysis.settings.bootstrap
+    return dict(zip(analysis.chosen.sources, shares.tolist(), strict=True))
+
+
+def _warnings(analysis: PmfAnalysis) -> list[str]:
+    chosen, warnings = analysis.chosen, []
+    asked = {name.lower() for name in analysis.settings.bad}
+    bad = [name for name, kind in analysis.classes.items() if kind == "bad"]
+    if dropped := [name for name in bad if name.lower() not in asked]:
+        warnings.append(f"Left out for lack of signal: {', '.join(dropped)}.")
+    if not chosen.fit.converged:
+        warnings.append("The best fit had not converged when it was stopped.")
+    if _at_minimum(chosen) == 1 < len(chosen.run_q):
+        warnings.append("Only one start reached this minimum. More --runs may find a lower one.")
+    if unstable := [name for name, share in _mapped(analysis).items() if share < _WELL_MAPPED]:
+        warnings.append(f"Unstable under resampling: {', '.join(unstable)}. Try fewer factors.")
+    if disp := analysis.displacement:
+        if swapped := [name for name, n in zip(chosen.sources, disp.swaps, strict=True) if n]:
+            warnings.append(f"Displacement swapped {', '.join(swapped)}: they are ill defined.")
+        if disp.q_drop > 0.01 * chosen.fit.q_true:
+            warnings.append("Displacement found a Q more than 1 % lower. Use more --runs.")
+    return warnings

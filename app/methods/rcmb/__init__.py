@@ -1,0 +1,1 @@
+"""Organic aerosol sources by rolling rCMB."""

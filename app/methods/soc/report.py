@@ -1,0 +1,103 @@
+"""The summary and report of a POC/SOC split."""
+
+from collections import Counter
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from ....models.arrays import Floats
+from ....models.carbon import CarbonSplit
+from ....models.carbon.ratios import convergence_warning
+from ....models.settings.soc import SocSettings
+from ...report import analyses, charts
+from ...report.analyses import CARBON
+from ...report.document import Report
+
+
+def soc_summary(
+    split: CarbonSplit, bic: Mapping[str, float], settings: SocSettings
+) -> dict[str, Any]:
+    """Means over the hours. With one group, `k1` and `k2` are its posterior."""
+    values = split.values
+    summary: dict[str, Any] = {"hours": len(split.start)}
+    summary["tracer"] = Counter(split.tracer).most_common(1)[0][0]
+    for name in ("k1", "k2"):
+        summary |= {name: values[name].mean(), f"{name}_err": split.errors[name].mean()}
+    summary |= {name: values[name].mean() for name in ("oc", "poc", "soc", "residual")}
+    summary |= {"soc_share": summary["soc"] / (summary["poc"] + summary["soc"]), "bic": bic}
+    if "r_hat" in values:
+        summary |= {"r_hat": values["r_hat"].max(), "ess": values["ess"].min()}
+        summary["converged"] = convergence_warning(values) is None
+    return summary | {"settings": settings}
+
+
+def soc_report(
+    split: CarbonSplit,
+    summary: Mapping[str, Any],
+    drivers: Mapping[str, Floats],
+    subtitle: str,
+    timezone: str,
+) -> Report:
+    """`drivers` holds weather, gases and PM2.5 for the split's hours."""
+    report = Report("Primary and secondary organic carbon", subtitle, summary["settings"])
+    report.key_figures({
+        "Hours": summary["hours"],
+        "POC": (summary["poc"], CARBON),
+        "SOC": (summary["soc"], CARBON),
+        "SOC share": (100 * summary["soc_share"], "%"),
+        "K1 = POC/EC": (summary["k1"], f"± {summary['k1_err']:.2g}"),
+        f"K2 = SOC/{summary['tracer']}": (summary["k2"], f"± {summary['k2_err']:.2g}"),
+    })  # fmt: skip
+    if warning := convergence_warning(split.values):
+        report.warning(warning)
+    parts = {"POC": split.values["poc"], "SOC": split.values["soc"]}
+    _series(report, split, parts, timezone)
+    analyses.cycles(report, split.start, split.end, parts, timezone, CARBON)
+    if (settings := summary["settings"]).groups != "none":
+        span = split.start, split.end
+        analyses.carbon_ratios(report, *span, split.values, settings.seasons, timezone)
+    _checks(report, split, summary)
+    if {"ws", "wd"} <= drivers.keys():
+        analyses.wind(report, drivers["ws"], drivers["wd"], parts, CARBON)
+    analyses.soc_drivers(report, split.start, split.end, parts["SOC"], drivers, timezone)
+    return report
+
+
+def _series(report: Report, split: CarbonSplit, parts: dict[str, Floats], timezone: str) -> None:
+    errors = {name: split.errors[name.lower()] for name in parts}
+    report.section("POC and SOC").figure(
+        charts.lines(split.start, parts, errors=errors, timezone=timezone, y_label=CARBON),
+        caption="Bands are one standard deviation, from the measurement and the ratio together.",
+    )
+
+
+def _checks(report: Report, split: CarbonSplit, summary: Mapping[str, Any]) -> None:
+    values = split.values
+    closure = {"samples": (values["oc"], values["poc"] + values["soc"])}
+    scaled = values["residual"] / np.sqrt(sum(split.errors[n] ** 2 for n in ("oc", "poc", "soc")))
+    report.section("Checks").figure(
+        charts.scatter(
+            closure, one_to_one=True, title="Closure", x_label=f"Measured OC ({CARBON})",
+            y_label="POC + SOC",
+        ),
+        charts.histogram(
+            {"residual": scaled}, limits=(-4, 4), title="Scaled residuals",
+            x_label="(OC − POC − SOC) / σ", y_label="Hours",
+        ),
+    )  # fmt: skip
+    bic = {ion: value for ion, value in summary["bic"].items() if not np.isnan(value)}
+    if bic:
+        behind = [value - min(bic.values()) for value in bic.values()]
+        report.table(
+            {"Tracer": [*bic], "BIC": [*bic.values()], "Above the best": behind},
+            "One pair of ratios for the whole record, on the same hours. Lower is better.",
+        )
+    methods = {"Bayesian": "soc", "Minimum ratio": "soc_min", "Minimum R²": "soc_mrs"}
+    shared = ~np.isnan(sum(values[name] for name in methods.values()))
+    if shared.any():
+        means = [values[name][shared].mean() for name in methods.values()]
+        report.table(
+            {"Method": [*methods], f"Mean SOC ({CARBON})": means},
+            f"On the same groups, for the {shared.sum():,} hours that all three methods cover.",
+        )

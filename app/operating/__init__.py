@@ -1,0 +1,1 @@
+"""What the commands that keep a service do and say."""

@@ -1,0 +1,162 @@
+"""Tables out: `start` and `end` in ISO 8601 UTC, a column a variable, `<name>_err` its error."""
+
+import logging
+import re
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any, BinaryIO
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.csv
+
+from ..data.observations import Observations, Times
+from ..data.results import Results
+
+log = logging.getLogger(__name__)
+
+Columns = Mapping[str, Any]
+"""A table as one array or list a column. A pandas frame serves too."""
+
+# A spreadsheet runs a cell that begins with one of these.
+_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+_NOT_XML = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
+_SHEET_ROWS, _SHEET_COLUMNS, _CELL_LENGTH = 1_048_575, 16_384, 32_767
+
+
+def as_datetimes(times: Times) -> np.ndarray:
+    return np.asarray(times, np.int64).view("datetime64[us]")
+
+
+def value_columns(data: Observations) -> dict[str, Any]:
+    """Times, values, and the errors of each variable that states any."""
+    columns: dict[str, Any] = {"start": as_datetimes(data.start), "end": as_datetimes(data.end)}
+    for index, name in enumerate(data.variables):
+        columns[name] = data.values[:, index]
+        if not np.isnan(data.errors[:, index]).all():
+            columns[f"{name}_err"] = data.errors[:, index]
+    return columns
+
+
+def observation_columns(data: Observations) -> dict[str, Any]:
+    """Values and errors, then the flags.
+
+    `flags` holds the codes that all of a row's variables carry, and `<name>_flags` the others.
+    `valid` is false where flags rule out every value of the row.
+    """
+    columns = value_columns(data)
+    whole = {code: np.asarray(cells.all(axis=1)) for code, cells in data.flags.items()}
+    partial = {code: cells & ~whole[code][:, None] for code, cells in data.flags.items()}
+    for index, name in enumerate(data.variables):
+        own = {code: cells[:, index] for code, cells in partial.items() if cells[:, index].any()}
+        if own:
+            columns[f"{name}_flags"] = _code_lists(own, len(data))
+    columns["flags"] = _code_lists(whole, len(data))
+    columns["valid"] = valid_rows(data)
+    return columns
+
+
+def valid_rows(data: Observations) -> np.ndarray:
+    invalid = data.invalid
+    return ~np.logical_and(invalid.any(axis=1), (invalid | np.isnan(data.values)).all(axis=1))
+
+
+def result_columns(rows: Results) -> dict[str, Any]:
+    """Values and errors, labels, `coverage` and `status`.
+
+    `coverage` is the row's best, and `<name>_coverage` stands where a variable has less.
+    """
+    columns = value_columns(rows.data) | dict(rows.labels)
+    best = rows.coverage.max(axis=1, initial=0.0)
+    for name, own in zip(rows.data.variables, rows.coverage.T, strict=True):
+        if ((own != best) & (own > 0)).any():
+            columns[f"{name}_coverage"] = own
+    return columns | {"coverage": best, "status": np.where(rows.final, "final", "provisional")}
+
+
+def write_table(columns: Columns | Any, target: Path | BinaryIO) -> None:
+    """Write CSV, or Parquet or xlsx if the path ends so. `datetime64` columns are UTC."""
+    arrays = {str(name): _plain(columns[name]) for name in columns}
+    suffix = target.suffix.lower() if isinstance(target, Path) else ".csv"
+    if suffix == ".parquet":
+        import pyarrow.parquet as pq
+
+        pq.write_table(pa.table({name: _arrow(array) for name, array in arrays.items()}), target)
+        return
+    table = pa.Table.from_arrays(
+        [_arrow(_as_text(array)) for array in arrays.values()], [_inert(name) for name in arrays]
+    )
+    if suffix == ".xlsx":
+        _write_sheet(table, target)
+        return
+    texts = (column.unique().to_pylist() for column in table.columns if column.type == pa.string())
+    options = pyarrow.csv.WriteOptions(
+        quoting_style=_quoting(text for column in texts for text in column if text),
+        quoting_header=_quoting(table.column_names),
+    )
+    pyarrow.csv.write_csv(table, target, options)
+
+
+def _write_sheet(table: pa.Table, target: Path | BinaryIO) -> None:
+    if table.num_rows > _SHEET_ROWS or table.num_columns > _SHEET_COLUMNS:
+        raise ValueError(
+            f"a sheet holds {_SHEET_ROWS:,} rows and {_SHEET_COLUMNS:,} columns, and this table "
+            f"has {table.num_rows:,} and {table.num_columns:,}: write .csv or .parquet"
+        )
+    cut: list[int] = []
+
+    def fit(text: str) -> str:
+        text = _NOT_XML.sub(lambda found: ascii(found[0])[1:-1], text)
+        units = text.encode("utf-16-le")  # What Excel counts.
+        if len(units) <= 2 * _CELL_LENGTH:
+            return text
+        cut.append(len(text))
+        return units[: 2 * _CELL_LENGTH - 2].decode("utf-16-le", "ignore") + "…"
+
+    frame = table.to_pandas()
+    for name, column in zip(table.column_names, table.columns, strict=True):
+        if column.type == pa.string():
+            frame[name] = frame[name].map(fit, na_action="ignore")
+    frame.rename(columns=fit).to_excel(target, index=False)
+    if cut:
+        log.warning("%d cells are too long for a sheet, and end in …: .csv holds all", len(cut))
+
+
+def _code_lists(rows_by_code: Mapping[int, np.ndarray], length: int) -> np.ndarray:
+    lists = np.full(length, "", object)
+    for code, rows in sorted(rows_by_code.items()):
+        lists[rows] += f" {code:03d}"
+    return np.array([text[1:] for text in lists], object)
+
+
+def _plain(column: Any) -> np.ndarray:
+    if getattr(getattr(column, "dtype", None), "tz", None) is not None:
+        return np.asarray(column, "datetime64[us]")
+    array = np.asarray(column)
+    return array.astype(object) if array.dtype.kind == "U" else array
+
+
+def _arrow(array: np.ndarray) -> pa.Array:
+    if array.dtype.kind == "M":
+        return pa.array(array.astype("datetime64[us]"), pa.timestamp("us", "UTC"))
+    return pa.array(array, from_pandas=True)
+
+
+def _as_text(array: np.ndarray) -> np.ndarray:
+    if array.dtype.kind == "M":
+        known = ~np.isnat(array)
+        whole_seconds = (array == array.astype("datetime64[s]"))[known].all()
+        text = np.datetime_as_string(array, "s" if whole_seconds else "us", "UTC")
+        return np.where(known, text, "")
+    if array.dtype.kind == "O":
+        return np.array([_inert(cell) if isinstance(cell, str) else cell for cell in array], object)
+    return array
+
+
+def _inert(text: str) -> str:
+    return f"'{text}" if text.startswith(_FORMULA_STARTS) else text
+
+
+def _quoting(texts: Iterable[str]) -> str:
+    joined = "".join(texts)
+    return "needed" if any(mark in joined for mark in ',"\r\n') else "none"

@@ -1,0 +1,1 @@
+"""InfluxDB: its client, and results as its line protocol."""

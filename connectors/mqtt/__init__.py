@@ -1,0 +1,1 @@
+"""The broker: its client, the message format, ingest and receipts."""

@@ -1,0 +1,1 @@
+"""The files of a data folder that are no databases."""

@@ -1,0 +1,1 @@
+"""Keeping a data folder whole: checksums, identity, upgrades, backups and salvage."""

@@ -1,0 +1,1 @@
+"""Re-fits beside the live run, and which of them users see."""

@@ -1,0 +1,1 @@
+"""Samples, their versions, and the edits that act on them."""

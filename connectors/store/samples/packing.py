@@ -1,0 +1,173 @@
+"""A sample as one row of the store, and rows as arrays."""
+
+import math
+import struct
+from collections import defaultdict
+from collections.abc import Sequence
+from functools import lru_cache
+from operator import itemgetter
+from typing import Any, cast
+
+import msgspec
+import numpy as np
+
+from ...data import flags as ebas
+from ...data import limits
+from ...data.names import check_variable
+from ...data.observations import Bools, Floats, Observations
+from ...data.times import DAY, EPOCH, MICROSECOND, parse_time
+from ...mqtt.messages import Flags, Sample
+from ..layouts import Layouts, in_natural_order
+from .versions import DOUBLE, RECEIVED, Version
+
+_EARLIEST = parse_time(f"{limits.FIRST_YEAR}-01-01")
+_LONGEST = limits.SAMPLE_DAYS * DAY
+
+sorted_names = lru_cache(maxsize=256)(in_natural_order)
+
+
+def pack(
+    sample: Sample, layouts: Layouts, received: int = 0, arrival: int = 0, origin: str | None = None
+) -> Version:
+    """Check what the decoder cannot, and lay the sample out."""
+    start, end = (sample.start - EPOCH) // MICROSECOND, (sample.end - EPOCH) // MICROSECOND
+    if end <= start:
+        raise ValueError(
+            f"end {sample.end.isoformat()} is not after start {sample.start.isoformat()}"
+        )
+    if start < _EARLIEST:
+        raise ValueError(f"start is before {limits.FIRST_YEAR}")
+    if end - start > _LONGEST:
+        raise ValueError(f"sample is longer than the limit of {limits.SAMPLE_DAYS} days")
+    values, errors = sample.values, sample.errors
+    names = tuple(values)
+    doubles = _packer(names)
+    if errors and not errors.keys() <= values.keys():
+        raise ValueError(
+            f"error given for {min(errors.keys() - values.keys())[:100]!r}, which has no value"
+        )
+    flags = _flag_text(sample.flags, values) if sample.flags else None
+    return Version(
+        start,
+        end,
+        sample.revision or 0,
+        layouts.id(names),
+        _pack_numbers(doubles, values.values()),
+        _pack_numbers(doubles, list(map(errors.get, names))) if errors else None,
+        flags,
+        received,
+        arrival,
+        origin,
+        RECEIVED,
+    )
+
+
+def unpack(rows: Sequence[Version], layouts: Layouts) -> Observations:
+    """Rows as arrays, in the order given, with variables in natural order."""
+    if not rows:
+        return Observations.empty()
+    starts, ends, _, ids, values, errors, flags = columns_of(rows, 7)
+    groups = group_rows(ids)
+    names = sorted_names(frozenset().union(*map(layouts.names, groups)))
+    return Observations(
+        np.array(starts, np.int64),
+        np.array(ends, np.int64),
+        names,
+        gather(values, groups, layouts, names)[:, 0],
+        gather(errors, groups, layouts, names)[:, 0],
+        flag_masks(flags, names),
+    )
+
+
+def columns_of(rows: Sequence[tuple[Any, ...]], count: int | None = None) -> list[list[Any]]:
+    """Unlike `zip(*rows)`, it makes no iterator for each row, which is slow for many."""
+    return [list(map(itemgetter(column), rows)) for column in range(count or len(rows[0]))]
+
+
+def group_rows(keys: Sequence[Any]) -> dict[Any, Sequence[int]]:
+    """The positions of each key."""
+    if keys.count(keys[0]) == len(keys):
+        return {keys[0]: range(len(keys))}
+    groups: dict[Any, Any] = defaultdict(list)
+    for position, key in enumerate(keys):
+        groups[key].append(position)
+    return groups
+
+
+def gather(
+    blobs: Sequence[bytes | None],
+    groups: dict[int, Sequence[int]],
+    layouts: Layouts,
+    names: tuple[str, ...],
+    layers: int = 1,
+) -> Floats:
+    """Packed numbers as an array of rows, layers and names, with NaN for what a row lacks."""
+    if len(groups) == 1 and layouts.names(*groups) == names and all(blobs):
+        joined = bytearray().join(cast(Sequence[bytes], blobs))
+        return np.frombuffer(joined, DOUBLE).reshape(len(blobs), layers, len(names))
+    numbers = np.full((len(blobs), layers, len(names)), np.nan)
+    for layout, positions in groups.items():
+        own = layouts.names(layout)
+        present = [position for position in positions if blobs[position]]
+        if not present:
+            continue
+        joined = b"".join([blobs[position] or b"" for position in present])
+        block = np.frombuffer(joined, DOUBLE).reshape(len(present), layers, len(own))
+        if own == names:
+            numbers[present] = block
+        else:
+            numbers[np.ix_(present, range(layers), _positions(own, names))] = block
+    return numbers
+
+
+def flag_masks(texts: Sequence[str | None], names: tuple[str, ...]) -> dict[int, Bools]:
+    """The cells that carry each code, from each row's flags as JSON."""
+    masks: dict[int, Bools] = defaultdict(lambda: np.zeros((len(texts), len(names)), bool))
+    columns = {name: column for column, name in enumerate(names)} if any(texts) else {}
+    for text, rows in group_rows(texts).items():
+        flags = msgspec.json.decode(text) if text else []
+        for name, codes in flags.items() if isinstance(flags, dict) else [(None, flags)]:
+            for code in codes:
+                masks[code][rows, slice(None) if name is None else columns[name]] = True
+    return dict(masks)
+
+
+@lru_cache(maxsize=256)
+def _positions(own: tuple[str, ...], names: tuple[str, ...]) -> list[int]:
+    columns = {name: column for column, name in enumerate(names)}
+    return [columns[name] for name in own]
+
+
+@lru_cache(maxsize=1024)
+def _packer(names: tuple[str, ...]) -> struct.Struct:
+    if not names:
+        raise ValueError("values is empty")
+    if len(names) > limits.SAMPLE_VARIABLES:
+        raise ValueError(f"sample has more than the limit of {limits.SAMPLE_VARIABLES} variables")
+    for name in names:
+        check_variable(name)
+    return struct.Struct(f"<{len(names)}d")
+
+
+def _pack_numbers(doubles: struct.Struct, numbers: Any) -> bytes:
+    try:
+        return doubles.pack(*numbers)
+    except struct.error:
+        return doubles.pack(*[math.nan if number is None else number for number in numbers])
+
+
+def _flag_text(flags: Flags, values: dict[str, float | None]) -> str | None:
+    canonical: Flags
+    if isinstance(flags, list):
+        canonical = _codes(flags)
+    elif unknown := flags.keys() - values.keys():
+        raise ValueError(f"flags given for {min(unknown)[:100]!r}, which has no value")
+    else:
+        canonical = {name: codes for name in sorted(flags) if (codes := _codes(flags[name]))}
+    return msgspec.json.encode(canonical).decode() if canonical else None
+
+
+def _codes(codes: list[int]) -> list[int]:
+    if unknown := set(codes) - ebas.KNOWN:
+        raise ValueError(f"flag {min(unknown)} is not a known EBAS code")
+    return sorted(set(codes) - {0})

@@ -1,0 +1,146 @@
+"""Raw samples: recent ones in SQLite, the rest in the archive, read as one record."""
+
+from collections.abc import Collection, Iterable, Iterator
+from typing import NamedTuple
+
+import msgspec
+
+from ...data.observations import Observations
+from ...data.times import BEGINNING, DAY, FOREVER, Span, merge_spans
+from ...mqtt.messages import ROOT, encode
+from ..database import Database, sealed
+from ..feeds import Feed
+from ..files.partitions import Partition, Partitions
+from ..layouts import Layouts
+from .packing import sorted_names, unpack
+from .versions import COLUMNS, Version
+
+
+class HeldGroup(NamedTuple):
+    """A feed's samples that are held for one cause."""
+
+    mark: int
+    samples: int
+    start: int
+    end: int
+    first_received: int
+    last_received: int
+    delay: int
+    """The least time from a sample's end to its arrival."""
+
+
+class Samples:
+    """A `table` is `samples`, `superseded` or `held`."""
+
+    def __init__(self, db: Database, layouts: Layouts, partitions: Partitions) -> None:
+        self._db, self._layouts, self._partitions = db, layouts, partitions
+
+    def read(self, feed: Feed, start: int = BEGINNING, end: int = FOREVER) -> Observations:
+        """The samples that overlap a span, as received."""
+        start, end = int(start), int(end)
+        earliest = start - feed.longest + 1
+        with self._db.transaction(write=False):
+            found = [p for p in self._partitions.of(feed, earliest, end) if p.last > start]
+            # One very long sample must not make every later read look far back.
+            earliest = max(earliest, found[0].start if found else end)
+            where = "start >= ? AND start < ? AND end > ?"
+            rows = self._select("samples", feed, where, earliest, end, start)
+            parts = [unpack(rows, self._layouts)] if rows else []
+            for partition in found:
+                if not partition.in_store and partition.checksum:
+                    from ..files.parquet import decode_observations
+
+                    content = self._partitions.newest_content(feed, partition)
+                    parts.append(decode_observations(content).overlapping(start, end))
+        data = Observations.concat([part for part in parts if len(part)])
+        return data.select(sorted_names(frozenset(data.variables)))
+
+    def current(self, feed: Feed, start: int = BEGINNING, end: int = FOREVER) -> Iterator[Version]:
+        """The samples that start in a span, in order, with how each arrived."""
+        for partition in self._partitions.of(feed, start, end):
+            low, high = max(start, partition.start), min(end, partition.end)
+            if partition.in_store:
+                for first in range(low, high, DAY):
+                    yield from self.rows("samples", feed, (first, min(first + DAY, high)))
+            elif partition.checksum:
+                from ..files.parquet import decode_versions
+
+                content = self._partitions.newest_content(feed, partition)
+                versions = decode_versions(content, self._layouts, superseded=False)
+                yield from (version for version in versions if low <= version.start < high)
+
+    def spans(self, feed: Feed, within: Span = (BEGINNING, FOREVER)) -> list[Span]:
+        """The parts of a span in which a feed may have samples."""
+        rows = self._db.execute("SELECT start, last FROM partitions WHERE feed = ?", (feed.id,))
+        spans = [(max(start, feed.first, within[0]), min(last, within[1])) for start, last in rows]
+        return merge_spans([span for span in spans if span[0] < span[1]])
+
+    def rows(self, table: str, feed: Feed, span: Span = (BEGINNING, FOREVER)) -> list[Version]:
+        """The rows in SQLite that start in a span."""
+        rows = self._select(table, feed, "start >= ? AND start < ?", int(span[0]), int(span[1]))
+        return list(map(Version._make, rows))
+
+    def at(self, table: str, feed: Feed, starts: Collection[int]) -> list[Version]:
+        where = "start IN (SELECT value FROM json_each(?))"
+        rows = self._select(table, feed, where, _json(starts)) if starts else []
+        return list(map(Version._make, rows))
+
+    def put(self, table: str, feed: Feed, versions: Iterable[Version]) -> None:
+        marks = ", ?" * (len(Version._fields) + 1)
+        insert = f"INSERT OR REPLACE INTO {table} VALUES ({feed.id}{marks})"
+        self._db.executemany(insert, sealed(versions, feed.id))
+
+    def remove(self, table: str, feed: Feed, starts: Collection[int]) -> int:
+        query = f"DELETE FROM {table} WHERE feed = ? AND start IN (SELECT value FROM json_each(?))"
+        return self._db.execute(query, (feed.id, _json(starts))).rowcount if starts else 0
+
+    def bring_in(self, feed: Feed, partition: Partition) -> None:
+        """Load an archived partition back, so that late data meets its earlier versions."""
+        if partition.in_store:
+            return
+        from ..files.parquet import decode_versions
+
+        contents = {t: self._partitions.content(t, feed, partition) for t in partition.checksums()}
+        for table, content in contents.items():
+            versions = decode_versions(content, self._layouts, superseded=table == "superseded")
+            self.put(table, feed, versions)
+        update = "UPDATE partitions SET in_store = 1 WHERE feed = ? AND start = ?"
+        self._db.execute(update, (feed.id, partition.start))
+
+    def last_before(self, feed: Feed, moment: int, count: int) -> list[Version]:
+        """The last samples in SQLite that start before a time, newest first."""
+        query = f"SELECT {COLUMNS}, seal FROM samples WHERE feed = ? AND start < ?"
+        query += " ORDER BY start DESC LIMIT ?"
+        return list(
+            map(Version._make, self._db.checked(query, feed.id, moment, count, key=feed.id))
+        )
+
+    def payload(self, version: Version) -> bytes:
+        """A message that carries just this version."""
+        return next(encode(unpack([version], self._layouts), version.revision))
+
+    def held_groups(self, feed: Feed) -> list[HeldGroup]:
+        rows = self._db.execute(
+            "SELECT mark, count(*), min(start), max(end), min(received), max(received),"
+            " min(received - end) FROM held WHERE feed = ? GROUP BY mark",
+            (feed.id,),
+        )
+        return list(map(HeldGroup._make, rows))
+
+    def held_counts(self) -> dict[str, int]:
+        """How many samples of each topic are held."""
+        return dict(
+            self._db.execute(
+                f"SELECT '{ROOT}/' || station || '/' || instrument, count(*)"
+                " FROM held JOIN feeds ON feeds.id = feed GROUP BY feed"
+            )
+        )
+
+    def _select(self, table: str, feed: Feed, where: str, *parameters: int | str) -> list[Version]:
+        order = "start" if table == "samples" else "start, arrival"
+        query = f"SELECT {COLUMNS}, seal FROM {table} WHERE feed = ? AND {where} ORDER BY {order}"
+        return self._db.checked(query, feed.id, *parameters, key=feed.id)
+
+
+def _json(starts: Iterable[int]) -> str:
+    return msgspec.json.encode(list(starts)).decode()

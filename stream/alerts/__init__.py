@@ -1,0 +1,1 @@
+"""When an alert opens and when it clears."""

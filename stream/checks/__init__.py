@@ -1,1 +1,0 @@
-"""Flags, corrections and derived variables of a feed, and feeds side by side."""

@@ -1,0 +1,1 @@
+"""What runs a step: its interface, its context, the task queue and the commit."""

@@ -1,0 +1,1 @@
+"""From the journal into the store: samples, edits, and a store made anew."""

@@ -1,0 +1,1 @@
+"""The causal model of aging in a chamber."""

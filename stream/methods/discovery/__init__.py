@@ -1,0 +1,1 @@
+"""Finding the profiles of a station's organic aerosol sources."""

@@ -1,0 +1,151 @@
+"""Tables `oa_sources` and `oa_diagnostics`: organic aerosol by source, from rolling rCMB."""
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+import numpy as np
+from msgspec import structs
+
+from ....connectors.data.observations import Observations
+from ....connectors.data.results import Results
+from ....connectors.data.times import whole_bins
+from ...engine.context import Context
+from ...engine.step import Change, Step, Table, Task
+from . import state
+from .state import BINS, FITS, STAMPS, Basis
+from .window_steps import has_spectra, is_of_spectra, spectra_touched
+
+if TYPE_CHECKING:
+    from ....models.rcmb import Apportioned, Spectra
+
+TABLES = ("oa_sources", "oa_diagnostics")
+FROM_FITS = "fits"
+"""The part of a task that has no new spectra: it takes up window fits, and keeps other rows."""
+_FIRST_RESAMPLES = 8
+
+
+class OaSources(Step):
+    """A bin whose windows are all fitted gets their mean. Until then it is apportioned alone."""
+
+    name = "oa_sources"
+    reads = ("samples", "documents")
+    after = ("rcmb_bins", "rcmb_windows")
+    tables = (
+        Table(TABLES[0], "organic aerosol by source, and the residual"),
+        Table(TABLES[1], "measured organics, and how well the sources explain them"),
+    )
+
+    def touched(self, ctx: Context, change: Change) -> Iterator[Task]:
+        yield from spectra_touched(ctx, change)
+        of_fits = change.table == "documents" and change.part.startswith((BINS, STAMPS, FITS))
+        if not of_fits and not is_of_spectra(ctx, change):
+            return
+        if not (basis := state.stored_basis(ctx.store.notes, ctx.owner)):
+            return
+        length, shift = basis.settings.window_length, basis.settings.shift_length
+        if of_fits:
+            before = length if change.part.startswith(BINS) else 0
+            start, end = change.start - before, change.end + before
+        elif change.part == basis.settings.feed:
+            # The bins whose last window has just closed.
+            start, end = ((time - length) // shift * shift + shift for time in change[3:5])
+        else:
+            return
+        first, last = state.record_span(ctx, basis.settings.feed)
+        if max(start, first) < min(end, last):
+            step = basis.settings.step
+            yield Task(*whole_bins(max(start, first), min(end, last), step), FROM_FITS)
+
+    def run(self, ctx: Context, task: Task) -> None:
+        basis = state.stored_basis(ctx.store.notes, ctx.owner)
+        if basis is None:
+            for table in TABLES:
+                ctx.write(table, task.start, task.end, Results.empty())
+            return
+        fitted, settled = _from_windows(ctx, basis, task)
+        if task.part == FROM_FITS:
+            others = [ctx.read(table, task.start, task.end) for table in TABLES]
+        else:
+            others = _apportioned_alone(ctx, basis, task)
+        for table, own, rest in zip(TABLES, fitted, others, strict=True):
+            rest = rest.take(~np.isin(rest.data.start, settled))
+            ctx.write(table, task.start, task.end, Results.concat([own, rest]))
+
+    def margin(self, ctx: Context) -> tuple[int, int]:
+        # Three windows on either side decide which windows hold a bin.
+        reach = 3 * ctx.station.rcmb.window_length
+        return reach, reach
+
+
+def _from_windows(ctx: Context, basis: Basis, task: Task) -> tuple[list[Results], list[int]]:
+    """The rows of the bins whose windows are all up to date, and those bins."""
+    from ....models.rcmb import closing_times, combine_windows
+
+    notes, fits, held, waiting = ctx.store.notes, [], set(), set()
+    for planned in state.planned_windows(ctx, basis, task.start, task.end):
+        held.update(planned.bins)
+        stamp = state.stored_stamp(notes, ctx.owner, planned.window.start)
+        if not stamp or stamp.input != planned.input:
+            waiting.update(planned.bins)
+        elif fit := state.stored_fit(notes, ctx.owner, planned.window.start):
+            fits.append(fit)
+    settled = [time for time in held - waiting if task.start <= time < task.end]
+    if not fits or not settled:
+        return [Results.empty()] * len(TABLES), settled
+    rows = combine_windows(fits)
+    rows = rows.take(np.isin(rows.start, settled))
+    final = closing_times(rows.start, basis.settings) <= ctx.closed(basis.settings.feed)
+    return _results(rows, basis, final), settled
+
+
+def _apportioned_alone(ctx: Context, basis: Basis, task: Task) -> list[Results]:
+    """Provisional rows on the newest fitted profiles. Also says how the model is doing."""
+    # The sample before a bin tells whether its residual repeats.
+    feed = ctx.feed(basis.settings.feed)
+    before = max(basis.settings.step, feed.longest if feed else 0)
+    start = whole_bins(task.start - before, task.end, basis.settings.step)[0]
+    spectra = state.read_spectra(ctx, basis, start, task.end)
+    nothing = [Results.empty()] * len(TABLES)
+    if feed and not has_spectra(ctx.source.feeds.variables(feed)):
+        needed = f"needs spectra (org_44 and the like) from feed {feed.instrument}"
+        ctx.health("oa_sources", "waiting", needed)
+    if not (spectra.start >= task.start).any():
+        return nothing
+    try:
+        rows = _apportion(ctx, basis, spectra)
+    except ValueError as error:
+        ctx.health("oa_sources", "error", str(error))
+        return nothing
+    newest = feed is None or task.end >= feed.last - before
+    if newest or ctx.store.notes.state(ctx.owner, "oa_sources") != "ok":
+        estimated = "errors are estimated from signal and detection limit, as the feed states none"
+        ctx.health("oa_sources", "ok", estimated if spectra.estimated.any() else "")
+    return _results(rows.take(rows.start >= task.start), basis, False)
+
+
+def _apportion(ctx: Context, basis: Basis, spectra: "Spectra") -> "Apportioned":
+    from ....models.rcmb import ProfileSet, Window, apportion_spectra, fit_window
+
+    end = int(spectra.end[-1])
+    if fit := state.newest_fit(ctx.store.notes, ctx.owner, end):
+        rows = apportion_spectra(spectra, fit.model, basis.settings)
+        if len(rows.start):
+            return rows
+    # No fitted profiles suit these spectra yet, so they get a quick fit of their own.
+    quick = structs.replace(basis.settings, resamples=_FIRST_RESAMPLES)
+    profiles = ProfileSet.from_document(basis.profiles)
+    return fit_window(spectra, profiles, Window(int(spectra.start[0]), end), quick).rows
+
+
+def _results(rows: "Apportioned", basis: Basis, final: np.ndarray | bool) -> list[Results]:
+    sources, times = basis.profiles["sources"], (rows.start, rows.start + basis.settings.step)
+    values = dict(zip(sources, rows.contributions.T, strict=True)) | {"residual": rows.residual}
+    errors = dict(zip(sources, rows.errors.T, strict=True))
+    tables = (
+        Observations.of(*times, values, errors),
+        Observations.of(*times, rows.diagnostics(sources)),
+    )
+    return [Results.of(data, final, rows.coverage) for data in tables]
+
+
+STEPS = (OaSources(),)

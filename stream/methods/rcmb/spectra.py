@@ -1,0 +1,26 @@
+"""The inputs of rCMB, from a feed's samples and a profile file."""
+
+from pathlib import Path
+
+from ....connectors.data.observations import Observations
+from ....models.rcmb import ProfileSet, Spectra, prepare_spectra
+from ....models.settings import duration
+from ....models.settings.rcmb import RcmbSettings
+
+
+def spectra_of(data: Observations, settings: RcmbSettings, cycle: str | None = None) -> Spectra:
+    data = data.masked()
+    length = duration(cycle) if cycle else None
+    return prepare_spectra(
+        data.start, data.end, data.variables, data.values, data.errors, settings, length
+    )
+
+
+def read_profiles(path: Path, settings: RcmbSettings) -> ProfileSet:
+    from ....connectors.formats import read_profile_frame
+
+    frame = read_profile_frame(path)
+    try:
+        return ProfileSet.from_frame(frame, settings.sources, settings.a_value)
+    except ValueError as error:
+        raise ValueError(f"{path}: {error}") from None

@@ -1,0 +1,145 @@
+"""The documents in which the rCMB steps keep a station's profiles, bins and window fits."""
+
+import hashlib
+from functools import lru_cache
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import msgspec
+
+from ....connectors.data.times import DAY, Span, format_time, parse_time, whole_bins
+from ....connectors.store.notes import Notes
+from ....models.settings import duration
+from ...engine.context import Context
+from .config import RcmbConfig
+
+if TYPE_CHECKING:
+    from ....models.rcmb import Spectra, Window, WindowFit
+
+DISCOVERED = "profiles/discovered"
+BASIS, BINS, STAMPS, FITS = "rcmb/basis", "rcmb/bins/", "rcmb/stamp/", "rcmb/fit/"
+BLOCK = 10 * DAY
+
+
+class Basis(msgspec.Struct, frozen=True):
+    """All that a station's fits depend on besides its spectra."""
+
+    settings: RcmbConfig
+    cycle: str | None
+    profiles: dict[str, Any]
+    digest: str = ""
+
+
+class Bins(msgspec.Struct):
+    """The closed bins of one block that have a spectrum, each with a checksum of it."""
+
+    basis: str
+    checksums: dict[int, int]
+
+
+class Stamp(msgspec.Struct):
+    """What a window was last fitted to, and why that gave no fit, if so."""
+
+    basis: str
+    input: str
+    problem: str = ""
+
+
+class Planned(NamedTuple):
+    window: "Window"
+    bins: list[int]
+    input: str
+    """A digest of the basis and the spectra."""
+
+
+def digest(value: Any) -> str:
+    return hashlib.blake2b(msgspec.msgpack.encode(value), digest_size=12).hexdigest()
+
+
+def named(prefix: str, start: int) -> str:
+    return prefix + format_time(start)
+
+
+def stored_basis(notes: Notes, station: str) -> Basis | None:
+    body = notes.document(station, BASIS)
+    return _decode_basis(body) if body else None
+
+
+def stored_bins(ctx: Context, basis: Basis, block: int) -> dict[int, int]:
+    body = ctx.document(named(BINS, block))
+    bins = msgspec.msgpack.decode(body, type=Bins) if body else None
+    return bins.checksums if bins and bins.basis == basis.digest else {}
+
+
+def stored_stamp(notes: Notes, station: str, start: int) -> Stamp | None:
+    body = notes.document(station, named(STAMPS, start))
+    return msgspec.msgpack.decode(body, type=Stamp) if body else None
+
+
+def stored_fit(notes: Notes, station: str, start: int) -> "WindowFit | None":
+    from ....models.rcmb import WindowFit
+
+    body = notes.document(station, named(FITS, start))
+    return WindowFit.from_bytes(body) if body else None
+
+
+def newest_fit(notes: Notes, station: str, until: int | None = None) -> "WindowFit | None":
+    """The last window fitted on the present basis that starts before `until`, or else the next.
+
+    Its `model` holds the station's fitted `sources`, `mz` and `profiles`.
+    """
+    basis, names = stored_basis(notes, station), notes.document_names(station, FITS)
+    limit = "~" if until is None else named(FITS, until)
+    before = [name for name in names if name < limit]
+    for name in [*reversed(before), *names[len(before) :]]:
+        start = parse_time(name.removeprefix(FITS))
+        stamp = stored_stamp(notes, station, start)
+        if basis and stamp and stamp.basis == basis.digest:
+            return stored_fit(notes, station, start)
+    return None
+
+
+def reach(basis: Basis) -> int:
+    """How far a bin can affect which windows there are: a short record's one window spans two."""
+    return 2 * basis.settings.window_length
+
+
+def planned_windows(ctx: Context, basis: Basis, start: int, end: int) -> list[Planned]:
+    """The windows that the whole record has over a span, from the bins near it alone."""
+    import numpy as np
+
+    from ....models.rcmb import plan_windows
+
+    margin = reach(basis) + basis.settings.window_length
+    checksums: dict[int, int] = {}
+    for block in range(*whole_bins(start - margin, end + margin, BLOCK), BLOCK):
+        checksums |= stored_bins(ctx, basis, block)
+    starts = np.array(sorted(checksums), np.int64)
+    planned = []
+    for window in plan_windows(starts, basis.settings):
+        if window.start < end and window.end > start:
+            bins = starts[slice(*np.searchsorted(starts, window))].tolist()
+            contents = basis.digest, window, [(time, checksums[time]) for time in bins]
+            planned.append(Planned(window, bins, digest(contents)))
+    return planned
+
+
+def read_spectra(ctx: Context, basis: Basis, start: int, end: int) -> "Spectra":
+    """The bins that start in a span."""
+    from .spectra import spectra_of
+
+    settings, cycle = basis.settings, duration(basis.cycle) if basis.cycle else 0
+    samples = ctx.samples(settings.feed, start - cycle, end + settings.step + cycle)
+    return spectra_of(samples, settings, basis.cycle).between(start, end)
+
+
+def record_span(ctx: Context, feed_name: str) -> Span:
+    """Where the feed has samples or the station has rows."""
+    feed = ctx.feed(feed_name)
+    spans = [(feed.first, feed.last)] if feed else []
+    spans += filter(None, [ctx.store.results.extent("oa_sources", ctx.owner)])
+    return min((span[0] for span in spans), default=0), max((span[1] for span in spans), default=0)
+
+
+@lru_cache(maxsize=64)
+def _decode_basis(body: bytes) -> Basis:
+    return msgspec.msgpack.decode(body, type=Basis)

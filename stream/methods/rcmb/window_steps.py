@@ -1,0 +1,213 @@
+"""What rolling rCMB keeps up to date behind its table: profiles, closed bins and window fits."""
+
+import zlib
+from collections.abc import Iterable, Iterator
+from functools import lru_cache
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import msgspec
+import numpy as np
+from msgspec import structs
+
+from ....connectors.data.times import format_time, whole_bins
+from ....models.settings import duration
+from ...engine.context import Context
+from ...engine.step import Change, Step, Task
+from . import state
+from .config import RcmbConfig
+from .state import BASIS, BINS, BLOCK, DISCOVERED, FITS, STAMPS, Basis, named
+
+if TYPE_CHECKING:
+    from ....models.rcmb import Spectra
+
+_encode = msgspec.msgpack.encode
+
+
+class AdoptProfiles(Step):
+    """Pins the settings and profiles in the store, so that every process works from the same."""
+
+    name = "rcmb_profiles"
+    reads = ("samples", "documents")
+
+    def touched(self, ctx: Context, change: Change) -> Iterator[Task]:
+        name = ctx.station.rcmb.feed
+        if change.part in (name, DISCOVERED) and (feed := ctx.feed(name)):
+            start = min(max(change.start, feed.first), feed.last - 1)
+            yield Task(start, start + 1)
+
+    def tick(self, ctx: Context) -> Iterator[Task]:
+        if ctx.station.rcmb.profiles or ctx.document(BASIS):
+            yield Task(0, 1)
+
+    def run(self, ctx: Context, task: Task) -> None:
+        settings = ctx.station.rcmb
+        try:
+            profiles = _profiles(ctx, settings)
+        except (ValueError, OSError) as error:
+            kept = "; the profiles read earlier stay in use" if ctx.document(BASIS) else ""
+            ctx.health("rcmb.profiles", "error", f"{error}{kept}")
+            if not kept:
+                ctx.health("oa_sources", "error", f"rcmb.profiles cannot be used: {error}")
+            return
+        ctx.health("rcmb.profiles", None)
+        if profiles is None:
+            ctx.put_document(BASIS, None)
+            _report_no_profiles(ctx)
+            return
+        if not ctx.feed(settings.feed):
+            ctx.health("oa_sources", "waiting", f"needs spectra from feed {settings.feed}")
+            ctx.put_document(BASIS, None)
+            return
+        # Where the file lies changes no result.
+        settings = structs.replace(settings, profiles=None)
+        basis = Basis(settings, ctx.station.instrument(settings.feed).cycle, profiles)
+        ctx.put_document(BASIS, _encode(structs.replace(basis, digest=state.digest(basis))))
+
+    def settings(self, ctx: Context) -> object:
+        return ctx.station.rcmb
+
+
+class CloseBins(Step):
+    """Lists the closed bins with a checksum each, which tells when a window must be refitted."""
+
+    name = "rcmb_bins"
+    reads = ("samples", "documents")
+    after = ("rcmb_profiles",)
+
+    def touched(self, ctx: Context, change: Change) -> Iterator[Task]:
+        return spectra_touched(ctx, change)
+
+    def run(self, ctx: Context, task: Task) -> None:
+        if not (basis := state.stored_basis(ctx.store.notes, ctx.owner)):
+            return
+        spectra = state.read_spectra(ctx, basis, task.start, task.end)
+        closed = spectra.take(spectra.end <= ctx.closed(basis.settings.feed))
+        fresh = dict(zip(closed.start.tolist(), _checksums(closed), strict=True))
+        for block in range(*whole_bins(task.start, task.end, BLOCK), BLOCK):
+            old = state.stored_bins(ctx, basis, block)
+            bins = {time: old[time] for time in old if not task.start <= time < task.end}
+            bins |= {time: fresh[time] for time in fresh if block <= time < block + BLOCK}
+            body = _encode(state.Bins(basis.digest, dict(sorted(bins.items())))) if bins else None
+            ctx.put_document(named(BINS, block), body, block, block + BLOCK)
+
+    def chunk(self, ctx: Context, part: str) -> int:
+        return 3 * BLOCK
+
+
+class FitWindows(Step):
+    """A task is the place on the grid where a window starts."""
+
+    name = "rcmb_windows"
+    reads = ("documents",)
+    after = ("rcmb_bins",)
+    background = True
+
+    def touched(self, ctx: Context, change: Change) -> Iterator[Task]:
+        # Its own stamps count too: the bins may have changed back while a fit was under way.
+        if not change.part.startswith((BINS, STAMPS)):
+            return
+        if not (basis := state.stored_basis(ctx.store.notes, ctx.owner)):
+            return
+        shift, reach = basis.settings.shift_length, state.reach(basis)
+        if change.part.startswith(STAMPS):
+            start, end = change.start, change.start + 1
+        else:
+            start, end = whole_bins(change.start - reach, change.end + reach, shift)
+        wanted = {p.window.start: p.input for p in state.planned_windows(ctx, basis, start, end)}
+        for place in range(start, end, shift):
+            stamp = state.stored_stamp(ctx.store.notes, ctx.owner, place)
+            if wanted.get(place) != (stamp and stamp.input):
+                yield Task(place, place + basis.settings.window_length)
+
+    def run(self, ctx: Context, task: Task) -> None:
+        from ....models.rcmb import ProfileSet, try_window
+
+        if not (basis := state.stored_basis(ctx.store.notes, ctx.owner)):
+            return
+        place, span = task.start, (task.start, task.start + state.reach(basis))
+        near = state.planned_windows(ctx, basis, place, place + 1)
+        planned = next((p for p in near if p.window.start == place), None)
+        old = state.stored_stamp(ctx.store.notes, ctx.owner, place)
+        if planned and old and old.input == planned.input:
+            return
+        stamp, fit, problem = None, None, ""
+        if planned:
+            spectra = state.read_spectra(ctx, basis, *planned.window)
+            spectra = spectra.take(np.isin(spectra.start, planned.bins))
+            profiles = ProfileSet.from_document(basis.profiles)
+            outcome = try_window(spectra, profiles, planned.window, basis.settings)
+            fit, problem = (None, outcome) if isinstance(outcome, str) else (outcome.to_bytes(), "")
+            stamp = _encode(state.Stamp(basis.digest, planned.input, problem))
+        ctx.put_document(named(STAMPS, place), stamp, *span)
+        ctx.put_document(named(FITS, place), fit, *span)
+        if problem:
+            message = f"the window from {format_time(place)} was not fitted: {problem}"
+            ctx.health("rcmb windows", "warning", message)
+        elif old and old.problem:
+            ctx.health("rcmb windows", None)
+
+
+def is_of_spectra(ctx: Context, change: Change) -> bool:
+    return (change.table, change.part) == ("samples", ctx.station.rcmb.feed)
+
+
+def spectra_touched(ctx: Context, change: Change) -> Iterator[Task]:
+    """The bins that a change of the feed's samples, or of the basis, reaches."""
+    of_basis = (change.table, change.part) == ("documents", BASIS)
+    if not of_basis and not is_of_spectra(ctx, change):
+        return
+    basis = state.stored_basis(ctx.store.notes, ctx.owner)
+    settings = basis.settings if basis else ctx.station.rcmb
+    if of_basis or (basis and change.part == settings.feed):
+        cycle = duration(basis.cycle) if basis and basis.cycle else 0
+        start, end = change.start, change.end
+        if of_basis:
+            start, end = state.record_span(ctx, settings.feed)
+        if start < end:
+            yield Task(*whole_bins(start - cycle, end + cycle, settings.step))
+
+
+def _profiles(ctx: Context, settings: RcmbConfig) -> dict[str, Any] | None:
+    if settings.profiles:
+        path = ctx.config.path(settings.profiles)
+        status = path.stat()
+        return _read(path, settings, status.st_mtime_ns, status.st_size)
+    if not (body := ctx.document(DISCOVERED)):
+        return None
+    from ....models.rcmb import ProfileSet
+
+    found = ProfileSet.from_document(msgspec.json.decode(body))
+    return ProfileSet.from_frame(found.columns(), settings.sources).to_document()
+
+
+@lru_cache(maxsize=256)
+def _read(path: Path, settings: RcmbConfig, *_version: int) -> dict[str, Any]:
+    from .spectra import read_profiles
+
+    return read_profiles(path, settings).to_document()
+
+
+def _report_no_profiles(ctx: Context) -> None:
+    feed = ctx.feed(ctx.station.rcmb.feed)
+    if not feed or not has_spectra(ctx.source.feeds.variables(feed)):
+        ctx.health("oa_sources", None)
+    elif ctx.station.discovery.enabled:
+        ctx.health("oa_sources", "waiting", "needs profiles, from discovery or rcmb.profiles")
+    else:
+        ctx.health("oa_sources", "waiting", "needs rcmb.profiles, as discovery is switched off")
+
+
+def has_spectra(variables: Iterable[str]) -> bool:
+    return any(name.removeprefix("org_").isdecimal() for name in variables)
+
+
+def _checksums(spectra: "Spectra") -> Iterator[int]:
+    rest = np.nan_to_num(np.column_stack([spectra.total, spectra.coverage, spectra.share]), nan=-1)
+    for values, errors, others in zip(spectra.values, spectra.errors, rest, strict=True):
+        known = ~np.isnan(values)
+        numbers = np.concatenate([spectra.mz[known], values[known], errors[known], others])
+        yield zlib.crc32(numbers.tobytes())
+
+
+STEPS = (AdoptProfiles(), CloseBins(), FitWindows())

@@ -1,0 +1,152 @@
+"""Table `carbon`: hourly POC and SOC."""
+
+from collections.abc import Iterator
+
+import numpy as np
+from msgspec import structs
+
+from ....connectors.data.results import Results
+from ....connectors.data.times import DAY, FOREVER, HOUR, Span, format_time, whole_bins
+from ....connectors.store.runs.view import LIVE
+from ....models.seasons import local_hours, periods
+from ....models.settings import duration
+from ....models.settings.soc import IONS
+from ...engine.context import Context
+from ...engine.step import Change, Step, Table, Task
+from .config import SocConfig
+
+SHORT_CHANGE = 8 * HOUR
+
+
+class Carbon(Step):
+    """A task with a part redoes only the rows whose group draws on that local hour."""
+
+    name = "carbon"
+    reads = ("aligned",)
+    tables = (Table("carbon", "Primary and secondary organic carbon"),)
+
+    def touched(self, ctx: Context, change: Change) -> Iterator[Task]:
+        settings = ctx.station.soc
+        if change.part not in _feeds(settings) or not (feed := ctx.feed(settings.carbon_feed)):
+            return
+        # A correction may have shortened the feed, so the stored rows count too.
+        stored = ctx.store.results.extent("carbon", ctx.owner) or (feed.first, feed.last)
+        first, last = min(feed.first, stored[0]) - DAY, max(feed.last, stored[1]) + HOUR
+        slack = _slack(ctx)
+        start, end = max(change.start - slack, first), min(change.end + slack, last + DAY)
+        if start >= end:
+            return
+        start, end = whole_bins(start, end, HOUR)
+        if settings.groups == "rolling":
+            low, high = start, end + duration(settings.window)
+        else:
+            low, high = _periods(ctx, start, end)
+        low, high = whole_bins(max(low, first), min(high, last + DAY), HOUR)
+        if (
+            settings.groups == "rolling"
+            and settings.tracer != "auto"
+            and end - start <= SHORT_CHANGE
+        ):
+            hours = local_hours(np.arange(start, end, HOUR), _timezone(ctx))
+            yield from (Task(low, high, str(hour)) for hour in hours)
+        else:
+            yield Task(low, high)
+
+    def run(self, ctx: Context, task: Task) -> None:
+        from ....models.carbon.ratios import convergence_warning
+        from ....models.carbon.split import Scope, split_carbon
+        from .rows import carbon_rows, hourly_rows
+
+        settings = _settings(ctx)
+        scope = Scope(task.start, task.end, int(task.part) if task.part else None)
+        _report_inputs(ctx, settings)
+        rows = Results.empty()
+        if len(ctx.aligned(settings.carbon_feed, task.start, task.end)):
+            low, high = _periods(ctx, task.start, task.end)
+            span = max(low - _slack(ctx), -FOREVER), min(high + _slack(ctx), FOREVER)
+            carbon, ions, wind = (hourly_rows(ctx.aligned(f, *span)) for f in _feeds(settings))
+            split = split_carbon(carbon, ions, wind, settings, _timezone(ctx), scope)
+            rows = carbon_rows(split, _closing(ctx, split.start) <= _closed(ctx))
+            if warning := convergence_warning(split.values):
+                ctx.health(f"carbon from {format_time(task.start)}", "warning", warning)
+        if scope.hour is not None:
+            old = ctx.read("carbon", task.start, task.end)
+            kept = local_hours(old.data.start, _timezone(ctx)) != scope.hour
+            rows = Results.concat(
+                [old.take(kept & ~np.isin(old.data.start, rows.data.start)), rows]
+            )
+        ctx.write("carbon", task.start, task.end, rows)
+
+    def settings(self, ctx: Context) -> object:
+        return _settings(ctx), _timezone(ctx)
+
+    def chunk(self, ctx: Context, part: str) -> int:
+        return FOREVER if ctx.station.soc.groups == "none" else 120 * DAY
+
+    def margin(self, ctx: Context) -> tuple[int, int]:
+        settings = ctx.station.soc
+        if settings.groups == "rolling":
+            return duration(settings.window) + _slack(ctx), _slack(ctx)
+        yearly = settings.groups == "seasons" and len(settings.seasons[0]) == len("MM-DD")
+        reach = 367 * DAY if yearly else FOREVER
+        return reach, reach
+
+
+def _settings(ctx: Context) -> SocConfig:
+    # Sampling takes seconds, which would stall every station.
+    live = ctx.run == LIVE
+    return structs.replace(ctx.station.soc, sampler="quadrature") if live else ctx.station.soc
+
+
+def _feeds(settings: SocConfig) -> tuple[str, str, str]:
+    return settings.carbon_feed, settings.ion_feed, settings.wind_feed
+
+
+def _timezone(ctx: Context) -> str:
+    return ctx.station.timezone or "UTC"
+
+
+def _slack(ctx: Context) -> int:
+    """How far a sample longer than an hour ties hours together."""
+    longest = 0
+    for name in _feeds(ctx.station.soc)[:2]:
+        if feed := ctx.feed(name):
+            cycle = ctx.station.instrument(name).cycle
+            longest = max(longest, feed.longest, duration(cycle) if cycle else 0)
+    return 0 if longest <= HOUR else whole_bins(0, longest, HOUR)[1]
+
+
+def _periods(ctx: Context, start: int, end: int) -> Span:
+    """The span that the groups of these hours are drawn from."""
+    low, high = periods(np.array([start, end - HOUR]), ctx.station.soc, _timezone(ctx))
+    return int(low[0]), int(high[1])
+
+
+def _closed(ctx: Context) -> int:
+    """A station without a wind feed does not wait for one."""
+    return ctx.closed(*(name for name in _feeds(ctx.station.soc) if ctx.feed(name)))
+
+
+def _closing(ctx: Context, start: np.ndarray) -> np.ndarray:
+    """When each row's group is complete. A period without an end does not hold its rows open."""
+    _, end = periods(start, ctx.station.soc, _timezone(ctx))
+    return np.where(end >= FOREVER, start + HOUR, end)
+
+
+def _report_inputs(ctx: Context, settings: SocConfig) -> None:
+    def has(name: str) -> set[str]:
+        return ctx.source.feeds.variables(feed) if (feed := ctx.feed(name)) else set()
+
+    tracers = IONS if settings.tracer == "auto" else (settings.tracer,)
+    if not {"oc", "ec"} <= has(settings.carbon_feed):
+        ctx.health("carbon", "waiting", f"needs oc and ec from feed {settings.carbon_feed}")
+    elif has(settings.ion_feed).isdisjoint(tracers):
+        needed = f"needs {' or '.join(tracers)} from feed {settings.ion_feed}"
+        ctx.health("carbon", "waiting", f"{needed}; soc.ion_feed names another")
+    elif "wd" not in has(settings.wind_feed):
+        ctx.health("carbon", "ok", f"groups use all winds: no wd from feed {settings.wind_feed}")
+    else:
+        ctx.health("carbon", "ok")
+
+
+STEPS = (Carbon(),)

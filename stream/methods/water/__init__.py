@@ -1,0 +1,1 @@
+"""Aerosol water and pH."""

@@ -1,0 +1,54 @@
+"""Hourly aerosol water and pH."""
+
+from collections.abc import Iterator
+
+from ....connectors.data.results import Results
+from ....connectors.data.times import HOUR, whole_bins
+from ...engine.context import Context
+from ...engine.step import Change, Step, Table, Task
+
+WATER = Table("water", "Hourly aerosol liquid water (µg/m³) and pH.")
+
+
+class Water(Step):
+    name = "water"
+    reads = ("aligned",)
+    tables = (WATER,)
+
+    def settings(self, ctx: Context) -> object:
+        return ctx.station.water
+
+    def touched(self, ctx: Context, change: Change) -> Iterator[Task]:
+        config = ctx.station.water
+        if change.part in (config.ion_feed, config.weather_feed) and ctx.feed(config.ion_feed):
+            yield Task(*whole_bins(change.start, change.end, HOUR))
+
+    def run(self, ctx: Context, task: Task) -> None:
+        from .rows import water_rows
+
+        config = ctx.station.water
+        ions = ctx.aligned(config.ion_feed, task.start, task.end)
+        rows = Results.empty()
+        if len(ions):
+            weather = ctx.aligned(config.weather_feed, task.start, task.end)
+            closed = ctx.closed(config.ion_feed, config.weather_feed)
+            rows = water_rows(ions, weather.data, config, closed)
+            self._report(ctx, rows)
+        ctx.write(WATER.name, task.start, task.end, rows)
+
+    def _report(self, ctx: Context, rows: Results) -> None:
+        """Health follows the ion feed's latest hour alone, whatever order hours are run in."""
+        config = ctx.station.water
+        feed = ctx.feed(config.ion_feed)
+        if feed is None or rows.data.end[-1] < feed.last:
+            return
+        if "missing_input" in rows.label("reason")[-1]:
+            needs = (
+                f"so4, no3 and nh4 of {config.ion_feed}, and temp and rh of {config.weather_feed}"
+            )
+            ctx.health(self.name, "waiting", f"the latest hour lacks some of: {needs}")
+        else:
+            ctx.health(self.name, "ok")
+
+
+STEPS = (Water(),)

@@ -1,0 +1,1 @@
+"""From raw samples to checked hourly means, and what is wrong with them."""

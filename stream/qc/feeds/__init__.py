@@ -1,0 +1,1 @@
+"""What is wrong with one feed: silence, its clock, gaps and units."""

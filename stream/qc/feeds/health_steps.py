@@ -1,0 +1,88 @@
+"""Whether each feed is still reporting, and with valid samples."""
+
+from collections.abc import Iterable
+from fnmatch import fnmatchcase
+
+from ....connectors.data.times import HOUR, SECOND, format_duration, format_time
+from ....connectors.store.feeds import Feed
+from ....connectors.store.notes import State
+from ...engine.context import Context
+from ...engine.step import Change, Task
+from .base import FeedStep
+from .silence import feed_state, silence_limit
+from .validity import any_valid, holds_measurement, why_invalid
+
+
+class FeedHealth(FeedStep):
+    """A task without a part is for the whole station."""
+
+    name = "feed_health"
+    reads = ("samples", "aligned")
+
+    def touched(self, ctx: Context, change: Change) -> Iterable[Task]:
+        known, feed = ctx.store.notes.state(ctx.owner, change.part), ctx.feed(change.part)
+        if known is None or feed is None:
+            return [Task(0, 1)]
+        # The clock finds the next silence, and an invalid spell that no hourly mean shows yet.
+        if known == "ok" and (change.table == "samples" or _has_mean(ctx, feed, feed.first)):
+            return []
+        return [Task(0, 1, change.part)]
+
+    def tick(self, ctx: Context) -> Iterable[Task]:
+        return [Task(0, 1)]
+
+    def run(self, ctx: Context, task: Task) -> None:
+        for name, feed in ctx.feeds().items():
+            if task.part in ("", name):
+                state, message = _judge(ctx, feed)
+                ctx.health(name, state, message)
+                _report_idle_calibrations(ctx, feed)
+                ctx.gauge(name, "lag", max(ctx.now - feed.last, 0) / SECOND)
+                ctx.gauge(name, "silent", float(state == "silent"))
+
+
+def _judge(ctx: Context, feed: Feed) -> tuple[State, str]:
+    state = feed_state(ctx.config, ctx.store.notes, feed, ctx.now)
+    limit = silence_limit(ctx.config, feed)
+    if state == "silent":
+        since = f"no sample since {format_time(feed.last)}"
+        return state, f"{since}; expected one within {format_duration(limit)}"
+    if state == "retired":
+        return state, "retired"
+    if not _is_invalid(ctx, feed, limit):
+        return "ok", "reporting"
+    reason = why_invalid(ctx, feed, feed.last - limit)
+    return "invalid", f"no sample has been valid for over {format_duration(limit)}: {reason}"
+
+
+def _is_invalid(ctx: Context, feed: Feed, limit: int) -> bool:
+    try:
+        ctx.station.instrument(feed.instrument)
+    except ValueError:
+        return False  # No longer declared, so there are no checks to judge by.
+    start = feed.last - limit
+    return (
+        feed.first < start and not _has_mean(ctx, feed, start) and not any_valid(ctx, feed, start)
+    )
+
+
+def _has_mean(ctx: Context, feed: Feed, start: int) -> bool:
+    """The newest hourly mean is valid, and begins no earlier than `start`. This is quick."""
+    rows = ctx.aligned(feed.instrument, max(start, feed.last - HOUR), feed.last)
+    return len(rows) > 0 and holds_measurement(ctx, feed, rows.data)
+
+
+def _report_idle_calibrations(ctx: Context, feed: Feed) -> None:
+    """A misspelt variable would otherwise stay uncalibrated without a word."""
+    declared = ctx.station.instruments.get(feed.instrument)
+    patterns = {p for own in (declared.calibrations if declared else ()) for p in own.variables}
+    names = ctx.source.feeds.variables(feed) if patterns else set()
+    idle = sorted(p for p in patterns - names if not any(fnmatchcase(n, p) for n in names))
+    subject = f"{feed.instrument} calibrations"
+    if idle:
+        ctx.health(subject, "warning", f"the feed has no variable {', '.join(idle)} to calibrate")
+    elif ctx.store.notes.state(ctx.owner, subject):
+        ctx.health(subject, None)
+
+
+STEPS = (FeedHealth(),)

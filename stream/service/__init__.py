@@ -1,0 +1,1 @@
+"""`supersite run`: its processes, its outbox, and the relay between hosts."""

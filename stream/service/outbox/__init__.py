@@ -1,0 +1,1 @@
+"""Delivers what steps have queued, to InfluxDB and to alert targets."""
