@@ -9,7 +9,7 @@ from threading import Thread
 import msgspec
 
 from ...connectors.data.times import SECOND, format_time
-from ...connectors.notify import Alert
+from ...connectors.notify import Alert, UnansweredError
 from ...models.settings import duration
 from ..config import Config
 from ..service.outbox.alert_delivery import Sender, alert_senders
@@ -77,4 +77,6 @@ def _deliver(sink: str, sender: Sender, queue: Queue[Alert]) -> None:
                 break
             except (OSError, ValueError) as error:
                 log.warning("%s did not take %s: %s", sink, alert.id, error)
+                if isinstance(error, UnansweredError) and error.timed_out:
+                    break  # It has the alert, and would only be paged again.
                 time.sleep(wait)
