@@ -8,8 +8,17 @@ from pathlib import Path
 
 import pandas as pd
 
-from benchmarks.sources import records, scoring
+from benchmarks.sources import library, records, scoring
 from benchmarks.sources.methods import METHODS
+
+LAUNCH = """
+from pathlib import Path
+from supersite.app.cli import main
+from supersite.models.sources import library
+library.STATISTICS = Path("library.json")
+main()
+"""
+"""The command, with a prior that has not seen the record's own profiles."""
 
 
 def run(record, method, command, folder):
@@ -33,7 +42,8 @@ def main():
         record = records.load(name)
         with tempfile.TemporaryDirectory() as folder:
             record.write(folder)
-            command = [args.command or Path(sys.executable).with_name("supersite")]
+            library.write(Path(folder, "library.json"), without=record.own_profiles)
+            command = [args.command] if args.command else [sys.executable, "-c", LAUNCH]
             for method in args.methods or METHODS:
                 rows.append({"record": name, "method": method})
                 rows[-1] |= run(record, method, command, folder)

@@ -36,9 +36,7 @@ def profiles(library, kinds, rng):
     rows = [rng.choice(np.flatnonzero(library.kind == kind)) for kind in kinds]
     low, high = [(12, 100), (12, 100), (24, 100), (13, 120)][rng.integers(4)]
     chosen = table.loc[rows, (mz >= low) & (mz <= high)]
-    for mass, ratio in {16: 0.04, 17: 0.25, 18: 1}.items():
-        if mass >= low:
-            chosen[f"org_{mass}"] = ratio * chosen.org_44
+    chosen = _tied(chosen)
     own = np.flatnonzero((unit @ unit[rows].T).max(axis=1) > TWINS).tolist()
     return chosen.div(chosen.sum(axis=1), axis=0), own
 
@@ -56,6 +54,7 @@ def spectra(truth, profiles, library, rng):
             other = other.fillna(0).clip(lower=0).to_numpy()
             ratio = (other / other.sum() + 1e-3) / (profile + 1e-3)
             moved *= ratio ** (0.15 * _wander(truth.index, 1, 4 * memory, rng))
+        moved = _tied(pd.DataFrame(moved, columns=profiles.columns)).to_numpy()
         clean += series.to_numpy()[:, None] * moved / moved.sum(axis=1, keepdims=True)
     mz = profiles.columns.str[4:].astype(int).to_numpy()
     noise = rng.choice([0.3, 1, 1, 2])
@@ -66,12 +65,8 @@ def spectra(truth, profiles, library, rng):
     values += (rng.random(clean.shape) < 5e-4) * errors * rng.exponential(15, clean.shape)
     errors *= rng.choice([0.7, 1, 1, 1.4])
     values, errors = (pd.DataFrame(a, truth.index, profiles.columns) for a in (values, errors))
-    for mass, ratio in {16: 0.04, 17: 0.25, 18: 1}.items():
-        if mass in mz:
-            values[f"org_{mass}"] = ratio * values.org_44
-            errors[f"org_{mass}"] = ratio * errors.org_44
     traits = f"drift {drift:.0%} over {memory} h{' and ageing' * ageing}, noise × {noise:g}"
-    return values, errors, traits
+    return _tied(values), _tied(errors), traits
 
 
 def tracers(truth, rng):
@@ -107,6 +102,12 @@ def tracers(truth, rng):
         table[wrong] = table[wrong].mean() * follows / follows.mean() * wander(0.3)
         fault = f"misleading {wrong}"
     return table, f"tracers {fault}"
+
+
+def _tied(frame):
+    """With m/z 16 to 18 computed from m/z 44, as the instrument's software does."""
+    copies = {"org_16": 0.04, "org_17": 0.25, "org_18": 1}
+    return frame.assign(**{name: copies[name] * frame.org_44 for name in copies if name in frame})
 
 
 def _wander(times, count, memory, rng):

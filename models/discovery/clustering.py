@@ -5,8 +5,6 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
-from sklearn.cluster import KMeans
-from sklearn.exceptions import ConvergenceWarning
 
 from ..arrays import Floats, Ints
 
@@ -27,18 +25,17 @@ class Clustering:
         return float(self.silhouettes.mean())
 
 
-def cluster(spectra: Floats, scaling: Floats, classes: int | Floats, seed: int = 0) -> Clustering:
-    """Cluster rows into a number of classes, or from given spectra, whose order is kept.
+def cluster(spectra: Floats, scaling: Floats, classes: int, seed: int = 0) -> Clustering:
+    """Cluster rows into a number of classes.
 
     Each m/z is multiplied by its `scaling`. On unit vectors, squared distance is twice the
     cosine dissimilarity.
     """
+    from sklearn.cluster import KMeans
+    from sklearn.exceptions import ConvergenceWarning
+
     points = _unit(spectra * scaling)
-    means = KMeans(random_state=seed)
-    if isinstance(classes, int):
-        means.set_params(n_clusters=classes, n_init=STARTS)
-    else:
-        means.set_params(n_clusters=len(classes), init=_unit(classes * scaling), n_init=1)
+    means = KMeans(classes, random_state=seed).set_params(n_init=STARTS)
     with warnings.catch_warnings():
         # Identical spectra may fill fewer classes than asked for, which `classes` then shows.
         warnings.simplefilter("ignore", ConvergenceWarning)
@@ -53,8 +50,9 @@ def scan(
     return {k: cluster(spectra, scaling, k, seed) for k in counts if k < len(spectra)}
 
 
-def nearest(spectra: Floats, known: Floats, scaling: Floats) -> Ints:
-    return (_unit(spectra * scaling) @ _unit(known * scaling).T).argmax(axis=1)
+def labelled(spectra: Floats, scaling: Floats, labels: Ints) -> Clustering:
+    """Classes that are known already, with their silhouettes."""
+    return Clustering(labels, _silhouettes(_unit(spectra * scaling), labels))
 
 
 def quartiles(spectra: Floats, silhouettes: Floats) -> Floats:

@@ -1,11 +1,10 @@
-"""Suggested names for sources, from their marker ions."""
-
-from collections import Counter
+"""Names from marker ions alone, for the classes of the published workflow."""
 
 import numpy as np
 
 from ..arrays import Floats, Ints
 from ..rcmb import marker_fractions
+from ..sources import name_sources
 
 
 def suggest_names(mz: Ints, profiles: Floats) -> list[str]:
@@ -18,27 +17,15 @@ def suggest_names(mz: Ints, profiles: Floats) -> list[str]:
     ['HOA']
     """
     f = marker_fractions(mz, profiles)
-    f43, f44, f55, f57, f60 = (f[f"f{mass}"] for mass in (43, 44, 55, 57, 60))
-    if np.isnan(f43 + f44).any():
-        return [f"source_{number + 1}" for number in range(len(profiles))]
-    names = np.select(
+    f44, f55, f57, f60 = (f[f"f{mass}"] for mass in (44, 55, 57, 60))
+    families = np.select(
         [
             (f60 > 0.012) & (f60 > 0.2 * f44),
             (f44 < 0.06) & (f55 > 0.07) & (f55 > 2 * f57),
             (f44 < 0.06) & (f57 > 0.055),
             (f57 > 0.045) & (f44 < 2 * f57),
         ],
-        ["BBOA", "COA", "HOA", "POA"],
+        ["BBOA", "COA", "HOA", "other"],
         "OOA",
     ).tolist()
-    age = f44 / np.maximum(f43, 1e-9)
-    oxygenated = [a for a in np.argsort(age) if names[a] == "OOA"]
-    if len(oxygenated) > 1:
-        names[oxygenated[-1]] = "LV-OOA"
-    if len(oxygenated) > 1 or (oxygenated and age[oxygenated[0]] < 1):
-        names[oxygenated[0]] = "SV-OOA"
-    seen: Counter[str] = Counter()
-    for a, name in enumerate(names):
-        seen[name] += 1
-        names[a] = name if seen[name] == 1 else f"{name}-{seen[name]}"
-    return names
+    return name_sources(families, mz, profiles)

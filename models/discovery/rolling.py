@@ -1,16 +1,18 @@
-"""Unconstrained PMF of one window's resamples, and the first phase of clustering."""
+"""Each window's profiles: from unconstrained PMF of its resamples, or from known contributions."""
 
 from dataclasses import dataclass
 
 import numpy as np
 
 from ..arrays import Floats
-from ..pmf import Bounds, Cells, Options, factorise, random_profiles
+from ..pmf import Options, factorise, random_profiles
 from ..rcmb import Spectra, Window, resample_counts
 from ..rcmb.window_fit import TOLERANCE
 from ..settings.rcmb import RcmbSettings
-from .anchor import Anchor, rotate_towards
-from .clustering import Clustering, cluster, quartiles, scan, summing_to_one
+from .clustering import Clustering, labelled, quartiles, scan, summing_to_one
+
+DRIFT = 0.15
+"""How far a peak is expected to lie from the record's in one window, as a share of itself."""
 
 
 @dataclass(frozen=True)
@@ -24,67 +26,40 @@ class WindowClasses:
     q_ratio: float
 
 
-@dataclass(frozen=True)
-class RollingPmf:
-    """What all windows share. Without an anchor, each resample has a random start."""
+def published_classes(
+    spectra: Spectra, window: Window, factors: int, scaling: Floats, settings: RcmbSettings
+) -> WindowClasses | None:
+    """The first phase of clustering, with a random start for each resample."""
+    part, rng = spectra.take(rows_in(spectra, window)), window.random(settings.seed)
+    if len(np.unique(part.sample)) < 8 * factors:
+        return None
+    cells, options = part.cells(settings), Options(settings.robust, tolerance=TOLERANCE / 10)
+    resampled = [cells._replace(counts=c) for c in resample_counts(part, settings.resamples, rng)]
+    fits = [factorise(one, random_profiles(one, factors, rng), None, options) for one in resampled]
+    q_ratio = float(np.mean([fit.q_robust / fit.q_expected for fit in fits]))
+    profiles = np.vstack([fit.profiles for fit in fits])
+    choices = scan(profiles, scaling, range(2, max(5, factors + 2)), 0)
+    classes = max(choices.values(), key=lambda choice: choice.score, default=None)
+    return classes and WindowClasses(window, _summary(profiles, classes), classes.score, q_ratio)
 
-    spectra: Spectra
-    factors: int
-    anchor: Anchor | None
-    scaling: Floats
-    settings: RcmbSettings
 
-    def fit(self, window: Window) -> WindowClasses | None:
-        """None if the window has too few spectra, or can tell no source from noise."""
-        rows = rows_in(self.spectra, window)
-        part, rng = self.spectra.take(rows), window.random(self.settings.seed)
-        if len(np.unique(part.sample)) < 8 * self.factors:
-            return None
-        cells = part.cells(self.settings)
-        resamples = resample_counts(part, self.settings.resamples, rng)
-        resampled = [cells._replace(counts=counts) for counts in resamples]
-        if self.anchor is None:
-            profiles, q_ratio = self._published(resampled, rng)
-            options = scan(profiles, self.scaling, range(2, max(5, self.factors + 2)), 0)
-            classes = max(options.values(), key=lambda option: option.score, default=None)
-        elif (resolved := self.anchor.resolved(rows)).any():
-            profiles, q_ratio = self._rotated(self.anchor, resolved, cells, resampled, rng)
-            classes = cluster(profiles, self.scaling, self.anchor.simplex.profiles[resolved])
-        else:
-            return None
-        return classes and WindowClasses(
-            window, _summary(profiles, classes), classes.score, q_ratio
-        )
-
-    def _published(self, resampled: list[Cells], rng: np.random.Generator) -> tuple[Floats, float]:
-        options = Options(self.settings.robust, tolerance=TOLERANCE / 10)
-        fits = [
-            factorise(cells, random_profiles(cells, self.factors, rng), None, options)
-            for cells in resampled
-        ]
-        q_ratio = np.mean([fit.q_robust / fit.q_expected for fit in fits])
-        return np.vstack([fit.profiles for fit in fits]), float(q_ratio)
-
-    def _rotated(
-        self,
-        anchor: Anchor,
-        resolved: np.ndarray,
-        cells: Cells,
-        resampled: list[Cells],
-        rng: np.random.Generator,
-    ) -> tuple[Floats, float]:
-        """A source that the window cannot tell keeps the record's profile, and is not reported."""
-        known = np.maximum(anchor.simplex.profiles, 0)
-        free = resolved[:, None]
-        limits = Bounds(np.where(free, 0, known), np.where(free, np.inf, known), False).limits()
-        options = Options(self.settings.robust, -0.99, 10 * TOLERANCE)
-        whole = factorise(cells, known, limits, options)
-        fits = [factorise(part, whole.profiles, limits, options) for part in resampled]
-        targets = anchor.simplex.draw(len(fits), rng)
-        weights = (cells.precision**2).mean(axis=1)
-        rotated = rotate_towards(np.array([fit.profiles for fit in fits]), targets, weights)
-        profiles = summing_to_one(rotated[:, resolved].reshape(-1, len(weights)))
-        return profiles, whole.q_robust / whole.q_expected
+def drifted_classes(
+    spectra: Spectra, window: Window, g: Floats, f: Floats, model_error: float, scaling: Floats
+) -> WindowClasses:
+    """The window's spectra regressed on the record's contributions g, near its profiles f."""
+    rows = rows_in(spectra, window)
+    part, g, k = spectra.take(rows), g[rows], len(f)
+    weights = np.nan_to_num(part.widened(model_error, g @ f).errors ** -2)
+    residual = np.nan_to_num(part.values - g @ f)
+    gram = (weights.T @ (g[:, :, None] * g[:, None]).reshape(len(g), -1)).reshape(-1, k, k)
+    gram += np.eye(k) / (DRIFT * (f.T + 0.01 * f.mean()))[:, :, None] ** 2
+    change = np.linalg.solve(gram, ((weights * residual).T @ g)[..., None])[..., 0].T
+    profiles = summing_to_one(np.maximum(f + change, 0))
+    scaled = (residual - g @ change) / part.errors
+    freedom = max(np.count_nonzero(weights) - g.size - f.size, 1)
+    silhouette = labelled(profiles, scaling, np.arange(k)).score
+    members = np.repeat(profiles[:, None], 3, axis=1)
+    return WindowClasses(window, members, silhouette, float(np.nansum(scaled**2) / freedom))
 
 
 def rows_in(spectra: Spectra, window: Window) -> slice:

@@ -5,25 +5,25 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ..arrays import Floats, Ints, Times
+from ..arrays import Bools, Floats, Ints, Times
 from ..pmf import apportion
 from ..pmf.batch import in_parallel
-from ..rcmb import ProfileSet, RcmbResult, Spectra, fit_rcmb, plan_windows
-from ..rcmb.balance import left_out_profiles
+from ..rcmb import ProfileSet, RcmbResult, Spectra, Window, fit_rcmb, plan_windows
+from ..rcmb.balance import whole_profiles
+from ..rcmb.overruling import FEWEST_SPECTRA
 from ..settings.discovery import MOST_FACTORS, DiscoverySettings
 from ..settings.rcmb import RcmbSettings
-from .anchor import Anchor, fit_anchor
-from .clustering import Clustering, cluster, nearest, quartiles, scan, summing_to_one
-from .count import Components, find_components
+from ..sources import Posterior, Span, find_span, infer, name_sources
+from ..sources.doubt import posterior_doubt
+from ..sources.naming import families_of
+from .clustering import Clustering, cluster, labelled, quartiles, scan, summing_to_one
 from .naming import suggest_names
-from .rolling import RollingPmf, WindowClasses, rows_in
+from .rolling import WindowClasses, drifted_classes, published_classes
 
-FEWEST_SPECTRA = 32
 FEWEST_WINDOWS = 8
 """A class seen in fewer windows takes its bounds from the resamples within them too."""
-ROTATIONS = 200
-CLEAR_GAP, MOST_DOUBT = 3.0, 0.5
-"""A faint last component is given up if it leaves the rotation in more doubt than this."""
+LEAST_FREEDOM = 0.03
+"""The share of itself by which any peak may move."""
 
 Progress = Callable[[int, int], None]
 
@@ -35,9 +35,10 @@ class Discovery:
     mz: Ints
     """The fitted m/z."""
     settings: DiscoverySettings
-    counted: int
     factors: int
-    components: Components
+    recurrence: Floats
+    needed: float
+    """Both as in `Span`."""
     silhouettes: dict[int, float]
     """The second phase's mean silhouette for each number of classes."""
     windows: tuple[WindowClasses, ...]
@@ -46,34 +47,25 @@ class Discovery:
     centroid_times: Times
     classes: Clustering
     """Each centroid's source, as an index into `profiles.sources`."""
-    rotations: Floats
-    """Plausible other solutions, each as contributions @ rotation. Empty without rotation."""
+    posterior: Posterior | None
+    """Its sources are those of `profiles`. None for the published workflow."""
 
     @property
     def reason(self) -> str:
         """What was found, and why so many."""
-        names, strength = self.profiles.sources, self.components.strength
+        names, last = self.profiles.sources, self.recurrence[-1]
         if self.settings.factors:
             why = f"{self.factors} factors were asked for"
         elif not self.settings.rotate:
             why = f"that many classes of {self.factors}-factor solutions have the best silhouette"
-        elif self.factors < self.counted:
-            why = f"{self.counted} components stand out, but the record cannot tell so many apart"
+        elif last >= self.needed:
+            why = "more would stand out, but discovery.max_factors or the record's size allows none"
         else:
-            last, following = strength[self.factors - 1 : self.factors + 1]
             why = (
-                f"component {self.factors} has {last:,.1f} times the variance of the noise, and "
-                f"the next, with {following:,.1f}, is no separate source"
+                f"the strongest pattern left has {last:.1f} times the variance of the next on "
+                f"other days, and a source needs {self.needed:.1f}"
             )
         return f"Found {len(names)} source{'s' * (len(names) > 1)} ({', '.join(names)}): {why}."
-
-    def rotation_errors(self, contributions: Floats) -> Floats:
-        """The standard deviation that doubt about the rotation gives (sample, source) values."""
-        if not len(self.rotations):
-            return np.full(contributions.shape, np.nan)
-        change = self.rotations - np.eye(contributions.shape[1])
-        moments = np.einsum("dia,dja->ija", change, change) / len(change)
-        return np.sqrt(np.einsum("ni,ija,nj->na", contributions, moments, contributions))
 
 
 def discover(
@@ -84,54 +76,59 @@ def discover(
     workers: int | None = None,
     progress: Progress | None = None,
 ) -> Discovery:
-    """Count the sources, run rolling PMF, rotate, cluster in two phases, and name the classes.
+    """Count the sources, find their rotation and name them, or run the published workflow.
 
     `spectra` must come from `prepare_spectra` with the same `rcmb` settings.
     """
     settings, rcmb = settings or DiscoverySettings(), rcmb or RcmbSettings()
     spectra, fitted = _usable(spectra, settings, rcmb)
     core, windows = spectra.select(fitted), plan_windows(spectra.start, rcmb)
-    size = min(max(settings.max_factors, settings.factors or 0) + 2, len(core.mz) - 1)
-    components = find_components(
-        core.values, core.errors, [rows_in(core, w) for w in windows], size
+    span = find_span(
+        core.values, core.errors, min(settings.max_factors, _most(core)), settings.factors
     )
-    counted = settings.factors or components.count(min(settings.max_factors, _most(core)))
-    factors, anchor = counted, None
-    for factors in range(counted, 0, -1) if settings.rotate else ():
-        anchor = fit_anchor(core.cells(rcmb), core.start, components, factors, rcmb.robust)
-        clear = components.gaps[factors - 1] >= CLEAR_GAP
-        if settings.factors or clear or anchor.simplex.doubt < MOST_DOUBT:
-            break
-
+    factors, posterior = len(span.basis), None
     scaling = np.power(core.mz, settings.mass_scaling, dtype=np.float64)
-    rolling, found = RollingPmf(core, factors, anchor, scaling, rcmb), []
-    for done, classes in enumerate(in_parallel(rolling.fit, windows, workers), 1):
+    if settings.rotate:
+        rng = np.random.default_rng(rcmb.seed)
+        posterior = infer(span, core.mz, core.start, spectra.summed, core.tracer_series, rng)
+    cells = core.widened(span.model_error, span.scores @ span.basis).cells(rcmb)
+    g = apportion(cells, posterior.profiles, robust=rcmb.robust) if posterior else np.empty(0)
+
+    def classes_of(window: Window) -> WindowClasses | None:
+        if posterior:
+            return drifted_classes(core, window, g, posterior.profiles, span.model_error, scaling)
+        return published_classes(core, window, factors, scaling, rcmb)
+
+    found = []
+    for done, classes in enumerate(in_parallel(classes_of, windows, workers), 1):
         found += [classes] if classes else []
         if progress:
             progress(done, len(windows))
     if not found:
-        raise ValueError(
-            f"no {rcmb.window} window has {8 * factors} spectra that stand out from their noise"
-        )
+        raise ValueError(f"no {rcmb.window} window has {8 * factors} spectra")
 
     members = np.concatenate([window.quartiles for window in found])
     centroids = summing_to_one(members[:, 1])
     options = scan(centroids, scaling, range(2, MOST_FACTORS + 1), 0)
-    classes, ranges = _second_phase(members, options, rolling, settings.factors)
-    profiles, order, mass = _profile_set(spectra, fitted, ranges, rcmb)
+    if posterior:
+        classes = labelled(centroids, scaling, np.arange(len(centroids)) % factors)
+        profiles = _rotated_set(spectra, fitted, span, posterior, g, centroids)
+    else:
+        classes = _second_phase(centroids, options, scaling, settings.factors)
+        profiles, classes = _published_set(spectra, fitted, members, classes, rcmb)
     return Discovery(
         profiles=profiles,
         mz=core.mz,
         settings=settings,
-        counted=counted,
         factors=factors,
-        components=components,
+        recurrence=span.recurrence,
+        needed=span.needed,
         silhouettes={count: option.score for count, option in options.items()},
         windows=tuple(found),
         centroids=centroids,
         centroid_times=np.array([sum(w.window) // 2 for w in found for _ in w.quartiles]),
-        classes=replace(classes, labels=np.argsort(order)[classes.labels]),
-        rotations=_rotations(anchor, mass, rcmb.seed)[:, order][:, :, order],
+        classes=classes,
+        posterior=posterior,
     )
 
 
@@ -144,9 +141,7 @@ def apportion_discovered(
     progress: Progress | None = None,
 ) -> RcmbResult:
     """Rolling rCMB on discovered profiles, with the doubt about their rotation in its errors."""
-    result = fit_rcmb(spectra, found.profiles, rcmb, workers=workers, progress=progress)
-    doubt = np.nan_to_num(found.rotation_errors(result.rows.contributions))
-    return replace(result, rows=replace(result.rows, errors=np.hypot(result.rows.errors, doubt)))
+    return fit_rcmb(spectra, found.profiles, rcmb, workers=workers, progress=progress)
 
 
 def _usable(
@@ -178,37 +173,31 @@ def _most(core: Spectra) -> int:
     return min(len(np.unique(core.sample)) // 8, (len(core.mz) - 4) // 2)
 
 
+def _rotated_set(
+    spectra: Spectra, fitted: Bools, span: Span, posterior: Posterior, g: Floats, drifted: Floats
+) -> ProfileSet:
+    """The bounds leave room for drift. The doubt about the rotation goes beside them."""
+    centre, free = posterior.profiles, max(span.model_error, LEAST_FREEDOM)
+    low, high = np.quantile(drifted.reshape(-1, *centre.shape), [0.25, 0.75], axis=0)
+    ranges = (
+        centre,
+        np.minimum(low, centre * max(1 - free, 0)),
+        np.maximum(high, centre * (1 + free)),
+    )
+    names = tuple(name_sources(families_of(posterior), spectra.mz[fitted], centre))
+    doubt = posterior_doubt(posterior, names, np.eye(len(names)))
+    values, low, high = _over_all_mz(spectra, fitted, np.array(ranges), g)[0]
+    return ProfileSet(names, spectra.mz, values, low, high, doubt=doubt)
+
+
 def _second_phase(
-    members: Floats, options: dict[int, Clustering], rolling: RollingPmf, asked: int | None
-) -> tuple[Clustering, Floats]:
-    """The classes of all windows' centroids, and the quartiles of each."""
-    centroids = summing_to_one(members[:, 1])
-    if rolling.anchor is not None:
-        return _anchored_classes(members, rolling.anchor, rolling.scaling)
+    centroids: Floats, options: dict[int, Clustering], scaling: Floats, asked: int | None
+) -> Clustering:
     if asked or not options:
-        count = min(asked or len(centroids), len(centroids))
-        classes = cluster(centroids, rolling.scaling, count)
+        classes = cluster(centroids, scaling, min(asked or len(centroids), len(centroids)))
     else:
         classes = max(options.values(), key=lambda option: option.score)
-    classes = replace(classes, labels=np.searchsorted(classes.classes, classes.labels))
-    return classes, np.array([_ranges(members, classes, label) for label in classes.classes])
-
-
-def _anchored_classes(
-    members: Floats, anchor: Anchor, scaling: Floats
-) -> tuple[Clustering, Floats]:
-    """A source that few windows can tell keeps the record's profile, and its doubt as bounds."""
-    centroids, known = summing_to_one(members[:, 1]), anchor.simplex.profiles
-    seen = np.unique(nearest(centroids, known, scaling))
-    classes = cluster(centroids, scaling, known[seen])
-    classes = replace(classes, labels=seen[classes.labels])
-    draws = np.maximum(anchor.simplex.draw(ROTATIONS, np.random.default_rng(0)), 0)
-    ranges = np.quantile(draws, [0.25, 0.5, 0.75], axis=0).swapaxes(0, 1)
-    for label in classes.classes:
-        ranges[label] = _ranges(members, classes, label)
-    rare = np.bincount(classes.labels, minlength=len(known)) < FEWEST_WINDOWS
-    ranges[rare, 1] = np.maximum(known[rare], 0)
-    return classes, ranges
+    return replace(classes, labels=np.searchsorted(classes.classes, classes.labels))
 
 
 def _ranges(members: Floats, classes: Clustering, label: int) -> Floats:
@@ -221,27 +210,30 @@ def _ranges(members: Floats, classes: Clustering, label: int) -> Floats:
     return np.array([low, centre, high])
 
 
-def _profile_set(
-    spectra: Spectra, fitted: np.ndarray, ranges: Floats, rcmb: RcmbSettings
-) -> tuple[ProfileSet, Ints, Floats]:
-    """Named profiles over all m/z, their order by size, and their mass over their fitted mass."""
+def _published_set(
+    spectra: Spectra, fitted: Bools, members: Floats, classes: Clustering, rcmb: RcmbSettings
+) -> tuple[ProfileSet, Clustering]:
+    """The classes' medians and quartiles, and the classes, both from the largest source down."""
+    ranges = np.array([_ranges(members, classes, label) for label in classes.classes])
     centre = summing_to_one(ranges[:, 1])
     g = apportion(spectra.select(fitted).cells(rcmb), centre, robust=rcmb.robust)
-    unknown = np.full((len(centre), np.count_nonzero(~fitted)), np.nan)
-    rest = left_out_profiles(spectra.select(~fitted), g, unknown)
     # Medians need not sum to one, nor quartiles enclose a profile that does.
     low, high = np.minimum(ranges[:, 0], centre), np.maximum(ranges[:, 2], centre)
-    full = np.empty((3, len(centre), len(fitted)))
-    full[:, :, fitted] = centre, low, high
-    full[:, :, ~fitted] = full[:, :, fitted].sum(axis=2, keepdims=True) * rest
-    mass = full[0].sum(axis=1)
+    full, mass = _over_all_mz(spectra, fitted, np.array([centre, low, high]), g)
     order = np.argsort(-g.mean(axis=0) * mass, kind="stable")
-    names = suggest_names(spectra.mz[fitted], centre[order])
-    return ProfileSet(tuple(names), spectra.mz, *(full / mass[:, None])[:, order]), order, mass
+    names = tuple(suggest_names(spectra.mz[fitted], centre[order]))
+    values, low, high = full[:, order]
+    profiles = ProfileSet(names, spectra.mz, values, low, high)
+    return profiles, replace(classes, labels=np.argsort(order)[classes.labels])
 
 
-def _rotations(anchor: Anchor | None, mass: Floats, seed: int) -> Floats:
-    if anchor is None:
-        return np.empty((0, len(mass), len(mass)))
-    draws = anchor.simplex.draw(ROTATIONS, np.random.default_rng(seed))
-    return anchor.simplex.profiles @ np.linalg.pinv(draws) * mass / mass[:, None]
+def _over_all_mz(
+    spectra: Spectra, fitted: Bools, ranges: Floats, g: Floats
+) -> tuple[Floats, Floats]:
+    """Profiles and their two bounds with the left-out m/z, and their mass over the fitted mass."""
+    unknown = np.full((g.shape[1], len(fitted)), np.nan)
+    whole = whole_profiles(spectra, fitted, g, ranges[0], unknown)
+    full = ranges.sum(axis=2, keepdims=True) * whole
+    full[:, :, fitted] = ranges
+    mass = whole.sum(axis=1)
+    return full / mass[:, None], mass

@@ -3,7 +3,7 @@
 from .balance import Apportioned, SourceModel
 from .diagnostics import marker_fractions, unexplained_sources
 from .profiles import ProfileSet
-from .rolling import RcmbResult, combine_windows, fit_rcmb, try_window
+from .rolling import RcmbResult, combine_windows, fit_rcmb, source_names, try_window
 from .spectra import Spectra, prepare_spectra
 from .window_fit import WindowFit, apportion_spectra, fit_window
 from .windows import Window, closing_times, plan_windows, resample_counts
@@ -25,6 +25,7 @@ __all__ = [
     "plan_windows",
     "prepare_spectra",
     "resample_counts",
+    "source_names",
     "try_window",
     "unexplained_sources",
 ]

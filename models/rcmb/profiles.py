@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
@@ -13,6 +13,7 @@ from ..pmf.constraints import ProfileTable
 from ..settings.rcmb import RcmbSettings
 from .spectra import signal_names
 
+A_VALUE = 0.3
 RESERVED = ("start", "end", "org", "org_ratio", "residual", "coverage", "status", "q_ratio")
 _MZ = re.compile(r"(?:org|m/?[zq]|amu)?[ _.]*(?:m/?z)?[ _]*(\d{1,4})(?:[.,]0+)?", re.IGNORECASE)
 
@@ -26,6 +27,10 @@ class ProfileSet:
     values: Floats
     low: Floats
     high: Floats
+    soft: bool = False
+    """Nobody chose the bounds, so the data may overrule them."""
+    doubt: Floats | None = None
+    """What the discovery of this set left open: see `sources.doubt`."""
 
     def __post_init__(self) -> None:
         for name in self.sources:
@@ -44,34 +49,40 @@ class ProfileSet:
 
     @classmethod
     def from_frame(
-        cls, frame: Any, sources: Sequence[str] | None = None, a_value: float = 0.3
+        cls, frame: Any, sources: Sequence[str] | None = None, a_value: float | None = None
     ) -> Self:
         """From a table of `variable`, a column a source, and optional `_low` and `_high` columns.
 
-        An element without bounds may move by `a_value` of itself. An m/z that is blank for any
-        chosen source is left out.
+        An element without bounds may move by `a_value` of itself. With neither bounds nor an
+        `a_value` the set is soft. An m/z that is blank for any chosen source is left out.
 
         >>> ProfileSet.from_frame({"variable": ["org_43", "org_44"], "OOA": [0.2, 0.8]}).low
         array([[0.14, 0.56]])
         """
-        table = ProfileTable.from_frame(frame, sources, a_value)
+        table = ProfileTable.from_frame(frame, sources, A_VALUE if a_value is None else a_value)
+        written = ProfileTable.from_frame(frame, sources, np.nan)
+        soft = a_value is None and bool(np.isnan([written.low, written.high]).all())
         names, values, low, high = table.sources, table.values, table.low, table.high
         for a in np.flatnonzero(np.isnan(values).all(axis=1)):
             raise ValueError(f"the profiles have no values for {names[a]}")
         mz = np.array([_mass(label) for label in table.variables], np.int64)
         known = np.flatnonzero(~np.isnan(values).any(axis=0))
         known = known[np.argsort(mz[known])]
-        return cls(names, mz[known], values[:, known], low[:, known], high[:, known])
+        return cls(names, mz[known], values[:, known], low[:, known], high[:, known], soft)
 
     @classmethod
     def from_document(cls, document: Mapping[str, Any]) -> Self:
         arrays = (np.array(document[key], np.float64) for key in ("values", "low", "high"))
-        return cls(tuple(document["sources"]), np.array(document["mz"], np.int64), *arrays)
+        values, low, high = arrays
+        mz, soft = np.array(document["mz"], np.int64), document.get("soft", False)
+        doubt = np.array(document["doubt"]) if "doubt" in document else None
+        return cls(tuple(document["sources"]), mz, values, low, high, soft, doubt)
 
     def to_document(self) -> dict[str, Any]:
         """Plain lists, for JSON. `from_document` ignores keys added to them."""
         arrays = {key: getattr(self, key).tolist() for key in ("mz", "values", "low", "high")}
-        return {"sources": list(self.sources), **arrays}
+        arrays |= {} if self.doubt is None else {"doubt": self.doubt.tolist()}
+        return {"sources": list(self.sources), "soft": self.soft, **arrays}
 
     def columns(self) -> dict[str, Any]:
         """The table that `from_frame` reads."""
@@ -102,11 +113,16 @@ class ProfileSet:
         sums = self.at(mz, self.values).sum(axis=1, keepdims=True)
         for a in np.flatnonzero(sums <= 0):
             raise ValueError(f"the profile of {self.sources[a]} is zero at every fitted m/z")
-        scaled = type(self)(
-            self.sources, self.mz, self.values / sums, self.low / sums, self.high / sums
+        scaled = replace(
+            self, values=self.values / sums, low=self.low / sums, high=self.high / sums
         )
         scaled.bounds(mz).limits(self.sources)
         return scaled
+
+    def loosened(self) -> Self:
+        """With bounds twice as far from the values."""
+        low, high = (2 * bound - self.values for bound in (self.low, self.high))
+        return replace(self, low=np.maximum(low, 0), high=high)
 
     def bounds(self, mz: Ints) -> Bounds:
         return Bounds(self.at(mz, self.low), self.at(mz, self.high))

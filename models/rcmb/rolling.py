@@ -9,6 +9,7 @@ import numpy as np
 from ..arrays import Floats, Ints
 from ..pmf.batch import in_parallel
 from ..settings.rcmb import RcmbSettings
+from ..sources.doubt import SUMS, sum_members, variances
 from .balance import Apportioned
 from .diagnostics import UnexplainedSource, marker_fractions, unexplained_sources
 from .profiles import ProfileSet
@@ -29,10 +30,12 @@ class RcmbResult:
     skipped: dict[Window, str]
     """Windows that could not be fitted, and why."""
     errors_estimated: bool
+    tracers: dict[str, Floats]
+    """Each tracer's value in each row."""
 
     @property
     def sources(self) -> tuple[str, ...]:
-        return self.given.sources
+        return source_names(self.windows)
 
     @property
     def markers(self) -> dict[str, Floats]:
@@ -42,6 +45,26 @@ class RcmbResult:
     def unexplained(self) -> list[UnexplainedSource]:
         rows = self.rows
         return unexplained_sources(rows.start, rows.repeating, rows.excess_mz, self.settings)
+
+    @property
+    def mean_errors(self) -> dict[str, Floats]:
+        """Of the means of `sources` and of the `sums`: the part of the errors that bins share."""
+        k, total = len(self.sources), np.zeros(len(self.sources) + len(SUMS))
+        for fit in self.windows:
+            model, g = fit.model, fit.rows.contributions.mean(axis=0, keepdims=True)
+            own = [*map(self.sources.index, model.sources), *range(k, len(total))]
+            shared = variances(model.doubt, g)[0] if len(model.doubt) else 0
+            total[own] += np.sqrt((model.spread * g.sum()) ** 2 + shared) / len(self.windows)
+        return {"sources": total[:k], "sums": total[k:]}
+
+    def correlations(self, tracer: str) -> Floats:
+        """Pearson's r of a tracer with each source."""
+        known = ~np.isnan(self.tracers[tracer])
+        series = np.column_stack([self.tracers[tracer], self.rows.contributions])[known]
+        series = series - series.mean(axis=0)
+        sizes = np.linalg.norm(series, axis=0)
+        series /= np.where(sizes > 0, sizes, np.nan)
+        return series[:, 0] @ series[:, 1:]
 
     def contribution_columns(self) -> dict[str, Any]:
         rows = self.rows
@@ -88,7 +111,8 @@ def fit_rcmb(
         raise ValueError(skipped[windows[0]])
     rows, estimated = combine_windows(fits), bool(spectra.estimated.any())
     mz, mean = mean_profiles(fits)
-    return RcmbResult(profiles, settings, rows, mz, mean, tuple(fits), skipped, estimated)
+    tracers = spectra.take(np.isin(spectra.start, rows.start)).tracer_series
+    return RcmbResult(profiles, settings, rows, mz, mean, tuple(fits), skipped, estimated, tracers)
 
 
 def try_window(
@@ -101,9 +125,18 @@ def try_window(
         return str(error)
 
 
+def source_names(fits: Sequence[WindowFit]) -> tuple[str, ...]:
+    """The given sources, which every window has, then those that some have added."""
+    everywhere = [
+        name for name in fits[0].model.sources if all(name in f.model.sources for f in fits)
+    ]
+    return (*everywhere, *sorted({n for fit in fits for n in fit.model.sources} - set(everywhere)))
+
+
 def combine_windows(fits: Sequence[WindowFit]) -> Apportioned:
     """Each bin's mean over the windows that hold it. Its error adds the spread between them."""
-    parts = [fit.rows for fit in sorted(fits, key=lambda fit: fit.window)]
+    sources, fits = source_names(fits), sorted(fits, key=lambda fit: fit.window)
+    parts = [fit.rows.spread_over(fit.model.sources, sources) for fit in fits]
     joined = Apportioned(
         *(np.concatenate([getattr(part, f.name) for part in parts]) for f in fields(Apportioned))
     )
@@ -116,17 +149,21 @@ def combine_windows(fits: Sequence[WindowFit]) -> Apportioned:
     averaged = ("contributions", "org", "org_ratio", "q_ratio", "variation", "repeating")
     means = {name: mean(getattr(joined, name)) for name in averaged}
     between = joined.contributions - np.repeat(means["contributions"], counts, axis=0)
-    return replace(joined.take(first), errors=np.sqrt(mean(joined.errors**2 + between**2)), **means)
+    errors = np.sqrt(mean(joined.errors**2 + between**2))
+    sum_errors = np.sqrt(mean(joined.sum_errors**2 + (between @ sum_members(sources)) ** 2))
+    return replace(joined.take(first), errors=errors, sum_errors=sum_errors, **means)
 
 
 def mean_profiles(fits: Sequence[WindowFit]) -> tuple[Ints, Floats]:
     """The m/z of any window, and the profiles weighted by each source's mass in each window."""
     mz = np.unique(np.concatenate([fit.model.mz for fit in fits]))
-    total, weight = np.zeros((2, len(fits[0].model.sources), len(mz)))
+    sources = source_names(fits)
+    total, weight = np.zeros((2, len(sources), len(mz)))
     for fit in fits:
         mass = fit.rows.contributions.sum(axis=0)[:, None] + 1e-30
-        columns = np.searchsorted(mz, fit.model.mz)
-        total[:, columns] += mass * fit.model.profiles
-        weight[:, columns] += mass
-    mean = total / weight
+        rows = np.array([sources.index(name) for name in fit.model.sources])
+        own = np.ix_(rows, np.searchsorted(mz, fit.model.mz))
+        total[own] += mass * fit.model.profiles
+        weight[own] += mass
+    mean = total / np.maximum(weight, 1e-300)
     return mz, mean / mean.sum(axis=1, keepdims=True)

@@ -11,7 +11,7 @@ from ..alignment import align
 from ..arrays import Bools, Floats, Ints, Times
 from ..pmf import Cells, prepare
 from ..settings import MINUTE
-from ..settings.rcmb import RcmbSettings
+from ..settings.rcmb import TRACERS, RcmbSettings
 
 TOTAL = "org"
 _SIGNAL = re.compile(r"org_(\d+)")
@@ -35,6 +35,8 @@ class Spectra:
     """Equal for bins that one long sample fills."""
     estimated: Bools
     """Rows with errors that the feed did not state."""
+    tracers: Floats
+    """A column for each of `TRACERS`."""
 
     def __len__(self) -> int:
         return len(self.start)
@@ -42,6 +44,16 @@ class Spectra:
     @property
     def variables(self) -> tuple[str, ...]:
         return signal_names(self.mz)
+
+    @property
+    def tracer_series(self) -> dict[str, Floats]:
+        columns = zip(TRACERS, self.tracers.T, strict=True)
+        return {name: column for name, column in columns if not np.isnan(column).all()}
+
+    @property
+    def summed(self) -> Floats:
+        """The sum over m/z, with the mean spectrum standing in for missing cells."""
+        return np.where(np.isnan(self.values), self._expected(), self.values).sum(axis=1)
 
     def take(self, rows: Any) -> Self:
         by_row = (field.name for field in fields(self) if field.name != "mz")
@@ -55,6 +67,22 @@ class Spectra:
         """The bins that start in [start, end), and only the m/z measured in them."""
         part = self.take(slice(*np.searchsorted(self.start, [start, end])))
         return part.select(np.count_nonzero(~np.isnan(part.values), axis=0) > 0)
+
+    def with_tracers(self, *tables: tuple[Any, Any, Sequence[str], Floats]) -> Self:
+        """From tables of start, end, variables and values. Of several, a bin takes the mean."""
+        sums, counts = np.zeros(self.tracers.shape), np.zeros(self.tracers.shape)
+        for start, end, variables, values in tables if len(self) else ():
+            bins = align(start, end, variables, values, step=int(self.end[0] - self.start[0]))
+            _, ours, theirs = np.intersect1d(self.start, bins.start, return_indices=True)
+            for name, column in zip(bins.variables, bins.values[theirs].T, strict=True):
+                if name in TRACERS:
+                    sums[ours, TRACERS.index(name)] += np.nan_to_num(column)
+                    counts[ours, TRACERS.index(name)] += ~np.isnan(column)
+        return replace(self, tracers=sums / np.where(counts, counts, np.nan))
+
+    def widened(self, model_error: float, signal: Floats) -> Self:
+        """With a share of each cell's signal added to its error."""
+        return replace(self, errors=np.hypot(self.errors, model_error * signal))
 
     def fitted(self, settings: RcmbSettings) -> Bools:
         """The columns that a fit may use."""
@@ -123,6 +151,7 @@ def prepare_spectra(
         share=bins.share,
         sample=bins.longest_start,
         estimated=np.count_nonzero(unstated, axis=1) > 0,
+        tracers=np.full((len(x), len(TRACERS)), np.nan),
     )
     return spectra.take(~np.isnan(x[:, spectra.fitted(settings)]).all(axis=1))
 

@@ -1,16 +1,19 @@
 """Relaxed chemical mass balance of one window, and of new spectra on its profiles."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
 import msgspec
 import numpy as np
 
 from ..arrays import Bools, Floats, Ints
-from ..pmf import Options, apportion, factorise, prepare
+from ..pmf import Cells, Options, PmfResult, apportion, factorise, prepare
 from ..settings.rcmb import RcmbSettings
-from .balance import Apportioned, SourceModel, balance, left_out_profiles, overall_ratio
+from ..sources.doubt import unchecked_doubt, with_sums
+from ..sources.span import STEADY
+from .balance import Apportioned, SourceModel, balance, overall_ratio, whole_profiles
 from .diagnostics import RESIDUAL_EDGES
+from .overruling import BAD_MISFIT, GOOD_MISFIT, Solution, free_span, misfit, overrule
 from .profiles import ProfileSet
 from .spectra import Spectra
 from .windows import Window, resample_counts
@@ -28,6 +31,16 @@ class WindowFit:
     """Histogram of scaled residuals on `RESIDUAL_EDGES`. The end classes hold the tails."""
     mean_residuals: Floats
     """Mean scaled residual of each fitted m/z."""
+    misfit: float = np.nan
+    """Q within the bounds over Q of free profiles. NaN if the window is too short to tell."""
+    overruled: bool = False
+    """The given profiles served only as a prior."""
+    tracers: dict[str, float] = field(default_factory=dict)
+    """The trust in each tracer that took part."""
+
+    @property
+    def breaks_bounds(self) -> bool:
+        return self.misfit > BAD_MISFIT and not self.overruled
 
     def to_bytes(self) -> bytes:
         return msgspec.msgpack.encode(self, enc_hook=_pack)
@@ -43,7 +56,8 @@ def fit_window(
     """Fit bounded profiles to bootstrap resamples of the spectra within `window`.
 
     Each resample starts from its own random profiles within the bounds, so that their spread
-    holds the rotations that the bounds allow as well as the sampling error.
+    holds the rotations that the bounds allow as well as the sampling error. Soft profiles are
+    overruled unless they clearly fit as well as free ones.
     """
     spectra = spectra.between(*window)
     mz = profiles.fitted_mz(spectra.mz, settings)
@@ -53,25 +67,45 @@ def fit_window(
     if not len(spectra):
         raise ValueError("no spectrum has half of the fitted m/z")
     core = spectra.select(fitted)
-    g, spread, f = _resample(core, profiles, window, settings)
+    span = free_span(core, len(profiles.sources))
+    # With an a-value, cells have the published weights.
+    model_error = span.model_error if span and settings.a_value is None else 0.0
+    cells = (core.widened(model_error, span.scores @ span.basis) if span else core).cells(settings)
+    whole, rng = _bounded_fit(cells, profiles, mz, settings), window.random(settings.seed)
+    if profiles.soft and not span and whole.q_robust > BAD_MISFIT * max(whole.q_expected, 1):
+        # Too few spectra to find the sources anew can still show that the bounds are too tight.
+        profiles = profiles.loosened()
+        whole = _bounded_fit(cells, profiles, mz, settings)
+    ratio = misfit(core, span, whole.contributions, whole.profiles) if span else np.nan
 
-    full = np.empty((len(f), len(fitted)))
-    left_out = spectra.select(~fitted)
-    full[:, fitted] = f
-    full[:, ~fitted] = left_out_profiles(left_out, g, profiles.at(left_out.mz, profiles.values))
-    mass = full.sum(axis=1)
-    residual = (core.values - g @ f) / core.errors
-    g, spread, full = g * mass, spread * mass, full / mass[:, None]
-    typical_spread = spread.sum(axis=0) / max(g.sum(), 1e-300)
-    ratio = overall_ratio(spectra, g @ full)
-    model = SourceModel(profiles.sources, spectra.mz, fitted, full, typical_spread, ratio)
+    # Where profiles drift, wrong ones can fit as well as the right ones.
+    overruled = bool(span and profiles.soft and (ratio > GOOD_MISFIT or span.model_error > STEADY))
+    if span and overruled:
+        found = overrule(spectra, fitted, span, cells, profiles, settings, rng)
+    else:
+        found = _resample(spectra, fitted, cells, whole.profiles, profiles, settings, rng)
+        if profiles.doubt is not None:
+            found = found._replace(doubt=profiles.doubt)
+        elif ratio > BAD_MISFIT or (profiles.soft and not span):
+            found = found._replace(doubt=unchecked_doubt(profiles.sources))
+
+    g, full = found.contributions, found.profiles
+    typical_spread = found.spread.sum(axis=0) / max(g.sum(), 1e-300)
+    model = SourceModel(
+        found.sources, spectra.mz, fitted, full, typical_spread, overall_ratio(spectra, g @ full),
+        model_error, found.doubt,
+    )  # fmt: skip
+    residual = (core.values - g @ full[:, fitted]) / core.errors
     known = ~np.isnan(residual)
     return WindowFit(
         window,
         model,
-        balance(spectra, core.cells(settings), model, g, spread),
+        balance(spectra, cells, model, g, found.spread),
         np.histogram(np.clip(residual[known], *RESIDUAL_EDGES[[0, -1]]), RESIDUAL_EDGES)[0],
         np.nansum(residual, axis=0) / np.maximum(known.sum(axis=0), 1),
+        ratio,
+        overruled,
+        found.tracers,
     )
 
 
@@ -84,9 +118,11 @@ def apportion_spectra(spectra: Spectra, model: SourceModel, settings: RcmbSettin
     spectra = spectra.take(_apportionable(spectra, model.fitted, len(model.sources)))
     core, f = spectra.select(model.fitted), model.profiles[:, model.fitted]
     signal = apportion(prepare(core.values, core.errors), f, robust=False) @ f
-    cells = core.cells(settings, signal)
+    cells = core.widened(model.model_error, signal).cells(settings, signal)
     g = apportion(cells, f, robust=settings.robust)
-    return balance(spectra, cells, model, g, g.sum(axis=1, keepdims=True) * model.spread)
+    # Stored fits of the first format have no spread of sums.
+    spread = model.spread if len(model.spread) > len(f) else model.spread @ with_sums(model.sources)
+    return balance(spectra, cells, model, g, g.sum(axis=1, keepdims=True) * spread)
 
 
 def _apportionable(spectra: Spectra, fitted: Bools, n_sources: int) -> Bools:
@@ -94,18 +130,28 @@ def _apportionable(spectra: Spectra, fitted: Bools, n_sources: int) -> Bools:
     return (2 * measured >= fitted.sum()) & (measured >= n_sources)
 
 
+def _bounded_fit(cells: Cells, profiles: ProfileSet, mz: Ints, settings: RcmbSettings) -> PmfResult:
+    limits = profiles.bounds(mz).limits()
+    centre = np.clip(profiles.at(mz, profiles.values), limits.low, limits.high)
+    return factorise(cells, centre, limits, Options(settings.robust))
+
+
 def _resample(
-    spectra: Spectra, profiles: ProfileSet, window: Window, settings: RcmbSettings
-) -> tuple[Floats, Floats, Floats]:
-    """The mean contributions, their standard deviation and the mean profiles."""
-    cells, limits = spectra.cells(settings), profiles.bounds(spectra.mz).limits()
-    rng = window.random(settings.seed)
-    centre = np.clip(profiles.at(spectra.mz, profiles.values), limits.low, limits.high)
+    spectra: Spectra,
+    fitted: Bools,
+    cells: Cells,
+    whole: Floats,
+    profiles: ProfileSet,
+    settings: RcmbSettings,
+    rng: np.random.Generator,
+) -> Solution:
+    """The mean and spread over resamples. `whole` holds the profiles fitted to all the cells."""
+    limits = profiles.bounds(spectra.mz[fitted]).limits()
+    centre = np.clip(profiles.at(spectra.mz[fitted], profiles.values), limits.low, limits.high)
     options = Options(settings.robust, tolerance=TOLERANCE)
     all_counts = resample_counts(spectra, settings.resamples, rng)
     move = rng.uniform(-1, 1, (settings.resamples, *centre.shape))
     anchors = centre + move * np.minimum(centre - limits.low, limits.high - centre)
-    whole = factorise(cells, centre, limits, Options(settings.robust)).profiles
     width = limits.high - limits.low
     starts = _nearest_rotations(whole, anchors, width)
     fits = [
@@ -113,13 +159,19 @@ def _resample(
         for counts, start in zip(all_counts, starts, strict=True)
     ]
     g = np.array([fit.contributions for fit in fits])
-    mean = g.mean(axis=0)
+    f = np.mean([fit.profiles for fit in fits], axis=0)
+    full = whole_profiles(
+        spectra, fitted, g.mean(axis=0), f, profiles.at(spectra.mz, profiles.values)
+    )
+    mass = full.sum(axis=1)
     # Where bounds or the floor at zero bind, all resamples agree, but not because they are right.
     unbound = apportion(
         cells, _nearest_rotations(whole, centre[None], width)[0], robust=settings.robust
     )
-    spread = np.sqrt(g.var(axis=0, ddof=1) + (unbound - mean) ** 2)
-    return mean, spread, np.mean([fit.profiles for fit in fits], axis=0)
+    columns = mass[:, None] * with_sums(profiles.sources)
+    variance = (g @ columns).var(axis=0, ddof=1) + ((unbound - g.mean(axis=0)) @ columns) ** 2
+    mean, full = g.mean(axis=0) * mass, full / mass[:, None]
+    return Solution(profiles.sources, mean, full, np.sqrt(variance), np.empty(0), {})
 
 
 def _nearest_rotations(f: Floats, anchors: Floats, width: Floats) -> Floats:

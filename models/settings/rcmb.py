@@ -6,6 +6,7 @@ from msgspec import Meta
 
 from . import DAY, Settings, duration
 
+TRACERS = ("bc_ff", "bc_bb", "bc_880", "nox", "co", "so4", "no3", "levoglucosan")
 QUIET = DAY
 """How long the residual must be clean to end an event, so that a nightly source is one event."""
 
@@ -17,8 +18,10 @@ class RcmbSettings(Settings, frozen=True):
     resamples: Annotated[int, Meta(ge=2, le=10_000)] = 100
     seed: Annotated[int, Meta(ge=0)] = 0
     robust: bool = True
-    a_value: Annotated[float, Meta(ge=0, le=10)] = 0.3
-    """How far, as a fraction, an element without stated bounds may move."""
+    a_value: Annotated[float, Meta(ge=0, le=10)] | None = None
+    """How far, as a fraction, an element may move. Unless given, the data may overrule profiles."""
+    tracers: bool = True
+    """Whether black carbon, NOx and the like help to tell the sources apart."""
     sources: tuple[str, ...] | None = None
     """Which columns of the profile file to use. All, unless given."""
     mz_min: int = 12

@@ -50,7 +50,9 @@ def test_sample_opens_whole(version, store_is_lost, tmp_path):
         for table, variable, rows in (("carbon", "soc", 23), ("oa_sources", "HOA", 8)):
             kept = run.read(table, "demo").data.value(variable)
             assert len(kept) == rows
-            assert site.read(table, "demo").data.value(variable) == pytest.approx(kept)
+            # The kept sources had m/z 16 to 18 regressed, where today's follow m/z 44.
+            close = pytest.approx(kept, rel=0.01 if table == "oa_sources" else None)
+            assert site.read(table, "demo").data.value(variable) == close
 
 
 def columns(db):

@@ -1,5 +1,6 @@
 """`supersite fit discover`."""
 
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -17,6 +18,10 @@ def command(
         bool | None,
         typer.Option("--rotate/--no-rotate", help="--no-rotate gives the published workflow."),
     ] = None,
+    tracers: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="Black carbon, NOx, CO, sulfate, nitrate, levoglucosan."),
+    ] = None,
     average: Annotated[str | None, typer.Option(help="Length of a bin [default: 3h].")] = None,
     window: Annotated[str | None, typer.Option(help="Length of a window [default: 30d].")] = None,
     shift: Annotated[str | None, typer.Option(help="Step between windows [default: 10d].")] = None,
@@ -29,11 +34,11 @@ def command(
 ) -> None:
     """Find the sources in organic mass spectra, name them, and apportion the record to them."""
     from ....models.discovery import apportion_discovered, discover
-    from ....stream.methods.rcmb.spectra import spectra_of
     from ...cli.overrides import overridden
     from ...cli.progress import counting
     from ...inputs.checked import FitInputs
     from ..output import write_fit
+    from ..rcmb.spectra import read_spectra
     from .report import discovery_report, discovery_summary, discovery_tables
 
     inputs = FitInputs.of(files, config, station=station, timezone=timezone, date_order=date_order)
@@ -42,8 +47,8 @@ def command(
     rcmb = overridden(
         site.rcmb, average=average, window=window, shift=shift, resamples=resamples, seed=seed
     )
-    spectra = spectra_of(inputs.feed(rcmb.feed), rcmb, site.instrument(rcmb.feed).cycle)
-    with counting("Rolling PMF") as progress:
+    spectra = read_spectra(inputs, rcmb, tracers)
+    with counting("Finding sources") as progress:
         found = discover(spectra, settings, rcmb, progress=progress)
     with counting("Rolling rCMB") as progress:
         result = apportion_discovered(spectra, found, rcmb, progress=progress)

@@ -7,12 +7,12 @@ import numpy as np
 
 from ....connectors.exports.tables import as_datetimes
 from ....models.discovery import Discovery
-from ....models.discovery.count import WITHIN_WINDOWS
 from ....models.rcmb import RcmbResult, marker_fractions
 from ....models.rcmb.spectra import signal_names
+from ....models.sources.kinds import FAMILIES
 from ...report import charts
 from ...report.document import Report
-from ..rcmb.report import add_rcmb, rcmb_summary, rcmb_tables
+from ..rcmb.report import Trust, add_rcmb, rcmb_summary, rcmb_tables
 
 log = logging.getLogger(__name__)
 
@@ -29,12 +29,12 @@ def discovery_tables(found: Discovery, result: RcmbResult) -> dict[str, dict[str
 
 def discovery_summary(found: Discovery, result: RcmbResult) -> dict[str, Any]:
     """The figures of `summary.json`. What the user should know is also logged."""
-    summary, warnings = rcmb_summary(result), _warnings(found, result)
+    summary, warnings = rcmb_summary(result, _trust(found)), _warnings(found, result)
     log.info("%s", found.reason)
     for warning in warnings:
         log.warning(warning)
-    for name, doubt in zip(result.sources, _share_doubt(found, result), strict=True):
-        summary["sources"][name]["share_err"] = doubt
+    for name, evidence in _evidence(found).items():
+        summary["sources"][name]["evidence"] = evidence
     return summary | {
         "method": "discover",
         "factors": found.factors,
@@ -55,33 +55,77 @@ def discovery_report(
     report = Report("Discovered sources of organic aerosol", subtitle, settings)
     for warning in _warnings(found, result):
         report.warning(warning)
-    add_rcmb(report, result, timezone or "UTC")
+    add_rcmb(report, result, timezone or "UTC", _trust(found))
+    _add_names(report, found)
     _add_count(report, found)
-    _add_classes(report, found, result, timezone or "UTC")
+    _add_classes(report, found, timezone or "UTC")
     return report
+
+
+def _trust(found: Discovery) -> Trust:
+    return (
+        {tracer.name: tracer.trust for tracer in found.posterior.tracers} if found.posterior else {}
+    )
+
+
+def _evidence(found: Discovery) -> dict[str, dict[str, Any]]:
+    """What speaks for each source's name."""
+    if not (posterior := found.posterior):
+        return {}
+    evidence = {}
+    for a, name in enumerate(found.profiles.sources):
+        likeness, series = posterior.likeness[a, :-1], posterior.contributions[:, a]
+        evidence[name] = {
+            "probabilities": dict(zip(FAMILIES, posterior.families[a], strict=True)),
+            "most_like": FAMILIES[likeness.argmax()],
+            "cosine": likeness.max(),
+            "autocorrelation": np.corrcoef(series[1:], series[:-1])[0, 1],
+            "tracer_shares": {
+                tracer.name: tracer.shares[a] for tracer in posterior.tracers if tracer.trust > 0.5
+            },
+        }
+    return evidence
+
+
+def _add_names(report: Report, found: Discovery) -> None:
+    if not (evidence := _evidence(found)):
+        return
+
+    def listed(shares: dict[str, float], least: float) -> str:
+        ranked = sorted(shares.items(), key=lambda item: -item[1])
+        return ", ".join(f"{name} {min(p, 1):.0%}" for name, p in ranked if p >= least) or "none"
+
+    rows = evidence.values()
+    report.section(
+        "Evidence for the names",
+        "A name weighs a source's spectrum against published ones, how fast it changes, its share "
+        "and the tracers. A source that is likely none of the known kinds gets a number.",
+    ).table({
+        "source": list(evidence),
+        "probability": [listed(row["probabilities"], 0.05) for row in rows],
+        "spectrum most like": [f"{row['most_like']}, cosine {row['cosine']:.2f}" for row in rows],
+        "r with the bin before": [round(row["autocorrelation"], 2) for row in rows],
+        "share of tracers": [listed(row["tracer_shares"], 0.25) for row in rows],
+    })  # fmt: skip
 
 
 def _add_count(report: Report, found: Discovery) -> None:
     table = _component_columns(found)
-    strength = {"variance / noise": table["strength"]}
-    figures = [
-        charts.bars(table["component"], strength, title="Components", log_y=True, x_label="Rank")
-    ]
+    strength = {"variance over the next": table["strength"]}
+    figures = [charts.bars(table["component"], strength, title="Recurrence", x_label="Source")]
     if scores := found.silhouettes:
         silhouettes = {"mean silhouette": list(scores.values())}
         figures.append(
             charts.bars(list(scores), silhouettes, title="Silhouette", x_label="Classes")
         )
-    titles = ("component", "variance / noise", "ratio to the next", "share within windows")
-    report.section("How many sources", found.reason).figure(*figures).table(
-        dict(zip(titles, table.values(), strict=True)),
-        f"The count is the last component with a ratio of at least {found.components.least_gap:.2g}"
-        f" to the next and a share of at least {WITHIN_WINDOWS} within windows. A lower share "
-        "marks a drifting profile.",
+    report.section("How many sources", found.reason).figure(
+        *figures,
+        caption="Each further source's pattern is found on some days and measured on the others, "
+        f"where a drifting profile does not recur. It counts from {found.needed:.1f}.",
     )
 
 
-def _add_classes(report: Report, found: Discovery, result: RcmbResult, timezone: str) -> None:
+def _add_classes(report: Report, found: Discovery, timezone: str) -> None:
     profiles, classes = found.profiles, found.classes
     members = {name: classes.labels == a for a, name in enumerate(profiles.sources)}
     bounds = {name: (profiles.low[a], profiles.high[a]) for a, name in enumerate(members)}
@@ -94,52 +138,32 @@ def _add_classes(report: Report, found: Discovery, result: RcmbResult, timezone:
         silhouettes[name][slot[rows]] = classes.silhouettes[rows]
     report.section(
         "Classes and their bounds",
-        "Names are suggested from marker ions: check them against tracers and daily cycles. "
         "To keep this set for a station, name profiles.csv as its rcmb.profiles.",
     ).figure(
         charts.profiles(signal_names(profiles.mz), centres, bounds=bounds),
-        caption="Medians and quartiles of each class, which bound the rolling rCMB.",
+        caption="The profiles, and the bounds within which the rolling rCMB lets them drift.",
     ).figure(
         charts.scatter(points, title="Each window's classes", x_label="f43", y_label="f44"),
         charts.lines(times, silhouettes, dots=members, title="Silhouettes", timezone=timezone),
         caption="Fractions here are of the fitted m/z.",
-    ).table({
-        "source": profiles.sources,
-        "windows": [len(np.unique(slot[rows])) for rows in members.values()],
-        "share, %": 100 * result.rows.contributions.mean(axis=0) / result.rows.org.mean(),
-        "doubt from rotation, points": 100 * _share_doubt(found, result),
-    })  # fmt: skip
+    )
 
 
 def _component_columns(found: Discovery) -> dict[str, Any]:
-    components = found.components
-    return {
-        "component": np.arange(1, len(components.strength)),
-        "strength": components.strength[:-1],
-        "gap": components.gaps,
-        "within_windows": components.within_windows[:-1],
-    }
-
-
-def _share_doubt(found: Discovery, result: RcmbResult) -> np.ndarray:
-    means = result.rows.contributions.mean(axis=0, keepdims=True)
-    return found.rotation_errors(means)[0] / result.rows.org.mean()
+    return {"component": np.arange(len(found.recurrence)) + 2, "strength": found.recurrence}
 
 
 def _warnings(found: Discovery, result: RcmbResult) -> list[str]:
     warnings = []
     if not found.settings.rotate:
         warnings.append("Without rotation, sources and shares may be far off although they fit.")
-    weakest = found.components.strength[found.factors - 1]
-    if weakest < 4:
+    if found.factors > 1 and (weakest := found.recurrence[-2]) < 1.5:
         warnings.append(
-            f"Component {found.factors} has only {weakest:.1f} times the variance of the noise, so "
-            "the split between similar sources is poorly known. Try fewer --factors or a longer "
-            "--average."
+            f"The pattern of source {found.factors} hardly recurs ({weakest:.1f}), so the split "
+            "between similar sources is poorly known. Try fewer --factors."
         )
-    if (doubt := np.nan_to_num(_share_doubt(found, result)).max()) > 0.03:
+    if (doubt := result.mean_errors["sources"].max() / result.rows.org.mean()) > 0.1:
         how = f"only to ± {100 * doubt:.0f} points" if doubt < 0.5 else "hardly at all"
-        warnings.append(
-            f"The record fixes the shares {how}. A longer one, or fewer factors, helps."
-        )
+        helps = "A longer one" if _trust(found) else "A longer one, or --tracers,"
+        warnings.append(f"The record fixes single sources' shares {how}. {helps} helps.")
     return warnings

@@ -17,12 +17,17 @@ def command(
     sources: Annotated[
         str | None, typer.Option(metavar="A,B", help="Profile columns to use [default: all].")
     ] = None,
+    tracers: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="Black carbon, NOx, CO, sulfate, nitrate, levoglucosan."),
+    ] = None,
     average: Annotated[str | None, typer.Option(help="Length of a bin [default: 3h].")] = None,
     window: Annotated[str | None, typer.Option(help="Length of a window [default: 30d].")] = None,
     shift: Annotated[str | None, typer.Option(help="Step between windows [default: 10d].")] = None,
     resamples: Annotated[int | None, typer.Option(help="Fits a window [default: 100].")] = None,
     a_value: Annotated[
-        float | None, typer.Option(help="Bounds where the file has none [default: 0.3].")
+        float | None,
+        typer.Option(help="Hard bounds where the file has none [default: the data may overrule]."),
     ] = None,
     seed: Annotated[int | None, typer.Option(help="Seed of all random draws.")] = None,
     station: OptionalStation = None,
@@ -32,12 +37,13 @@ def command(
 ) -> None:
     """Apportion organic mass spectra to known sources by rolling relaxed chemical mass balance."""
     from ....models.rcmb import fit_rcmb
-    from ....stream.methods.rcmb.spectra import read_profiles, spectra_of
+    from ....stream.methods.rcmb.spectra import read_profiles
     from ...cli.overrides import listed, overridden
     from ...cli.progress import counting
     from ...inputs.checked import FitInputs
     from ..output import write_fit
     from .report import rcmb_report, rcmb_summary, rcmb_tables
+    from .spectra import read_spectra
 
     inputs = FitInputs.of(files, config, station=station, timezone=timezone, date_order=date_order)
     settings = overridden(
@@ -48,8 +54,7 @@ def command(
     if not path:
         raise ValueError("give --profiles FILE, or find profiles with `supersite fit discover`")
     given = read_profiles(path, settings)
-    cycle = inputs.site.instrument(settings.feed).cycle
-    spectra = spectra_of(inputs.feed(settings.feed), settings, cycle)
+    spectra = read_spectra(inputs, settings, tracers)
     with counting("Fitting windows") as progress:
         result = fit_rcmb(spectra, given, settings, progress=progress)
     report = rcmb_report(result, inputs.title, inputs.local_zone)

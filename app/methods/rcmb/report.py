@@ -1,6 +1,7 @@
 """The tables, summary and report of a rolling rCMB."""
 
 import logging
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -11,10 +12,14 @@ from ....models.rcmb import RcmbResult, marker_fractions
 from ....models.rcmb.balance import UNEXPLAINED
 from ....models.rcmb.diagnostics import RESIDUAL_EDGES
 from ....models.rcmb.spectra import signal_names
+from ....models.sources import SUMS, sum_members
 from ...report import analyses, charts
 from ...report.document import Report, as_text
 
 _ALIKE = 0.98
+
+Trust = dict[str, float]
+"""In each tracer that helped to find the sources."""
 
 log = logging.getLogger(__name__)
 
@@ -26,11 +31,12 @@ def rcmb_tables(result: RcmbResult) -> dict[str, dict[str, Any]]:
         "contributions.csv": contributions,
         "profiles.csv": result.profile_columns(),
         "diagnostics.csv": times | result.rows.diagnostics(result.sources),
+        "sums.csv": times | _sum_series(result),
         "windows.csv": _window_columns(result),
     }
 
 
-def rcmb_summary(result: RcmbResult) -> dict[str, Any]:
+def rcmb_summary(result: RcmbResult, trust: Trust | None = None) -> dict[str, Any]:
     """The figures of `summary.json`. What the user should know is also logged."""
     rows, table, warnings = result.rows, _source_columns(result), _warnings(result)
     for warning in warnings:
@@ -48,6 +54,18 @@ def rcmb_summary(result: RcmbResult) -> dict[str, Any]:
             name: {key: column[a] for key, column in table.items()}
             for a, name in enumerate(result.sources)
         },
+        "sums": _sums(result),
+        "added_sources": _added(result),
+        "overruled_windows": sum(fit.overruled for fit in result.windows),
+        "misfit": _misfit(result),
+        "model_error": np.mean([fit.model.model_error for fit in result.windows]),
+        "tracers": {
+            name: {
+                "trust": own,
+                "r": dict(zip(result.sources, result.correlations(name), strict=True)),
+            }
+            for name, own in _trust(result, trust).items()
+        },
         **dict(zip(UNEXPLAINED, rows.variation.mean(axis=0)[-2:], strict=True)),
         "unexplained_sources": [
             event._asdict() | {"start": _iso(event.start), "end": _iso(event.end)}
@@ -64,42 +82,134 @@ def rcmb_report(result: RcmbResult, subtitle: str = "", timezone: str | None = N
     return report
 
 
-def add_rcmb(report: Report, result: RcmbResult, timezone: str = "UTC") -> None:
+def add_rcmb(
+    report: Report, result: RcmbResult, timezone: str = "UTC", trust: Trust | None = None
+) -> None:
     """Add the sources, their profiles and cycles, and the diagnostics of the fit."""
     rows, table = result.rows, _source_columns(result)
     series = dict(zip(result.sources, rows.contributions.T, strict=True))
     shares = {
-        name: (f"{share:.0%}", f"{as_text(mean)} {MASS}")
-        for name, share, mean in zip(result.sources, table["share"], table["mean"], strict=True)
+        name: (
+            f"{100 * table['share'][a]:.0f} ± {table['share_err'][a]:.0%}",
+            f"{as_text(table['mean'][a])} {MASS}",
+        )
+        for a, name in enumerate(result.sources)
     }
-    fit = (rows.q_ratio.mean(), f"{len(rows.start):,} bins of {result.settings.average}")
-    report.key_figures({"Organics": (rows.org.mean(), MASS)} | shares | {"Q/Qexp": fit})
+    quality = (rows.q_ratio.mean(), f"{len(rows.start):,} bins of {result.settings.average}")
+    report.key_figures({"Organics": (rows.org.mean(), MASS)} | shares | {"Q/Qexp": quality})
     for warning in _warnings(result):
         report.warning(warning)
     timed: dict[str, Any] = {"timezone": timezone, "y_label": MASS}
     errors = dict(zip(result.sources, rows.errors.T, strict=True))
-    report.section("Sources").figure(
+    report.section("Sources", _how(result)).figure(
         charts.stacked(rows.start, series, overlay={"measured": rows.org}, **timed)
     ).figure(
         charts.lines(rows.start, series, errors=errors, **timed),
-        caption="Bands: one standard deviation, from measurement errors, resamples and windows.",
+        caption="Bands: one standard deviation, from noise, the model's misfit and the profiles.",
     )
+    _add_sums(report, result)
+    _add_tracers(report, result, trust)
     profiles = dict(zip(result.sources, result.profiles, strict=True))
     report.section("Profiles").figure(
         charts.profiles(signal_names(result.mz), profiles),
-        caption="Fractions of each source's mass. The m/z left out of the fit are regressed.",
+        caption="Fractions of each source's mass, with the m/z left out of the fit given back.",
     ).table({"source": result.sources} | {_TITLES.get(key, key): table[key] for key in table})
     analyses.cycles(report, rows.start, rows.start + result.settings.step, series, timezone)
-    markers = [marker_fractions(fit.model.mz, fit.model.profiles) for fit in result.windows]
-    by_source = {
-        name: {key: [window[key][a] for window in markers] for key in markers[0]}
-        for a, name in enumerate(result.sources)
-    }
+    by_source: dict[str, dict[str, list[float]]] = {name: {} for name in result.sources}
+    for fit in result.windows:
+        for key, values in marker_fractions(fit.model.mz, fit.model.profiles).items():
+            for name, value in zip(fit.model.sources, values, strict=True):
+                by_source[name].setdefault(key, []).append(value)
     analyses.oxidation(report, {}, by_source)
     _add_residuals(report, result, timezone)
 
 
-_TITLES = {"mean": f"mean, {MASS}", "o_to_c": "O:C", "h_to_c": "H:C"}
+_TITLES = {
+    "mean": f"mean, {MASS}",
+    "mean_err": f"± {MASS}",
+    "share_err": "± share",
+    "o_to_c": "O:C",
+    "h_to_c": "H:C",
+}
+
+
+def _how(result: RcmbResult) -> str:
+    """What became of profiles that came without bounds."""
+    if not result.given.soft:
+        return ""
+    count, added = sum(fit.overruled for fit in result.windows), _added(result)
+    if not count:
+        return "The given profiles were kept, and only adjusted within bounds."
+    return (
+        f"In {count} of {len(result.windows)} window(s) the given profiles served as a prior, "
+        "and the spectra set the sources' own. A given source that a window does not show is zero "
+        "there." + f" Added to the given sources: {', '.join(added)}." * bool(added)
+    )
+
+
+def _added(result: RcmbResult) -> list[str]:
+    return [name for name in result.sources if name not in result.given.sources]
+
+
+def _add_sums(report: Report, result: RcmbResult) -> None:
+    if sums := _sums(result):
+        table = {"sum": list(sums), "of": [", ".join(own["of"]) for own in sums.values()]}
+        keys = ("mean", "mean_err", "share", "share_err")
+        report.table(
+            table | {_TITLES.get(key, key): [own[key] for own in sums.values()] for key in keys},
+            "Similar sources trade mass, so their sum is known better than their errors suggest.",
+        )
+
+
+def _add_tracers(report: Report, result: RcmbResult, trust: Trust | None) -> None:
+    if not (trusted := _trust(result, trust)):
+        return
+    r = np.array([result.correlations(name) for name in trusted])
+    report.section("Tracers").table(
+        {
+            "tracer": list(trusted),
+            "trust": [f"{p:.0%}" if p else "not used" for p in trusted.values()],
+        }
+        | {
+            f"r with {name}": column.round(2)
+            for name, column in zip(result.sources, r.T, strict=True)
+        },
+        "Trust is the probability that a tracer follows the sources that emit it. Without trust it "
+        "has no say. The correlations of a trusted tracer are no independent check.",
+    )
+
+
+def _trust(result: RcmbResult, trust: Trust | None) -> Trust:
+    """Zero for a tracer that took no part."""
+    used = [trust] if trust else [fit.tracers for fit in result.windows]
+    return {
+        name: float(np.mean([own[name] for own in used if name in own] or 0))
+        for name in result.tracers
+    }
+
+
+def _sums(result: RcmbResult) -> dict[str, dict[str, Any]]:
+    org, series = result.rows.org.mean(), result.rows.sums(result.sources)
+    sums = {}
+    columns = zip(SUMS, result.mean_errors["sums"], sum_members(result.sources).T, strict=True)
+    for name, error, members in columns:
+        if name in series:
+            mean, own = series[name][0].mean(), list(compress(result.sources, members))
+            sums[name] = {"of": own, "mean": mean, "mean_err": error}
+            sums[name] |= {"share": mean / org, "share_err": error / org}
+    return sums
+
+
+def _sum_series(result: RcmbResult) -> dict[str, Any]:
+    columns = {}
+    for name, (values, errors) in result.rows.sums(result.sources).items():
+        columns[name], columns[f"{name}_err"] = values, errors
+    return columns
+
+
+def _misfit(result: RcmbResult) -> float | None:
+    known = [fit.misfit for fit in result.windows if not np.isnan(fit.misfit)]
+    return float(np.median(known)) if known else None
 
 
 def _add_residuals(report: Report, result: RcmbResult, timezone: str) -> None:
@@ -129,14 +239,21 @@ def _source_columns(result: RcmbResult) -> dict[str, Any]:
     means = result.rows.contributions.mean(axis=0)
     explained = result.rows.variation.mean(axis=0)[:-2]
     shares = means / result.rows.org.mean()
-    return {"mean": means, "share": shares, "explained": explained} | result.markers
+    errors = result.mean_errors["sources"]
+    return {
+        "mean": means,
+        "mean_err": errors,
+        "share": shares,
+        "share_err": errors / result.rows.org.mean(),
+        "explained": explained,
+    } | result.markers
 
 
 def _window_columns(result: RcmbResult) -> dict[str, Any]:
     """One row for each source in each window."""
     parts = []
     for fit in result.windows:
-        model, each = fit.model, np.ones(len(result.sources), np.int64)
+        model, each = fit.model, np.ones(len(fit.model.sources), np.int64)
         times = {name: as_datetimes(each * time) for name, time in fit.window._asdict().items()}
         figures = {"bins": each * len(fit.rows.start), "q_ratio": each * fit.rows.q_ratio.mean()}
         sources = {"source": model.sources, "mean": fit.rows.contributions.mean(axis=0)}
@@ -149,6 +266,23 @@ def _warnings(result: RcmbResult) -> list[str]:
         f"The window from {_iso(window.start)} was not fitted: {reason}."
         for window, reason in list(result.skipped.items())[:3]
     ]
+    if broken := [fit.misfit for fit in result.windows if fit.breaks_bounds]:
+        cure = "Try more --factors."
+        if result.given.doubt is None:
+            cure = (
+                "The errors are widened. Widen the bounds, add a missing source, or leave out "
+                "the bounds and --a-value, so that the data may overrule the profiles."
+            )
+        warnings.append(
+            f"The profiles cannot fit these spectra within their bounds: in {len(broken)} of "
+            f"{len(result.windows)} window(s) the misfit is {np.median(broken):.1f} times that of "
+            f"free profiles, so the sources may be far off. {cure}"
+        )
+    if result.given.soft and _misfit(result) is None:
+        warnings.append(
+            "The record is too short to check the profiles, so they are taken on trust and the "
+            "errors are wide."
+        )
     if result.errors_estimated:
         warnings.append("Unstated errors were estimated from the signal and detection limit.")
     ratio = result.rows.org_ratio.mean()

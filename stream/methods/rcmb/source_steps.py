@@ -1,6 +1,6 @@
 """Tables `oa_sources` and `oa_diagnostics`: organic aerosol by source, from rolling rCMB."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -13,7 +13,7 @@ from ...engine.context import Context
 from ...engine.step import Change, Step, Table, Task
 from . import state
 from .state import BINS, FITS, STAMPS, Basis
-from .window_steps import has_spectra, is_of_spectra, spectra_touched
+from .window_steps import has_spectra, spectra_touched
 
 if TYPE_CHECKING:
     from ....models.rcmb import Apportioned, Spectra
@@ -38,7 +38,7 @@ class OaSources(Step):
     def touched(self, ctx: Context, change: Change) -> Iterator[Task]:
         yield from spectra_touched(ctx, change)
         of_fits = change.table == "documents" and change.part.startswith((BINS, STAMPS, FITS))
-        if not of_fits and not is_of_spectra(ctx, change):
+        if not of_fits and change.table != "samples":
             return
         if not (basis := state.stored_basis(ctx.store.notes, ctx.owner)):
             return
@@ -46,11 +46,11 @@ class OaSources(Step):
         if of_fits:
             before = length if change.part.startswith(BINS) else 0
             start, end = change.start - before, change.end + before
-        elif change.part == basis.settings.feed:
+        else:
             # The bins whose last window has just closed.
             start, end = ((time - length) // shift * shift + shift for time in change[3:5])
-        else:
-            return
+            if start == end or change.part not in _needed_feeds(ctx, basis):
+                return
         first, last = state.record_span(ctx, basis.settings.feed)
         if max(start, first) < min(end, last):
             step = basis.settings.step
@@ -79,7 +79,7 @@ class OaSources(Step):
 
 def _from_windows(ctx: Context, basis: Basis, task: Task) -> tuple[list[Results], list[int]]:
     """The rows of the bins whose windows are all up to date, and those bins."""
-    from ....models.rcmb import closing_times, combine_windows
+    from ....models.rcmb import closing_times, combine_windows, source_names
 
     notes, fits, held, waiting = ctx.store.notes, [], set(), set()
     for planned in state.planned_windows(ctx, basis, task.start, task.end):
@@ -94,8 +94,12 @@ def _from_windows(ctx: Context, basis: Basis, task: Task) -> tuple[list[Results]
         return [Results.empty()] * len(TABLES), settled
     rows = combine_windows(fits)
     rows = rows.take(np.isin(rows.start, settled))
-    final = closing_times(rows.start, basis.settings) <= ctx.closed(basis.settings.feed)
-    return _results(rows, basis, final), settled
+    final = closing_times(rows.start, basis.settings) <= ctx.closed(*_needed_feeds(ctx, basis))
+    return _results(rows, source_names(fits), basis, final), settled
+
+
+def _needed_feeds(ctx: Context, basis: Basis) -> list[str]:
+    return [basis.settings.feed, *(state.tracer_feeds(ctx) if basis.uses_tracers else ())]
 
 
 def _apportioned_alone(ctx: Context, basis: Basis, task: Task) -> list[Results]:
@@ -112,7 +116,7 @@ def _apportioned_alone(ctx: Context, basis: Basis, task: Task) -> list[Results]:
     if not (spectra.start >= task.start).any():
         return nothing
     try:
-        rows = _apportion(ctx, basis, spectra)
+        rows, sources = _apportion(ctx, basis, spectra)
     except ValueError as error:
         ctx.health("oa_sources", "error", str(error))
         return nothing
@@ -120,31 +124,45 @@ def _apportioned_alone(ctx: Context, basis: Basis, task: Task) -> list[Results]:
     if newest or ctx.store.notes.state(ctx.owner, "oa_sources") != "ok":
         estimated = "errors are estimated from signal and detection limit, as the feed states none"
         ctx.health("oa_sources", "ok", estimated if spectra.estimated.any() else "")
-    return _results(rows.take(rows.start >= task.start), basis, False)
+    return _results(rows.take(rows.start >= task.start), sources, basis, False)
 
 
-def _apportion(ctx: Context, basis: Basis, spectra: "Spectra") -> "Apportioned":
+def _apportion(
+    ctx: Context, basis: Basis, spectra: "Spectra"
+) -> tuple["Apportioned", Sequence[str]]:
     from ....models.rcmb import ProfileSet, Window, apportion_spectra, fit_window
 
     end = int(spectra.end[-1])
     if fit := state.newest_fit(ctx.store.notes, ctx.owner, end):
         rows = apportion_spectra(spectra, fit.model, basis.settings)
         if len(rows.start):
-            return rows
+            return rows, fit.model.sources
     # No fitted profiles suit these spectra yet, so they get a quick fit of their own.
     quick = structs.replace(basis.settings, resamples=_FIRST_RESAMPLES)
     profiles = ProfileSet.from_document(basis.profiles)
-    return fit_window(spectra, profiles, Window(int(spectra.start[0]), end), quick).rows
+    fit = fit_window(spectra, profiles, Window(int(spectra.start[0]), end), quick)
+    return fit.rows, fit.model.sources
 
 
-def _results(rows: "Apportioned", basis: Basis, final: np.ndarray | bool) -> list[Results]:
-    sources, times = basis.profiles["sources"], (rows.start, rows.start + basis.settings.step)
+def _results(
+    rows: "Apportioned", sources: Sequence[str], basis: Basis, final: np.ndarray | bool
+) -> list[Results]:
+    """An added source has no value where it is zero, as other windows need not know of it."""
+    from ....models.sources import SUMS, sum_members
+
+    given, times = basis.profiles["sources"], (rows.start, rows.start + basis.settings.step)
     values = dict(zip(sources, rows.contributions.T, strict=True)) | {"residual": rows.residual}
     errors = dict(zip(sources, rows.errors.T, strict=True))
-    tables = (
-        Observations.of(*times, values, errors),
-        Observations.of(*times, rows.diagnostics(sources)),
-    )
+    checks, check_errors = rows.diagnostics(sources), {}
+    for name in set(sources) - set(given):
+        known = np.where(values[name] > 0, 1, np.nan)
+        values[name], errors[name] = values[name] * known, errors[name] * known
+        checks[f"explained_{name}"] = checks[f"explained_{name}"] * known
+    always = dict(zip(SUMS, sum_members(given).sum(axis=0) > 0, strict=True))
+    for name, (value, error) in rows.sums(sources).items():
+        known, title = np.where(always[name] | (value > 0), 1, np.nan), name.replace("+", "_")
+        checks[f"sum_{title}"], check_errors[f"sum_{title}"] = value * known, error * known
+    tables = Observations.of(*times, values, errors), Observations.of(*times, checks, check_errors)
     return [Results.of(data, final, rows.coverage) for data in tables]
 
 

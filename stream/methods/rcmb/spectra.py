@@ -1,11 +1,12 @@
 """The inputs of rCMB, from a feed's samples and a profile file."""
 
+from collections.abc import Iterable
 from pathlib import Path
 
 from ....connectors.data.observations import Observations
 from ....models.rcmb import ProfileSet, Spectra, prepare_spectra
 from ....models.settings import duration
-from ....models.settings.rcmb import RcmbSettings
+from ....models.settings.rcmb import TRACERS, RcmbSettings
 
 
 def spectra_of(data: Observations, settings: RcmbSettings, cycle: str | None = None) -> Spectra:
@@ -13,6 +14,14 @@ def spectra_of(data: Observations, settings: RcmbSettings, cycle: str | None = N
     length = duration(cycle) if cycle else None
     return prepare_spectra(
         data.start, data.end, data.variables, data.values, data.errors, settings, length
+    )
+
+
+def with_tracers(spectra: Spectra, feeds: Iterable[Observations]) -> Spectra:
+    """`feeds` are hourly means, of which only the tracers count."""
+    own = (feed.select(name for name in TRACERS if name in feed.variables) for feed in feeds)
+    return spectra.with_tracers(
+        *((t.start, t.end, t.variables, t.values) for t in own if t.variables)
     )
 
 

@@ -6,9 +6,10 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import msgspec
 
-from ....connectors.data.times import DAY, Span, format_time, parse_time, whole_bins
+from ....connectors.data.times import DAY, HOUR, Span, format_time, parse_time, whole_bins
 from ....connectors.store.notes import Notes
 from ....models.settings import duration
+from ....models.settings.rcmb import TRACERS
 from ...engine.context import Context
 from .config import RcmbConfig
 
@@ -27,6 +28,10 @@ class Basis(msgspec.Struct, frozen=True):
     cycle: str | None
     profiles: dict[str, Any]
     digest: str = ""
+
+    @property
+    def uses_tracers(self) -> bool:
+        return self.settings.tracers and self.profiles.get("soft", False)
 
 
 class Bins(msgspec.Struct):
@@ -130,6 +135,26 @@ def read_spectra(ctx: Context, basis: Basis, start: int, end: int) -> "Spectra":
     settings, cycle = basis.settings, duration(basis.cycle) if basis.cycle else 0
     samples = ctx.samples(settings.feed, start - cycle, end + settings.step + cycle)
     return spectra_of(samples, settings, basis.cycle).between(start, end)
+
+
+def measures_tracers(ctx: Context, instrument: str) -> bool:
+    feed = ctx.feed(instrument)
+    names = ctx.source.feeds.variables(feed) if feed else ()
+    # The checks split black carbon by fuel, from any of its wavelengths.
+    return any(name in TRACERS or name.startswith(("bc_", "babs_")) for name in names)
+
+
+def tracer_feeds(ctx: Context) -> list[str]:
+    return [name for name in sorted(ctx.feeds()) if measures_tracers(ctx, name)]
+
+
+def with_station_tracers(ctx: Context, spectra: "Spectra") -> "Spectra":
+    from .spectra import with_tracers
+
+    if not len(spectra):
+        return spectra
+    span = whole_bins(int(spectra.start[0]), int(spectra.end[-1]), HOUR)
+    return with_tracers(spectra, (ctx.aligned(name, *span).data for name in tracer_feeds(ctx)))
 
 
 def record_span(ctx: Context, feed_name: str) -> Span:

@@ -19,7 +19,7 @@ from .config import RcmbConfig
 from .state import BASIS, BINS, BLOCK, DISCOVERED, FITS, STAMPS, Basis, named
 
 if TYPE_CHECKING:
-    from ....models.rcmb import Spectra
+    from ....models.rcmb import Spectra, WindowFit
 
 _encode = msgspec.msgpack.encode
 
@@ -72,17 +72,26 @@ class CloseBins(Step):
     """Lists the closed bins with a checksum each, which tells when a window must be refitted."""
 
     name = "rcmb_bins"
-    reads = ("samples", "documents")
+    reads = ("samples", "aligned", "documents")
     after = ("rcmb_profiles",)
 
     def touched(self, ctx: Context, change: Change) -> Iterator[Task]:
-        return spectra_touched(ctx, change)
+        yield from spectra_touched(ctx, change)
+        basis = (
+            state.stored_basis(ctx.store.notes, ctx.owner) if change.table == "aligned" else None
+        )
+        if basis and basis.uses_tracers and state.measures_tracers(ctx, change.part):
+            start, end = whole_bins(change.start, change.end, basis.settings.step)
+            feed = ctx.feed(basis.settings.feed)
+            if feed and start < min(feed.closed, feed.last) and end > feed.first:
+                yield Task(start, end)
 
     def run(self, ctx: Context, task: Task) -> None:
         if not (basis := state.stored_basis(ctx.store.notes, ctx.owner)):
             return
         spectra = state.read_spectra(ctx, basis, task.start, task.end)
         closed = spectra.take(spectra.end <= ctx.closed(basis.settings.feed))
+        closed = state.with_station_tracers(ctx, closed) if basis.uses_tracers else closed
         fresh = dict(zip(closed.start.tolist(), _checksums(closed), strict=True))
         for block in range(*whole_bins(task.start, task.end, BLOCK), BLOCK):
             old = state.stored_bins(ctx, basis, block)
@@ -135,10 +144,13 @@ class FitWindows(Step):
         if planned:
             spectra = state.read_spectra(ctx, basis, *planned.window)
             spectra = spectra.take(np.isin(spectra.start, planned.bins))
+            spectra = state.with_station_tracers(ctx, spectra) if basis.uses_tracers else spectra
             profiles = ProfileSet.from_document(basis.profiles)
             outcome = try_window(spectra, profiles, planned.window, basis.settings)
             fit, problem = (None, outcome) if isinstance(outcome, str) else (outcome.to_bytes(), "")
             stamp = _encode(state.Stamp(basis.digest, planned.input, problem))
+            if not isinstance(outcome, str) and _is_newest(ctx, place):
+                _report_bounds(ctx, outcome)
         ctx.put_document(named(STAMPS, place), stamp, *span)
         ctx.put_document(named(FITS, place), fit, *span)
         if problem:
@@ -146,6 +158,22 @@ class FitWindows(Step):
             ctx.health("rcmb windows", "warning", message)
         elif old and old.problem:
             ctx.health("rcmb windows", None)
+
+
+def _is_newest(ctx: Context, place: int) -> bool:
+    return named(STAMPS, place) >= max(ctx.document_names(STAMPS), default="")
+
+
+def _report_bounds(ctx: Context, fit: "WindowFit") -> None:
+    if not fit.breaks_bounds:
+        ctx.health("rcmb bounds", None)
+        return
+    ctx.health(
+        "rcmb bounds",
+        "warning",
+        f"the profiles' bounds do not fit the spectra from {format_time(fit.window.start)}: the "
+        f"misfit is {fit.misfit:.1f} times that of free profiles, so the sources may be far off",
+    )
 
 
 def is_of_spectra(ctx: Context, change: Change) -> bool:
@@ -178,7 +206,9 @@ def _profiles(ctx: Context, settings: RcmbConfig) -> dict[str, Any] | None:
     from ....models.rcmb import ProfileSet
 
     found = ProfileSet.from_document(msgspec.json.decode(body))
-    return ProfileSet.from_frame(found.columns(), settings.sources).to_document()
+    if settings.sources:
+        found = ProfileSet.from_frame(found.columns(), settings.sources)
+    return found.to_document()
 
 
 @lru_cache(maxsize=256)
@@ -203,7 +233,8 @@ def has_spectra(variables: Iterable[str]) -> bool:
 
 
 def _checksums(spectra: "Spectra") -> Iterator[int]:
-    rest = np.nan_to_num(np.column_stack([spectra.total, spectra.coverage, spectra.share]), nan=-1)
+    rest = np.column_stack([spectra.total, spectra.coverage, spectra.share, spectra.tracers])
+    rest = np.nan_to_num(rest, nan=-1)
     for values, errors, others in zip(spectra.values, spectra.errors, rest, strict=True):
         known = ~np.isnan(values)
         numbers = np.concatenate([spectra.mz[known], values[known], errors[known], others])

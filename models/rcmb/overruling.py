@@ -1,0 +1,88 @@
+"""Given profiles as a prior: whether a window's spectra overrule them, and what follows."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ..arrays import Bools, Floats
+from ..pmf import Cells, apportion
+from ..pmf.solver import OUTLIER
+from ..settings.rcmb import RcmbSettings
+from ..sources import Span, find_span, infer
+from ..sources.doubt import posterior_doubt
+from ..sources.naming import assign
+from .balance import whole_profiles
+from .profiles import ProfileSet
+from .spectra import Spectra
+
+GOOD_MISFIT, BAD_MISFIT = 1.1, 1.5
+FEWEST_SPECTRA, FEWEST_IONS = 32, 12
+
+
+class Solution(NamedTuple):
+    """A window's sources over the whole spectrum."""
+
+    sources: tuple[str, ...]
+    contributions: Floats
+    profiles: Floats
+    spread: Floats
+    """Of each source and then each sum, between resamples."""
+    doubt: Floats
+    tracers: dict[str, float]
+
+
+def free_span(core: Spectra, given: int) -> Span | None:
+    """What the spectra show with no profiles given, if they are enough to show it."""
+    samples, scaled = len(np.unique(core.sample)), np.nan_to_num(core.values / core.errors)
+    if samples < FEWEST_SPECTRA or len(core.mz) < FEWEST_IONS:
+        return None
+    if scaled.sum() <= 5 * np.linalg.norm(scaled):
+        return None
+    most = min(max(given + 2, 6), samples // 8, (len(core.mz) - 4) // 2)
+    return find_span(core.values, core.errors, most)
+
+
+def misfit(core: Spectra, span: Span, g: Floats, f: Floats) -> float:
+    """Robust Q/Qexp of g @ f over that of the span, both with the model's error."""
+    free = span.scores @ span.basis
+    errors = core.widened(span.model_error, free).errors
+    ratios = []
+    for model, rank in ((g @ f, len(f)), (free, len(span.basis))):
+        size = np.abs(np.nan_to_num((core.values - model) / errors))
+        freedom = max(np.count_nonzero(~np.isnan(errors)) - rank * sum(size.shape), 1)
+        ratios.append(max((size * np.minimum(size, OUTLIER)).sum() / freedom, 0.01))
+    return float(ratios[0] / ratios[1])
+
+
+def overrule(
+    spectra: Spectra,
+    fitted: Bools,
+    span: Span,
+    cells: Cells,
+    profiles: ProfileSet,
+    settings: RcmbSettings,
+    rng: np.random.Generator,
+) -> Solution:
+    """Find the window's own sources, and report them under the given names."""
+    mz, given = spectra.mz[fitted], profiles.at(spectra.mz, profiles.values)
+    posterior = infer(
+        span, mz, spectra.start, spectra.summed, spectra.tracer_series, rng,
+        given=(profiles.sources, given[:, fitted]), chains=3, sweeps=160,
+    )  # fmt: skip
+    sources, parts = assign(posterior, profiles.sources, given[:, fitted])
+    g = apportion(cells, posterior.profiles, robust=settings.robust)
+    unknown = np.full((len(parts), len(fitted)), np.nan)
+    found = whole_profiles(spectra, fitted, g, posterior.profiles, unknown)
+    # A given source that the window does not show keeps its profile.
+    full = (parts.T * (g.mean(axis=0) + 1e-30)) @ found
+    unseen = np.flatnonzero(parts.sum(axis=0) == 0)
+    full[unseen] = np.nan_to_num(given[unseen])
+    doubt = posterior_doubt(posterior, sources, parts)
+    return Solution(
+        sources,
+        g * found.sum(axis=1) @ parts,
+        full / full.sum(axis=1, keepdims=True),
+        np.zeros((len(g), len(doubt))),
+        doubt,
+        {tracer.name: tracer.trust for tracer in posterior.tracers},
+    )

@@ -1,0 +1,16 @@
+"""Sources of organic aerosol from all the evidence: spectra, published profiles and tracers."""
+
+from .doubt import SUMS, sum_members
+from .naming import name_sources
+from .posterior import Posterior, infer
+from .span import Span, find_span
+
+__all__ = [
+    "SUMS",
+    "Posterior",
+    "Span",
+    "find_span",
+    "infer",
+    "name_sources",
+    "sum_members",
+]

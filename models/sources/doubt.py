@@ -1,0 +1,81 @@
+"""Errors that all bins share: those of the rotation, of the names and of the model itself.
+
+A doubt holds a matrix M for each source and then for each of `SUMS`. In a bin with the
+contributions g, that source or sum has the variance g M g.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from ..arrays import Floats
+from .kinds import FAMILIES, family_named
+from .posterior import Posterior
+
+SUMS = {
+    "OOA": ("OOA",),
+    "HOA+COA": ("HOA", "COA"),
+    "BBOA": ("BBOA",),
+    "POA": ("HOA", "COA", "BBOA", "CCOA"),
+}
+ROTATION = 1.4
+NAME = 1.0
+UNMODELLED = 0.02
+"""As a share of the organics: what is left on records whose rotation seems certain."""
+UNSEEN = 0.04
+"""Likewise, for a given source that a window does not show."""
+SPLIT = 0.3
+"""The share of a family that may belong to a member that the window cannot tell apart."""
+UNCHECKED = 0.3, 0.08
+"""Of a source and of all organics, where profiles from elsewhere were taken on trust."""
+
+
+def sum_members(sources: Sequence[str]) -> Floats:
+    """(source, sum): 1 where a source's name makes it part of a sum."""
+    return np.array([[family_named(s) in own for own in SUMS.values()] for s in sources], float)
+
+
+def with_sums(sources: Sequence[str]) -> Floats:
+    """(source, source or sum)."""
+    return np.hstack([np.eye(len(sources)), sum_members(sources)])
+
+
+def variances(doubt: Floats, g: Floats) -> Floats:
+    return np.maximum(np.einsum("nca,na->nc", np.tensordot(g, doubt, (1, 1)), g), 0)
+
+
+def posterior_doubt(posterior: Posterior, sources: Sequence[str], parts: Floats) -> Floats:
+    """For `sources`, each made of the `parts` (found source, source) of those found."""
+    k, columns = len(parts), with_sums(sources)
+    counted = parts @ columns
+    change = (posterior.rotations - np.eye(k)) @ counted
+    doubt = ROTATION**2 * np.einsum("dic,djc->cij", change, change) / len(change)
+
+    families = [family_named(name) for name in sources]
+    wider = [("HOA", "COA") if f in ("HOA", "COA") else (f,) for f in families]
+    groups = np.array([[f in own for own in (*wider, *SUMS.values())] for f in FAMILIES], float)
+    belongs = posterior.families @ groups
+    kin = np.array([[f in own for own in (*wider, *SUMS.values())] for f in families], float)
+    inside = parts @ kin
+    # A source counted in may not belong, and one of another name may.
+    wrong = counted * (1 - belongs) + (1 - inside) * belongs
+    wrong[:, : len(sources)] *= np.array(families) != "other"
+    doubt += (NAME * wrong.T[:, :, None]) ** 2 * np.eye(k) + UNMODELLED**2
+
+    for a in np.flatnonzero(parts.sum(axis=0) == 0):
+        doubt[np.flatnonzero(columns[a] * (counted.sum(axis=0) == 0))] += UNSEEN**2
+        if families[a] != "other":
+            doubt[np.flatnonzero(kin[a, : len(sources)])] += SPLIT**2 * np.outer(
+                *[inside[:, a]] * 2
+            )
+    # From the found sources to the reported ones, each found one at its mean part of them.
+    means = np.maximum(posterior.contributions.mean(axis=0), 1e-300)
+    own = parts * means[:, None] / np.maximum(means @ parts, 1e-300)
+    own += (parts.sum(axis=1) == 0)[:, None] * means[:, None] / max((means @ parts).sum(), 1e-300)
+    return own.T @ doubt @ own
+
+
+def unchecked_doubt(sources: Sequence[str]) -> Floats:
+    own, of_all = UNCHECKED
+    columns = with_sums(sources).T
+    return own**2 * columns[:, :, None] * np.eye(len(sources)) + of_all**2

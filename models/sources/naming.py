@@ -1,0 +1,81 @@
+"""Names for sources, where the evidence supports one."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+import numpy as np
+from scipy.optimize import linear_sum_assignment
+
+from ..arrays import Floats, Ints
+from .kinds import FAMILIES, family_named
+from .posterior import Posterior
+
+LIKELY = 0.4
+ALIKE = 0.4
+"""The least cosine to a published profile. Below it a spectrum is like none of them."""
+VERY_ALIKE = 0.8
+_COMMON = np.array([[f == g or {f, g} == {"HOA", "COA"} for f in FAMILIES] for g in FAMILIES])
+
+
+def families_of(posterior: Posterior, alike: float = ALIKE) -> list[str]:
+    """Each source's likeliest family, or `other`. Traffic and cooking vouch for each other."""
+    chances = posterior.families @ _COMMON
+    best = (chances + 1e-3 * posterior.families).argmax(axis=1)
+    return [
+        FAMILIES[f] if chances[a, f] >= LIKELY and posterior.likeness[a, f] >= alike else "other"
+        for a, f in enumerate(best)
+    ]
+
+
+def name_sources(families: Sequence[str], mz: Ints, profiles: Floats) -> list[str]:
+    """Oxygenated sources rank by f44 over f43, and one of no known family gets a number.
+
+    >>> profiles = np.array([[1, 3], [1, 0], [1, 1]])
+    >>> name_sources(["OOA", "other", "OOA"], np.array([43, 44]), profiles)
+    ['LV-OOA', 'source_2', 'SV-OOA']
+    """
+    if not np.isin([43, 44], mz).all():
+        return [f"source_{a + 1}" for a in range(len(families))]
+    names = [f"source_{a + 1}" if name == "other" else name for a, name in enumerate(families)]
+    age = profiles[:, mz == 44][:, 0] / np.maximum(profiles[:, mz == 43][:, 0], 1e-9)
+    oxygenated = [a for a in np.argsort(age) if names[a] == "OOA"]
+    if len(oxygenated) > 1:
+        names[oxygenated[-1]] = "LV-OOA"
+    if len(oxygenated) > 1 or (oxygenated and age[oxygenated[0]] < 1):
+        names[oxygenated[0]] = "SV-OOA"
+    seen: Counter[str] = Counter()
+    for a, name in enumerate(names):
+        seen[name] += 1
+        names[a] = name if seen[name] == 1 else f"{name}-{seen[name]}"
+    return names
+
+
+def assign(
+    posterior: Posterior, names: Sequence[str], profiles: Floats
+) -> tuple[tuple[str, ...], Floats]:
+    """The given sources and any added ones, and which of them each found source is part of.
+
+    An OOA more than were given joins the most similar. A source of a family that was not given
+    is added if it is clearly one. Any other is part of none, and so of the residual.
+    """
+    found, given = posterior.profiles, posterior.given_families
+    cosines = found @ profiles.T
+    cosines /= np.outer(np.linalg.norm(found, axis=1), np.linalg.norm(profiles, axis=1))
+    family = families_of(posterior)
+    clear = families_of(posterior, VERY_ALIKE)
+    related = np.array([[own == other != "other" for other in given] for own in family])
+    fits = related | (posterior.given >= LIKELY) & (np.array(family) == "other")[:, None]
+    fits |= cosines > 0.995
+    pairs = zip(*linear_sum_assignment(-(fits * (1 + posterior.given + cosines))), strict=True)
+    target: dict[int, str] = {int(a): names[int(b)] for a, b in pairs if fits[a, b]}
+    for a in range(len(found)):
+        if a in target or clear[a] == "other":
+            continue
+        if clear[a] == "OOA" and related[a].any():
+            target[a] = names[int((related[a] * cosines[a]).argmax())]
+        elif clear[a] not in (*given, *map(family_named, names)):
+            target[a] = clear[a]
+    sources = (*names, *sorted(set(target.values()) - set(names)))
+    return sources, np.array(
+        [[target.get(a) == s for s in sources] for a in range(len(found))]
+    ) * 1.0

@@ -1,0 +1,89 @@
+"""What tracers say of the sources.
+
+A tracer is taken as a sum over sources, each with its own emission ratio, plus a background,
+times a factor that wanders. In the span that is one regression, which no rotation changes. A
+rotation only shares the tracer out, and each kind of source is expected to take a certain share.
+"""
+
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from ..arrays import Floats
+from ..settings.rcmb import TRACERS
+from .span import Span
+
+_MAIN, _PART, _SOME, _LEAK, _NONE = (0.85, 0.25), (0.45, 0.3), (0.15, 0.2), (0.05, 0.08), (0, 0.03)
+_LITTLE = (0.0, 0.1)
+# The mean and standard deviation of the share of HOA, COA, BBOA, CCOA, LO-OOA, MO-OOA and any
+# other source in the tracer's mean, then of a steady background's.
+SHARES = {
+    "bc_ff": (_MAIN, _NONE, _LEAK, _SOME, _NONE, _NONE, _SOME, (0.02, 0.06)),
+    "bc_bb": (_SOME, _NONE, _MAIN, _SOME, _NONE, _NONE, _SOME, (0.02, 0.06)),
+    "bc_880": ((0.7, 0.3), _NONE, _SOME, _SOME, _NONE, _NONE, _SOME, (0.02, 0.06)),
+    "nox": (_MAIN, _NONE, _LEAK, _SOME, _NONE, _NONE, _SOME, (0.08, 0.12)),
+    "co": (_PART, _LEAK, _SOME, _SOME, _LEAK, _LEAK, _SOME, (0.4, 0.4)),
+    "so4": (_LITTLE, _LITTLE, _LITTLE, _SOME, (0.15, 0.3), (0.6, 0.4), _SOME, (0.2, 0.3)),
+    "no3": (_SOME, _LITTLE, _SOME, _SOME, (0.5, 0.4), (0.3, 0.35), _SOME, (0.05, 0.2)),
+    "levoglucosan": (_NONE, _NONE, (0.95, 0.2), _LEAK, _NONE, _NONE, _LEAK, (0, 0.04)),
+}
+FEWEST_BINS = 24
+LEAST_EXPLAINED = 0.15
+"""A tracer that shares less of its variance with the organics says nothing of them."""
+
+
+class Tracer(NamedTuple):
+    """tracer / its mean ≈ scores @ slopes + background."""
+
+    name: str
+    slopes: Floats
+    covariance: Floats
+    mean_scores: Floats
+    """Over the bins that have the tracer."""
+    explained: float
+
+
+def expected_shares(names: Sequence[str]) -> Floats:
+    """(tracer, kind, mean | standard deviation). Smoky and fresh OOA are like LO-OOA."""
+    shares = np.array([SHARES[name] for name in names], np.float64).reshape(-1, 8, 2)
+    return shares[:, [0, 1, 2, 3, 4, 5, 4, 4, 6]]
+
+
+def regress(span: Span, tracers: Mapping[str, Floats]) -> list[Tracer]:
+    """The tracers that have enough values, and follow the organics at all."""
+    found = []
+    for name in TRACERS:
+        values = tracers.get(name, np.empty(0))
+        rows = np.flatnonzero(np.isfinite(values))
+        if len(rows) >= FEWEST_BINS and values[rows].mean() > 0 and np.ptp(values[rows]) > 0:
+            tracer = _regression(name, values[rows], span.scores[rows], span.score_noise[rows])
+            found += [tracer] if tracer.explained >= LEAST_EXPLAINED else []
+    return found
+
+
+def _regression(name: str, values: Floats, scores: Floats, noise: Floats) -> Tracer:
+    """Errors grow with the tracer's expected value and last for hours. The scores are noisy too."""
+    y, x = values / values.mean(), np.column_stack([scores, np.ones(len(values))])
+    n, k = scores.shape
+    background, doubt = SHARES[name][-1]
+    prior = np.diag(np.append(np.zeros(k), doubt**-2))
+    fitted, scatter, slope, inverse = (y + 1) / 2, 1.0, np.zeros(k), prior
+    for _ in range(8):
+        expected = np.hypot(np.maximum(fitted, 0), 0.2)
+        variance = expected**2 + np.minimum(noise @ slope @ slope / 0.2, expected**2)
+        weights = 1 / variance
+        weights *= 1.5 / np.maximum(np.abs(y - fitted) * np.sqrt(weights), 1.5)
+        gram, blur = (x.T * weights) @ x, np.zeros((k + 1, k + 1))
+        blur[:k, :k] = np.tensordot(weights, noise, 1)
+        # Noise in the scores flattens the slopes. Undo that as far as it is safe.
+        most = np.abs(np.linalg.eigvals(np.linalg.pinv(gram) @ blur)).max()
+        inverse = np.linalg.pinv((gram - blur * min(1.0, 0.5 / max(most, 1e-9))) / scatter + prior)
+        coefficients = inverse @ ((weights * y) @ x / scatter + prior[k] * background)
+        fitted, slope = x @ coefficients, coefficients[:k]
+        residual = (y - fitted) * np.sqrt(weights)
+        memory = np.clip(residual[1:] @ residual[:-1] / (residual @ residual + 1e-300), 0, 0.9)
+        scatter = (residual @ residual / (n - k - 1) + 0.01) * (1 + memory) / (1 - memory)
+    both = np.log(np.maximum([y, fitted], 0) + 0.1)
+    explained = 1 - np.var(both[0] - both[1]) / max(np.var(both[0]), 1e-12)
+    return Tracer(name, slope, inverse[:k, :k], scores.mean(axis=0), float(explained))
