@@ -1,172 +1,89 @@
-"""The live bytewax dataflow: journal → record → one operator for each live step."""
+"""The product as a dataflow: each step, and the changes that it follows.
 
-import time
-from collections.abc import Callable
-from dataclasses import dataclass
-from datetime import timedelta
-from functools import partial
+`engine/dataflow.py` makes a bytewax operator of each step, keyed by station or city.
+"""
 
-import bytewax.operators as op
-from bytewax.dataflow import Dataflow
-from bytewax.inputs import FixedPartitionedSource, StatefulSourcePartition
-from bytewax.outputs import FixedPartitionedSink, StatefulSinkPartition
-from bytewax.run import cli_main
+from functools import cache
 
-from ..connectors.store.journal import Entry
-from .engine.step import Step
-from .processor import Processor
-from .service.relay.hosts import Letter, Post
-
-_POLL_SECONDS = 0.005
-_IDLE_TURN_SECONDS = 0.25
-_FLOOD_ENTRIES = 100
-_FLOOD_TURN_SECONDS = 0.5
-
-
-@dataclass
-class Turn:
-    """One pass down the dataflow. The spans to recompute travel through the store."""
-
-    entries: list[Entry]
-    flooded: bool
-    """Messages pour in, so history waits."""
-    computes: bool
-    busy: bool = False
-
-
-class JournalReader(StatefulSourcePartition[Turn, None]):
-    """Gives a turn whenever there may be work, and never a second before the first is through."""
-
-    def __init__(self, processor: Processor) -> None:
-        self._processor = processor
-        self.offset = processor.store.cursor
-        self._under_way, self._busy = False, True
-        self._store_version = -1
-        self._computed = 0.0
-
-    def next_batch(self) -> list[Turn]:
-        if self._under_way:
-            return []
-        entries = self._wait_for_work()
-        now = time.monotonic()
-        if entries:
-            self.offset = entries[-1][0]
-        behind = self._processor.journal.last_id() > self.offset + _FLOOD_ENTRIES
-        flooded = behind or len(entries) > _FLOOD_ENTRIES
-        # Under a flood, changes pile up for a moment so that each span is recomputed once.
-        computes = not flooded or now - self._computed >= _FLOOD_TURN_SECONDS
-        self._under_way = True
-        return [Turn(entries, flooded, computes)]
-
-    def finish(self, turn: Turn) -> None:
-        self._under_way, self._busy = False, turn.busy
-        if turn.computes:
-            self._computed = time.monotonic()
-
-    def snapshot(self) -> None:
-        """The store's cursor is all that a start needs."""
-
-    def _wait_for_work(self) -> list[Entry]:
-        journal, store = self._processor.journal, self._processor.store
-        deadline = time.monotonic() + _IDLE_TURN_SECONDS
-        while True:
-            entries, version = journal.read(self.offset), store.version()
-            if (
-                entries
-                or self._busy
-                or version != self._store_version
-                or time.monotonic() > deadline
-            ):
-                self._store_version = version
-                return entries
-            time.sleep(_POLL_SECONDS)
+from .alerts.city_steps import CityAlerts
+from .alerts.station_steps import StationAlerts
+from .engine.graph import Graph, Output
+from .engine.sources import EVENTS, SAMPLES
+from .methods.aging.model_steps import AgingModel
+from .methods.aging.signal_steps import AgingFactors, AgingSignals, AgingTable
+from .methods.discovery.steps import Discovery
+from .methods.episodes.steps import Episodes
+from .methods.multitime.steps import Multitime
+from .methods.oom.steps import Oom
+from .methods.rcmb.source_steps import OaSources
+from .methods.rcmb.unexplained_steps import Unexplained
+from .methods.rcmb.window_steps import AdoptProfiles, CloseBins, FitWindows
+from .methods.soc.steps import Carbon
+from .methods.water.steps import Water
+from .qc.align_steps import Align
+from .qc.closure.drift_steps import Drift
+from .qc.closure.efficiency_steps import Efficiency
+from .qc.closure.steps import Closure
+from .qc.feeds.gap_steps import Gaps
+from .qc.feeds.health_steps import FeedHealth
+from .qc.feeds.skew_steps import ClockSkew
+from .qc.feeds.timing_steps import SampleTimes
+from .qc.feeds.unit_steps import UnitSteps
+from .refit.steps import RefitPoints
+from .service.relay.steps import Relay
 
 
-class JournalSource(FixedPartitionedSource[Turn, None]):
-    def __init__(self, reader: JournalReader, host: str) -> None:
-        self._reader, self._host = reader, host
+@cache
+def product() -> Graph:
+    graph = Graph()
+    step = graph.add
+    samples, held = Output(None, SAMPLES), Output(None, EVENTS)
 
-    def list_parts(self) -> list[str]:
-        return [self._host]
+    # Checked samples become hourly means.
+    [aligned] = step(Align(), samples)
 
-    def build_part(self, step_id: str, for_part: str, resume_state: None) -> JournalReader:
-        return self._reader
+    # Organic aerosol by source. Hourly means serve as its tracers.
+    [discovered] = step(Discovery(), samples, aligned)
+    [basis] = step(AdoptProfiles(), samples, discovered)
+    [bins] = step(CloseBins(), samples, aligned, basis)
+    stamps, fits = step(FitWindows(), bins)
+    # The bins may have changed back while a fit was under way.
+    graph.follow_itself(stamps)
+    oa_sources, oa_diagnostics = step(OaSources(), samples, basis, bins, stamps, fits)
+    [unexplained] = step(Unexplained(), oa_diagnostics)
 
+    # The other methods of a supersite.
+    [carbon] = step(Carbon(), aligned)
+    step(Water(), aligned)
+    step(Oom(), aligned)
+    step(Multitime(), samples)
 
-class Letterbox(StatefulSinkPartition[Letter, None]):
-    def __init__(self, post: Post) -> None:
-        self._post = post
+    # Aging in a chamber.
+    [signals] = step(AgingSignals(), samples)
+    [factors] = step(AgingFactors(), samples)
+    [aging] = step(AgingTable(), samples, signals, factors)
+    step(AgingModel(), samples, aging)
 
-    def write_batch(self, values: list[Letter]) -> None:
-        for letter in values:
-            self._post.receive(letter)
+    # Instruments against each other.
+    _, closure_daily = step(Closure(), aligned)
+    step(Efficiency(), aligned, closure_daily)
+    [drift] = step(Drift(), closure_daily)
 
-    def snapshot(self) -> None:
-        return None
+    # What is wrong with a feed.
+    faults = [
+        *step(FeedHealth(), samples, aligned),
+        *step(ClockSkew(), samples),
+        *step(SampleTimes(), samples),
+        *step(Gaps(), samples),
+        *step(UnitSteps(), aligned),
+    ]
+    step(StationAlerts(), *faults, held, drift, unexplained)
 
+    # A station's hours go to its city, on this host or on another.
+    [episodes] = step(Episodes(), aligned, carbon, oa_sources)
+    step(CityAlerts(), aligned, episodes)
+    step(Relay(), aligned)
 
-class HostSink(FixedPartitionedSink[Letter, None]):
-    """Each host offers one partition, so a letter keyed by a host's name arrives there."""
-
-    def __init__(self, post: Post) -> None:
-        self._post = post
-
-    def list_parts(self) -> list[str]:
-        return [self._post.cluster.this]
-
-    def part_fn(self, item_key: str) -> int:
-        return self._post.cluster.names.index(item_key)
-
-    def build_part(self, step_id: str, for_part: str, resume_state: None) -> Letterbox:
-        return Letterbox(self._post)
-
-
-def build_flow(processor: Processor, post: Post | None, after_turn: Callable[[], None]) -> Dataflow:
-    flow, reader = Dataflow("supersite"), JournalReader(processor)
-    turns = op.input("journal", flow, JournalSource(reader, post.cluster.this if post else "local"))
-    turns = op.map("record", turns, partial(_record, processor))
-    for step in processor.ledger.steps:
-        if not step.background:
-            turns = op.map(step.name, turns, partial(_compute, processor, step))
-
-    def finish(_step_id: str, turn: Turn) -> None:
-        reader.finish(turn)
-        after_turn()
-
-    turns = op.inspect("finish", turns, finish)
-    if post:
-        op.output("hosts", op.flat_map("letters", turns, lambda _: post.outgoing()), HostSink(post))
-    return flow
-
-
-def run_flow(processor: Processor, post: Post | None, after_turn: Callable[[], None]) -> None:
-    """Run until the process is stopped, or a peer is lost."""
-    flow, epoch = build_flow(processor, post, after_turn), timedelta(seconds=10)
-    if post is None:
-        cli_main(flow, epoch_interval=epoch)
-    else:
-        cluster = post.cluster
-        addresses = [cluster.hosts[name].address for name in cluster.names]
-        process_id = cluster.names.index(cluster.this)
-        try:
-            cli_main(flow, process_id=process_id, addresses=addresses, epoch_interval=epoch)
-        except BaseException as error:
-            # Rust's panic has no class that can be imported.
-            if type(error).__name__ == "PanicException":
-                raise ConnectionError(f"lost another host of the cluster ({error})") from None
-            raise
-
-
-def _record(processor: Processor, turn: Turn) -> Turn:
-    if turn.entries:
-        processor.record(turn.entries)
-        turn.entries = []
-    if processor.tick_due():
-        processor.tick()
-    return turn
-
-
-def _compute(processor: Processor, step: Step, turn: Turn) -> Turn:
-    if turn.computes:
-        turn.busy |= processor.scheduler.run_live(step, backlog=turn.flooded)
-    return turn
+    # Re-fits whose input has changed are no longer final.
+    step(RefitPoints(), aligned)
+    return graph

@@ -1,6 +1,7 @@
 """The live run: journal entries and the clock in, queued tasks out."""
 
 from collections.abc import Iterable
+from threading import get_ident
 
 from ..connectors.data.times import HOUR, SECOND, Clock, wall_clock, whole_bins
 from ..connectors.store import Store
@@ -8,13 +9,14 @@ from ..connectors.store.archive import save_soon
 from ..connectors.store.feeds import closed_until
 from ..connectors.store.integrity.identity import open_journal
 from ..connectors.store.journal import Entry
+from ..connectors.store.queues import QueuedTask
 from .alerts.departures import ask_departed_stations
 from .config import Config
 from .engine.config_changes import settle_config
 from .engine.ledger import Ledger
 from .engine.lost_feeds import start_afresh
-from .engine.scheduling import Scheduler
-from .engine.step import Change, Step
+from .engine.sources import Change
+from .engine.step import Step
 from .intake.config_history import record_config
 from .intake.held_report import report_held
 from .intake.recording import Message, Recorder, closure_changes, journalled, move_closure, retried
@@ -26,12 +28,11 @@ TICK = 30 * SECOND
 class Processor:
     """The parts that the bytewax dataflow drives. Each call commits whole or not at all."""
 
-    def __init__(self, config: Config, clock: Clock = wall_clock, *, hurry: bool = False) -> None:
+    def __init__(self, config: Config, clock: Clock = wall_clock) -> None:
         self.config, self.clock = config, clock
         self.store = Store(config.data_path, create=True)
         self.journal = open_journal(self.store)
         self.ledger = Ledger(config, self.store, clock)
-        self.scheduler = Scheduler(self.ledger, hurry=hurry)
         self._ticked: int | None = None
 
     def start(self) -> None:
@@ -54,18 +55,22 @@ class Processor:
                 hour = whole_bins(feed.last - 1, feed.last, HOUR)
                 self.ledger.announce(closure_changes(feed, *hour))
 
-    def record(self, entries: list[Entry]) -> None:
+    def record(self, entries: list[Entry]) -> list[QueuedTask]:
         """Take in journal entries. Those taken before are passed over, so replay is harmless."""
-        with self.store.transaction():
+        with self.store.queueing() as queued:
             cursor = self.store.cursor
             if entries and entries[0][0] <= cursor:
                 entries = [entry for entry in entries if entry[0] > cursor]
             if entries:
                 self._take(journalled(entries), entries[0][0])
                 self.store.put("cursor", entries[-1][0])
+        return queued
 
-    def tick_due(self) -> bool:
-        return self._ticked is None or abs(self.clock() - self._ticked) >= TICK
+    def due_tasks(self) -> list[QueuedTask]:
+        """All that is queued, after the clock has had its say."""
+        if self._ticked is None or abs(self.clock() - self._ticked) >= TICK:
+            self.tick()
+        return self.store.tasks.due(self.clock())
 
     def tick(self) -> None:
         """Close spans, and ask the steps that follow the clock."""
@@ -78,13 +83,24 @@ class Processor:
                     for owner in self.ledger.owners(step):
                         self.ledger.ask(step, owner, None)
 
-    def catch_up(self) -> None:
-        """Work off the journal and every task, in this thread."""
+    def catch_up(self, workers: int = 1) -> None:
+        """Work off the journal and every task. Several workers are threads of this process."""
+        from .engine.coalescing import Worker
+        from .engine.dataflow import execute, finite_flow
+
         while entries := self.journal.read(self.store.cursor):
             self.record(entries)
-        if self.tick_due():
-            self.tick()
-        self.scheduler.run_all()
+        ledgers: dict[int, Ledger] = {}
+
+        def worker() -> Worker:
+            if workers > 1 and get_ident() not in ledgers:
+                ledgers[get_ident()] = Ledger(self.config, Store(self.store.path), self.clock)
+            return Worker(ledgers.get(get_ident(), self.ledger))
+
+        if tasks := self.due_tasks():
+            execute(finite_flow(self.ledger.graph, worker, lambda: tasks), threads=workers)
+        for ledger in ledgers.values():
+            ledger.store.close()
 
     def close(self) -> None:
         self.store.close()
@@ -104,15 +120,18 @@ class Processor:
         for event in recorder.events:
             ctx = ledger.context(event.owner)
             ctx.put_events([event])
-            ledger.commit(Step(), ctx)
+            ledger.apply(ctx)
         for revised in recorder.revised:
             if revised.held_changed or revised.feed.station in went:
                 ctx = ledger.context(revised.feed.station)
-                report_held(ctx, revised.feed.instrument)
-                ledger.commit(Step(), ctx)
+                groups = self.store.samples.held_groups(revised.feed)
+                report_held(ctx, revised.feed.instrument, groups)
+                ledger.apply(ctx)
 
     def _has_feed(self, change: Change, lost_one: set[str]) -> bool:
-        return change.owner not in lost_one or bool(self.store.feeds.get(change.owner, change.part))
+        return change.owner not in lost_one or bool(
+            self.store.feeds.get(change.owner, change.instrument)
+        )
 
     def _close_spans(self, now: int) -> None:
         # Rows that lack a feed altogether close by the clock alone.

@@ -13,7 +13,7 @@ from tests.servers import wait_for
 
 
 class Running:
-    def __init__(self, folder, toml, env=None):
+    def __init__(self, folder, toml, env=None, options=()):
         from tests.conftest import COMMAND
 
         self.folder = folder
@@ -21,7 +21,7 @@ class Running:
         page = "" if "[web]" in toml else "\n[web]\nenabled = false\n"
         (folder / "supersite.toml").write_text(toml + page)
         self.config = load_config(folder / "supersite.toml")
-        self.command, self.env = [COMMAND, "run"], os.environ | (env or {})
+        self.command, self.env = [COMMAND, "run", *options], os.environ | (env or {})
         self.store = Store(self.config.data_path, create=True)
         self.start()
 
@@ -69,8 +69,8 @@ def service(tmp_path):
     """Start the service on a config, in the test's folder or another."""
     started = []
 
-    def start(toml, folder=None, env=None, connected=True):
-        started.append(Running(folder or tmp_path, toml, env))
+    def start(toml, folder=None, env=None, connected=True, options=()):
+        started.append(Running(folder or tmp_path, toml, env, options))
         return started[-1].wait_connected() if connected else started[-1]
 
     yield start

@@ -12,6 +12,7 @@ import typer
 
 from supersite.app.cli import build
 from supersite.stream.config import parse_config
+from supersite.stream.flow import product
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
@@ -63,6 +64,10 @@ def test_docstring_examples(path):
     # By its installed name: numba's cache remembers the name that a module was compiled under.
     name = ".".join(["supersite", *path.relative_to(ROOT).with_suffix("").parts])
     assert doctest.testmod(importlib.import_module(name.removesuffix(".__init__"))).failed == 0
+
+
+def test_the_diagram_is_that_of_the_dataflow():
+    assert f"```mermaid\n{product().mermaid()}\n```" in (ROOT / "docs/architecture.md").read_text()
 
 
 def test_folders_import_only_what_they_may():

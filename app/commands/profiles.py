@@ -33,7 +33,7 @@ def command(
     if given := config.station(station).rcmb.profiles:
         raise ValueError(f"station {station} discovers nothing: it uses {config.path(given)}")
     notes = Store(config.data_path).notes
-    pinned = pinned_set(notes.document(station, DISCOVERED))
+    pinned = pinned_set(notes.document(station, DISCOVERED.name))
     if pinned is None:
         states = (row.message for row in notes.health(station) if row.subject == "discovery")
         why = next(states, "it has no spectra, or discovery is switched off")

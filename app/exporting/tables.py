@@ -255,12 +255,12 @@ def _choices(names: list[str]) -> str:
 
 
 def _check_table(name: str) -> None:
-    from ...stream.engine.registry import all_steps
+    from ...stream.flow import product
 
     tables = [
         "observations",
         *NOTES,
-        *(table.name for step in all_steps() for table in step.tables),
+        *product().tables,
     ]
     if name not in tables:
         raise ValueError(f"there is no table {name!r}; the tables are {', '.join(sorted(tables))}")

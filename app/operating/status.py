@@ -104,7 +104,7 @@ def _status(config: Config, now: int) -> dict[str, Any]:
             store.outbox.waiting(),
         )
         feeds = store.feeds.all()
-        states = {(f.station, f.instrument): feed_state(config, store.notes, f, now) for f in feeds}
+        states = {f.name: feed_state(config, f, store.notes.state(*f.name), now) for f in feeds}
         # A feed's own row is left out if it tells no more than its state does.
         told = {key for key, state in states.items() if state != "invalid"}
         return {

@@ -15,7 +15,7 @@ from .integrity.seals import seal_on_writing
 from .layouts import Layouts
 from .notes import Notes
 from .quarantine import Quarantine
-from .queues import Outbox, Tasks
+from .queues import Outbox, QueuedTask, Tasks
 from .samples.table import Samples
 from .samples.trail import Edits
 from .series import Series
@@ -69,6 +69,15 @@ class Store:
         except BaseException:
             self.layouts.forget()
             raise
+
+    @contextmanager
+    def queueing(self) -> Iterator[list[QueuedTask]]:
+        """A transaction. Once it is committed, the list holds the tasks that it queued."""
+        queued: list[QueuedTask] = []
+        with self.transaction():
+            before = self.tasks.last_id()
+            yield queued
+            queued += self.tasks.after(before)
 
     def get(self, key: str, default: Any = None) -> Any:
         """A setting or position of the store itself."""

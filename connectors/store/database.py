@@ -16,7 +16,7 @@ _UPGRADE_WAIT_SECONDS = 3
 _encode = msgspec.msgpack.encode
 
 
-class DamagedError(OSError):
+class DamagedError(OSError, ValueError):
     """A file of the data folder is missing, damaged, or does not belong with the others."""
 
     def __init__(self, fault: str, remedy: str = "run `supersite repair`") -> None:

@@ -3,17 +3,22 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 
+import msgspec
+
 from ..data.times import MINUTE
 from .database import Database
 
 RETRY_AFTER = 10 * MINUTE
+_LIST = "(SELECT value FROM json_each(?))"
+_WAITING = f"SELECT 1 FROM tasks WHERE failed IS NULL AND step IN {_LIST}"
 
 
 class QueuedTask(NamedTuple):
     id: int
     step: str
     owner: str
-    part: str
+    key: str
+    """The kind of task, and all that it holds but its span."""
     start: int
     end: int
     failed: int | None
@@ -25,25 +30,43 @@ class Tasks:
     def __init__(self, db: Database) -> None:
         self._db = db
 
-    def add(self, step: str, owner: str, part: str, start: int, end: int) -> None:
+    def add(self, step: str, owner: str, key: str, start: int, end: int) -> None:
         """Queue a span. An equal one gives way, so that work under way on it counts as stale."""
-        key = (step, owner, part, int(start), int(end))
+        row = (step, owner, key, int(start), int(end))
         self._db.execute(
-            "DELETE FROM tasks WHERE (step, owner, part, start, end) = (?, ?, ?, ?, ?)", key
+            "DELETE FROM tasks WHERE (step, owner, key, start, end) = (?, ?, ?, ?, ?)", row
         )
-        self._db.execute("INSERT INTO tasks VALUES (NULL, ?, ?, ?, ?, ?, NULL, NULL)", key)
+        self._db.execute("INSERT INTO tasks VALUES (NULL, ?, ?, ?, ?, ?, NULL, NULL)", row)
 
     def requeue(self, task: QueuedTask) -> None:
         self._db.execute("INSERT INTO tasks VALUES (NULL, ?, ?, ?, ?, ?, ?, ?)", task[1:])
 
-    def due(self, step: str, now: int) -> list[QueuedTask]:
-        """A step's tasks, without those that failed a short while ago."""
-        query = "SELECT * FROM tasks WHERE step = ? AND coalesce(abs(? - failed) >= ?, 1)"
-        return [QueuedTask(*row) for row in self._db.execute(query, (step, now, RETRY_AFTER))]
+    def due(self, now: int) -> list[QueuedTask]:
+        """All but those that failed a short while ago."""
+        query = "SELECT * FROM tasks WHERE coalesce(abs(? - failed) >= ?, 1)"
+        return [QueuedTask(*row) for row in self._db.execute(query, (now, RETRY_AFTER))]
 
-    def steps_due(self, now: int) -> set[str]:
-        query = "SELECT DISTINCT step FROM tasks WHERE coalesce(abs(? - failed) >= ?, 1)"
-        return {step for (step,) in self._db.execute(query, (now, RETRY_AFTER))}
+    def last_id(self) -> int:
+        return self._db.scalar("SELECT seq FROM sqlite_sequence WHERE name = 'tasks'") or 0
+
+    def after(self, number: int) -> list[QueuedTask]:
+        rows = self._db.execute("SELECT * FROM tasks WHERE id > ?", (number,))
+        return list(map(QueuedTask._make, rows))
+
+    def still_queued(self, ids: Iterable[int]) -> list[int]:
+        query = f"SELECT id FROM tasks WHERE id IN {_LIST}"
+        return [number for (number,) in self._db.execute(query, (_json(ids),))]
+
+    def any_longer(self, steps: Iterable[str], owners: Iterable[str], length: int) -> bool:
+        query = f"{_WAITING} AND owner IN {_LIST} AND end - start > ?"
+        return bool(self._db.scalar(query, _json(steps), _json(owners), length))
+
+    def any_shorter(self, steps: Iterable[str], owner: str, length: int) -> bool:
+        query = f"{_WAITING} AND owner = ? AND end - start <= ?"
+        return bool(self._db.scalar(query, _json(steps), owner, length))
+
+    def drop(self, step: str, owner: str) -> None:
+        self._db.execute("DELETE FROM tasks WHERE step = ? AND owner = ?", (step, owner))
 
     def remove(self, ids: Iterable[int]) -> int:
         """Returns how many were still queued."""
@@ -62,7 +85,7 @@ class Tasks:
 
     def waiting_length(self) -> dict[str, float]:
         """The summed length of each step's spans."""
-        query = "SELECT step, total(end - start) FROM tasks WHERE failed IS NULL GROUP BY 1"
+        query = "SELECT step, total(end - start + 1) FROM tasks WHERE failed IS NULL GROUP BY 1"
         return dict(self._db.execute(query))
 
     def any_waiting(self) -> bool:
@@ -106,3 +129,7 @@ class Outbox:
 
     def waiting(self) -> dict[str, int]:
         return dict(self._db.execute("SELECT sink, count(*) FROM outbox GROUP BY 1"))
+
+
+def _json(items: Iterable[str | int]) -> str:
+    return msgspec.json.encode(list(items)).decode()

@@ -76,8 +76,8 @@ CREATE TABLE events (
 
 CREATE TABLE tasks (
     id INTEGER PRIMARY KEY AUTOINCREMENT, step TEXT NOT NULL, owner TEXT NOT NULL,
-    part TEXT NOT NULL, start INTEGER NOT NULL, end INTEGER NOT NULL,
+    key TEXT NOT NULL, start INTEGER NOT NULL, end INTEGER NOT NULL,
     failed INTEGER, error TEXT);
-CREATE INDEX tasks_by_key ON tasks (step, owner, part, start);
+CREATE INDEX tasks_by_key ON tasks (step, owner, key, start);
 CREATE TABLE outbox (id INTEGER PRIMARY KEY AUTOINCREMENT, sink TEXT NOT NULL, payload BLOB NOT NULL);
 CREATE INDEX outbox_by_sink ON outbox (sink)

@@ -12,9 +12,11 @@ from ...models.episodes.identity import unused
 from ...models.episodes.paging import judge
 from ...models.settings import duration
 from ..engine.context import Context
-from ..engine.step import Change, Step, Task
+from ..engine.sources import Change
+from ..engine.step import Step
+from ..engine.tasks import Task
 from ..methods.episodes.steps import finished_until, read_network, stored_episodes
-from .pager import CITY_ALERTS, EVENT, NOW, Notice, Pager, local_text, pager
+from .pager import CITY_ALERTS, EVENT, Notice, Pager, local_text, pager
 
 SUBJECT = "episodes"
 """Of a city's health."""
@@ -22,19 +24,18 @@ LONGEST_LOOK_BACK = 30 * DAY
 PAGED, CLEARED, SEEN_LIVE = "paged", "cleared", "seen live"
 
 
-class CityAlerts(Step):
+class CityAlerts(Step[Task]):
     name = "city_alerts"
-    reads = ("aligned", "episodes")
     for_cities = True
     in_refits = False
 
     def touched(self, ctx: Context, change: Change) -> Iterator[Task]:
-        if change.end > _news_since(ctx) and change.part in ("", ctx.city.feed):
+        if change.end > _news_since(ctx) and change.instrument in ("", ctx.city.feed):
             yield from self.tick(ctx)
 
     def tick(self, ctx: Context) -> Iterator[Task]:
         if ctx.config.alerts.enabled:
-            yield NOW
+            yield Task()
 
     def run(self, ctx: Context, task: Task) -> None:
         if not ctx.config.alerts.enabled:
@@ -135,6 +136,3 @@ def _local(ctx: Context, moment: int) -> str:
 
 def _news_since(ctx: Context) -> int:
     return ctx.now - duration(ctx.config.alerts.fresh)
-
-
-STEPS = (CityAlerts(),)

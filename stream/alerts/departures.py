@@ -3,6 +3,7 @@
 from ...connectors.data.results import Results
 from ...connectors.data.times import BEGINNING, FOREVER
 from ..engine.ledger import Ledger, fault_subject, settings_key
+from ..engine.sources import Document
 from .city_steps import SUBJECT
 from .pager import CITY_ALERTS, STATION_ALERTS, open_alerts, pager
 from .station_steps import StationAlerts
@@ -46,9 +47,9 @@ def _close_city(ledger: Ledger, city: str) -> None:
             # The points of a city that has moved are the other host's now.
             if ledger.points and not moved:
                 ledger.send(ledger.points.of_revision(key, revision))
-    ledger.commit(steps[0], ctx)
+    ledger.apply(ctx, steps[0])
 
 
-def _alerted(ledger: Ledger, document: str) -> set[str]:
-    owners = ledger.store.notes.owners_of(document)
+def _alerted(ledger: Ledger, document: Document) -> set[str]:
+    owners = ledger.store.notes.owners_of(document.name)
     return {owner for owner in owners if open_alerts(ledger.store, owner, document)}

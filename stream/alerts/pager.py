@@ -20,15 +20,13 @@ from ...models.settings import duration
 from ..config import Config
 from ..config.alerts import AlertsConfig
 from ..engine.context import Context
-from ..engine.step import Task
+from ..engine.sources import Document, Documents
 
 log = logging.getLogger(__name__)
 
 EVENT = "alert"
-NOW = Task(0, 1)
-"""Alerts judge the present, whatever span changed."""
 SINK_PREFIX, MQTT = "alert ", "mqtt"
-CITY_ALERTS, STATION_ALERTS = "city alerts", "station alerts"
+CITY_ALERTS, STATION_ALERTS = Document("city alerts"), Document("station alerts")
 """The documents that hold a `Memory`."""
 
 
@@ -108,18 +106,20 @@ class Pager:
 
 
 @contextmanager
-def pager(ctx: Context, document: str) -> Iterator[Pager]:
+def pager(ctx: Context, document: Document) -> Iterator[Pager]:
     stored = ctx.document(document) or msgspec.json.encode(Memory())
     memory = msgspec.json.decode(stored, type=Memory)
     if ctx.config.alerts.urls_env in os.environ:
         memory.targets = [*target_urls(ctx.config.alerts)]
     yield Pager(ctx, memory)
     if (changed := msgspec.json.encode(memory)) != stored:
-        ctx.put_document(document, changed, ctx.now, ctx.now + 1)
+        ctx.put_document(document, changed)
 
 
-def open_alerts(store: Store, owner: str, document: str) -> dict[str, OpenAlert]:
-    return msgspec.json.decode(store.notes.document(owner, document) or b"{}", type=Memory).open
+def open_alerts(store: Store, owner: str, document: Document) -> dict[str, OpenAlert]:
+    return msgspec.json.decode(
+        Documents(store.notes, owner).get(document) or b"{}", type=Memory
+    ).open
 
 
 def episode_under_way(config: Config, store: Store, city: str) -> Results:

@@ -8,8 +8,10 @@ from ...connectors.store.feeds import Feed
 from ...connectors.store.notes import Event, Health
 from ...models.settings import duration
 from ..engine.context import Context
-from ..engine.step import Change, Step, Task
-from .pager import EVENT, NOW, STATION_ALERTS, Notice, Pager, local_text, pager
+from ..engine.sources import Change
+from ..engine.step import Step
+from ..engine.tasks import Task
+from .pager import EVENT, STATION_ALERTS, Notice, Pager, local_text, pager
 
 SILENT, INVALID, RETIRED = "silent", "invalid", "retired"
 _ADVICE = {
@@ -20,25 +22,22 @@ _ADVICE = {
 }
 
 
-class StationAlerts(Step):
+class StationAlerts(Step[Task]):
     name = "station_alerts"
-    reads = ("health", "events")
-    after = ("feed_health",)
     in_refits = False
 
     def touched(self, ctx: Context, change: Change) -> Iterator[Task]:
-        if change.part != EVENT:
-            yield from self.tick(ctx)
+        return self.tick(ctx)
 
     def tick(self, ctx: Context) -> Iterator[Task]:
         if ctx.config.alerts.enabled:
-            yield NOW
+            yield Task()
 
     def run(self, ctx: Context, task: Task) -> None:
         if ctx.config.alerts.enabled:
             with pager(ctx, STATION_ALERTS) as alerts:
                 feeds = ctx.feeds()
-                states = {row.subject: row for row in ctx.store.notes.health(ctx.owner)}
+                states = {row.subject: row for row in ctx.all_health()}
                 gone = _gone(alerts, feeds, states)
                 faults = [
                     *_feed_faults(ctx, alerts, feeds, states),
@@ -115,7 +114,7 @@ def _close(ctx: Context, alerts: Pager, key: str, gone: dict[str, str]) -> None:
         alerts.withdraw(key, why)
     elif not feed or notice.kind not in (SILENT, INVALID):
         alerts.clear(key, f"Over: {notice.title}", "It has ended, or new data withdrew it.")
-    elif (state := ctx.store.notes.state(ctx.owner, name)) == "ok":
+    elif (state := ctx.state(name)) == "ok":
         last = local_text(feed.last, ctx.station.timezone)
         what = "reports again" if notice.kind == SILENT else "sends valid samples again"
         alerts.clear(key, f"{notice.subject} {what}", f"Its last sample ended at {last}.")
@@ -129,6 +128,3 @@ def _notice(event: Event) -> Notice:
     title = f"{kind.replace('_', ' ').capitalize()} at {subject}"
     text = f"{event.message.rstrip('.')}. {_ADVICE.get(kind, '')}".strip()
     return Notice(kind, subject, title, text)
-
-
-STEPS = (StationAlerts(),)

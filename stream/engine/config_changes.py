@@ -7,8 +7,9 @@ import msgspec
 
 from ...connectors.data.times import BEGINNING, FOREVER, Span
 from ..intake.recording import sample_changes
-from .ledger import Ledger, settings_key
-from .step import Change, Step
+from .ledger import Ledger, describe, settings_key
+from .sources import SAMPLES, Change
+from .step import AnyStep
 
 
 def settle_config(ledger: Ledger, stations: list[str] | None = None) -> None:
@@ -24,13 +25,13 @@ def settle_config(ledger: Ledger, stations: list[str] | None = None) -> None:
                 _settle_step(ledger, step, owner)
 
 
-def _settle_step(ledger: Ledger, step: Step, owner: str) -> None:
+def _settle_step(ledger: Ledger, step: AnyStep, owner: str) -> None:
     key = settings_key(step, owner)
     try:
         settings = step.settings(ledger.context(owner))
     except (ValueError, OSError) as error:
         ledger.store.put(key, None)
-        ledger.report_fault(step, owner, error)
+        ledger.report_fault(step, owner, describe(error))
         return
     if not _differs(ledger, key, settings):
         return
@@ -42,21 +43,20 @@ def _settle_step(ledger: Ledger, step: Step, owner: str) -> None:
         for table in step.tables:
             for key in ledger.store.results.keys(table.name, owner):
                 start, end = ledger.store.results.extent(*key) or (0, 0)
-                if table.name != "aligned":
-                    ledger.store.tasks.add(step.name, owner, key[2], start, end)
+                ledger.queue(step, owner, step.redo(key[2], start, end))
 
 
-def _everything(ledger: Ledger, step: Step, owner: str) -> Iterator[Change]:
+def _everything(ledger: Ledger, step: AnyStep, owner: str) -> Iterator[Change]:
     """All that a step reads, as if it had just changed."""
-    stations = ledger.config.members(owner) if step.for_cities else [owner]
-    if "samples" in step.reads:
+    stations, reads = ledger.stations_of(step, owner), ledger.graph.reads(step)
+    if SAMPLES in reads:
         for feed in _feeds_of(ledger, stations):
             yield from sample_changes(ledger.config, feed, ledger.source.samples.spans(feed))
-    for table in step.reads:
+    for table in reads:
         for reader in dict.fromkeys([*stations, owner]):
-            for key in ledger.store.results.keys(table, reader):
+            for key in ledger.store.results.keys(table.name, reader):
                 span: Span = ledger.store.results.extent(*key) or (BEGINNING, FOREVER)
-                yield Change(*key, *span, of_city=step.for_cities and reader not in stations)
+                yield Change(table, reader, key[2], *span, of_city=reader not in stations)
 
 
 def _feeds_of(ledger: Ledger, stations: list[str]) -> list:

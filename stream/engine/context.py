@@ -8,19 +8,20 @@ from ...connectors.data.results import Results
 from ...connectors.data.times import BEGINNING, FOREVER, Span
 from ...connectors.store import Store
 from ...connectors.store.feeds import Feed, closed_until
-from ...connectors.store.notes import Event, State
+from ...connectors.store.notes import Event, Health, State
 from ..config import Config
 from ..config.station import StationConfig
 from ..methods.episodes.config import CityConfig
 from ..qc.stored_samples import checked_samples
+from .sources import ALIGNED, Document, Documents, Table
 
 
 @dataclass
 class Output:
     """A task's writes, which commit together once it returns."""
 
-    rows: list[tuple[str, str, Span, Results]] = field(default_factory=list)
-    documents: list[tuple[str, bytes | None, Span]] = field(default_factory=list)
+    rows: list[tuple[Table, str, Span, Results]] = field(default_factory=list)
+    documents: list[tuple[Document, bytes | None, Span]] = field(default_factory=list)
     health: list[tuple[str, State | None, str]] = field(default_factory=list)
     events: list[tuple[Event, bool]] = field(default_factory=list)
     payloads: list[tuple[str, bytes]] = field(default_factory=list)
@@ -35,10 +36,10 @@ class Context:
     owner: str
     now: int
     run: str
-    source: Store
+    _source: Store
     """Holds the samples, feeds and edits."""
-    store: Store
-    """Holds this run's results and notes. For the live run it is `source`."""
+    _store: Store
+    """Holds this run's results and notes. For the live run it is `_source`."""
     output: Output = field(default_factory=Output)
 
     @property
@@ -50,15 +51,20 @@ class Context:
         return self.config.cities[self.owner]
 
     def feed(self, instrument: str, station: str | None = None) -> Feed | None:
-        return self.source.feeds.get(station or self.owner, instrument)
+        return self._source.feeds.get(station or self.owner, instrument)
 
     def feeds(self, station: str | None = None) -> dict[str, Feed]:
-        return self.source.feeds.of(station or self.owner)
+        return self._source.feeds.of(station or self.owner)
+
+    def variables(self, instrument: str) -> set[str]:
+        """All that a feed has ever sent."""
+        feed = self.feed(instrument)
+        return self._source.feeds.variables(feed) if feed else set()
 
     def closed(self, *instruments: str, station: str | None = None) -> int:
         """Rows that need these feeds are final if they end by this time.
 
-        When it moves, steps hear of the span as a change of `samples` and of `aligned`.
+        When it moves, the hours between arrive as a change of `SAMPLES` and of `ALIGNED`.
         """
         feeds = [self.feed(instrument, station) for instrument in instruments]
         return min(feed.closed if feed else closed_until(0, self.now) for feed in feeds)
@@ -70,33 +76,57 @@ class Context:
         feed = self.feed(instrument, station)
         if feed is None:
             return Observations.empty()
-        return checked_samples(self.source, self.config, feed, start, end)
+        return checked_samples(self._source, self.config, feed, start, end)
+
+    def raw_samples(self, feed: Feed, start: int, end: int) -> Observations:
+        return self._source.samples.read(feed, start, end)
+
+    def sample_spans(self, feed: Feed) -> list[Span]:
+        """Spans that between them hold all of a feed's samples."""
+        return self._source.samples.spans(feed)
 
     def aligned(self, instrument: str, start: int, end: int, station: str | None = None) -> Results:
         """A feed's hourly means. Label `long_sample` names a sample that spans several hours."""
-        return self.read("aligned", start, end, instrument, station)
+        return self.read(ALIGNED, start, end, instrument, station)
 
     def read(
-        self, table: str, start: int, end: int, part: str = "", owner: str | None = None
+        self, table: Table, start: int, end: int, part: str = "", owner: str | None = None
     ) -> Results:
         """The rows that start in a span."""
-        return self.store.results.read(table, owner or self.owner, part, start, end)
+        return self._store.results.read(table.name, owner or self.owner, part, start, end)
 
-    def write(self, table: str, start: int, end: int, rows: Results, part: str = "") -> None:
+    def latest(self, table: Table, before: int = FOREVER, count: int = 1) -> Results:
+        return self._store.results.latest(table.name, self.owner, "", before, count)
+
+    def extent(self, table: Table) -> Span | None:
+        return self._store.results.extent(table.name, self.owner)
+
+    def owners_of(self, table: Table) -> set[str]:
+        return {owner for _, owner, _ in self._store.results.keys(table.name)}
+
+    def write(self, table: Table, start: int, end: int, rows: Results, part: str = "") -> None:
         """Replace all rows that start in a span. Only real differences go any further."""
         self.output.rows.append((table, part, (int(start), int(end)), rows))
 
-    def document(self, name: str) -> bytes | None:
-        return self.store.notes.document(self.owner, name)
+    @property
+    def documents(self) -> Documents:
+        return Documents(self._store.notes, self.owner)
 
-    def document_names(self, prefix: str) -> list[str]:
-        return self.store.notes.document_names(self.owner, prefix)
+    def document(self, document: Document) -> bytes | None:
+        return self.documents.get(document)
 
     def put_document(
-        self, name: str, body: bytes | None, start: int = BEGINNING, end: int = FOREVER
+        self, document: Document, body: bytes | None, start: int = BEGINNING, end: int = FOREVER
     ) -> None:
-        """Keep a fitted model or other state, or remove it. Steps hear of it with this span."""
-        self.output.documents.append((name, body, (int(start), int(end))))
+        """Keep a document, or remove it. Steps that follow it get a change over this span."""
+        self.output.documents.append((document, body, (int(start), int(end))))
+
+    def state(self, subject: str) -> State | None:
+        """What `health` last said of a feed or model."""
+        return self._store.notes.state(self.owner, subject)
+
+    def all_health(self) -> list[Health]:
+        return self._store.notes.health(self.owner)
 
     def health(self, subject: str, state: State | None, message: str = "") -> None:
         """Say how a feed or model is doing, or with None that it no longer applies."""
@@ -105,7 +135,7 @@ class Context:
     def events(
         self, kind: str | None = None, start: int = BEGINNING, end: int = FOREVER
     ) -> list[Event]:
-        return self.store.notes.events(self.owner, kind, start, end)
+        return self._store.notes.events(self.owner, kind, start, end)
 
     def put_events(self, events: Iterable[Event], replacing: Sequence[Event] = ()) -> None:
         """Keep events, and retract those of `replacing` that are no longer among them."""

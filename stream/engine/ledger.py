@@ -13,10 +13,13 @@ from ...connectors.store.notes import Health
 from ...connectors.store.runs.view import LIVE
 from ...connectors.store.series import Revision
 from ..config import Config
+from ..flow import product
 from ..service.outbox.points import Points, payloads, sink_of
-from .context import Context
-from .registry import all_steps
-from .step import Change, Step
+from .context import Context, Output
+from .graph import Graph
+from .sources import EVENTS, HEALTH, Change
+from .step import AnyStep, Step
+from .tasks import SpanTask, Task
 
 log = logging.getLogger(__name__)
 _ROWS_WORTH_BRIDGING = 24
@@ -35,7 +38,8 @@ class Ledger:
     ) -> None:
         self.config, self.store, self.clock, self.run = config, store, clock, run
         self.source = source or store
-        self.steps = [step for step in all_steps() if run == LIVE or step.in_refits]
+        self.graph: Graph = product().keeping(lambda step: run == LIVE or step.in_refits)
+        self.steps = self.graph.steps
         self.cities = [name for name in config.cities if config.hosts_city(name)]
         # A re-fit is sent whole once it is finished.
         self.points = Points(run) if config.influx and run == LIVE else None
@@ -43,17 +47,35 @@ class Ledger:
     def context(self, owner: str) -> Context:
         return Context(self.config, owner, self.clock(), self.run, self.source, self.store)
 
-    def owners(self, step: Step) -> list[str]:
+    def owners(self, step: AnyStep) -> list[str]:
         return self.cities if step.for_cities else self.source.feeds.stations()
+
+    def stations_of(self, step: AnyStep, owner: str) -> list[str]:
+        """Those whose changes reach an owner's step."""
+        if not step.for_cities:
+            return [owner]
+        return self.config.members(owner) if owner in self.config.cities else []
+
+    @cached_property
+    def live_ancestors(self) -> dict[AnyStep, list[str]]:
+        """For each step, the names of those before it that do not run in the background."""
+        ancestors = self.graph.ancestors
+        return {s: [one.name for one in ancestors(s) if not one.background] for s in self.steps}
+
+    @cached_property
+    def model_ancestors(self) -> dict[AnyStep, list[str]]:
+        """The same without those that follow fast feeds, and so may pause."""
+        pausing = {step.name for step in self.steps if type(step).pause is not Step.pause}
+        return {step: sorted(set(own) - pausing) for step, own in self.live_ancestors.items()}
 
     def announce(self, changes: Iterable[Change]) -> None:
         """Queue the tasks that changes cause. Call it in the transaction that made them."""
         for change in changes:
-            for step in self._readers.get(change.table, ()):
+            for step in self.graph.readers.get(change.source, ()):
                 for owner in self._hearers(step, change):
                     self.ask(step, owner, change)
 
-    def ask(self, step: Step, owner: str, change: Change | None) -> None:
+    def ask(self, step: AnyStep, owner: str, change: Change | None) -> None:
         """Queue what a step makes of a change, or with None, of the clock."""
         ctx = self.context(owner)
         try:
@@ -63,77 +85,83 @@ class Ledger:
         except Exception as error:
             # The change is lost to this step, so the next start recomputes all of it.
             self.store.put(settings_key(step, owner), None)
-            if self.report_fault(step, owner, error):
+            if self.report_fault(step, owner, describe(error)):
                 log_fault(step, owner, error)
             return
-        for task in tasks:
-            if task.start < task.end:
-                self.store.tasks.add(step.name, owner, task.part, task.start, task.end)
+        self.queue(step, owner, tasks)
 
-    def report_fault(self, step: Step, owner: str, error: Exception | None) -> bool:
+    def queue(self, step: AnyStep, owner: str, tasks: Iterable[Task]) -> None:
+        for task in tasks:
+            if not isinstance(task, SpanTask) or task.start < task.end:
+                self.store.tasks.add(step.name, owner, task.key, *task.span)
+
+    def report_fault(self, step: AnyStep, owner: str, fault: str | None) -> bool:
         """Show in `health` why a step cannot run, or with None that it can again."""
         health, notes = Health(owner, fault_subject(step), "ok", "", self.clock()), self.store.notes
-        if error is None:
+        if fault is None:
             changed = notes.drop_health(owner, health.subject)
         else:
-            health = health._replace(state="error", message=describe(error))
+            health = health._replace(state="error", message=fault)
             changed = notes.put_health(health)
         if changed and self.points:
             self.send([self.points.of_health(health, health.since, step.for_cities)])
         return changed
 
-    def commit(self, step: Step, ctx: Context) -> None:
-        """Apply a task's writes, inside the caller's transaction."""
+    def commit(self, owner: str, output: Output, now: int, step: AnyStep | None = None) -> None:
+        """Apply a step's writes, or those of intake, inside the caller's transaction."""
         lines: list[str] = []
-        changes = [*self._write_rows(ctx, lines), *self._write_notes(ctx, lines, step.for_cities)]
-        for sink, payload in ctx.output.payloads:
+        of_city = bool(step and step.for_cities)
+        changes = [
+            *self._write_rows(owner, output, lines),
+            *self._write_notes(owner, output, now, lines, of_city),
+        ]
+        for sink, payload in output.payloads:
             self.store.outbox.add(sink, payload)
         self.send(lines)
-        self.announce(change._replace(of_city=step.for_cities) for change in changes)
+        followed = (change for change in changes if not step or change.source in step.writes)
+        self.announce(dict.fromkeys(change._replace(of_city=of_city) for change in followed))
+
+    def apply(self, ctx: Context, step: AnyStep | None = None) -> None:
+        self.commit(ctx.owner, ctx.output, ctx.now, step)
 
     def send(self, lines: list[str]) -> None:
         for payload in payloads(lines):
             self.store.outbox.add(sink_of(self.run), payload)
 
-    def _write_rows(self, ctx: Context, lines: list[str]) -> Iterator[Change]:
-        for table, part, span, rows in ctx.output.rows:
-            key = (table, ctx.owner, part)
+    def _write_rows(self, owner: str, output: Output, lines: list[str]) -> Iterator[Change]:
+        for table, part, span, rows in output.rows:
+            key = (table.name, owner, part)
             revision = self.store.results.write(key, span, rows)
             if len(revision.new) or len(revision.old):
                 if self.points:
                     lines += self.points.of_revision(key, revision)
-                yield from (Change(*key, *changed) for changed in changed_spans(revision))
+                yield from (Change(table, owner, part, *own) for own in changed_spans(revision))
 
-    def _write_notes(self, ctx: Context, lines: list[str], of_city: bool) -> Iterator[Change]:
-        notes, owner, now, points = self.store.notes, ctx.owner, ctx.now, self.points
-        for name, body, span in ctx.output.documents:
-            if notes.put_document(owner, name, body):
-                yield Change("documents", owner, name, *span)
-        for subject, state, message in ctx.output.health:
+    def _write_notes(
+        self, owner: str, output: Output, now: int, lines: list[str], of_city: bool
+    ) -> Iterator[Change]:
+        notes, points = self.store.notes, self.points
+        for document, body, span in output.documents:
+            if notes.put_document(owner, document.stored_name, body):
+                yield Change(document.at(""), owner, "", *span)
+        for subject, state, message in output.health:
             health = Health(owner, subject, state or "ok", message, now)
             if notes.put_health(health) if state else notes.drop_health(owner, subject):
                 lines += [points.of_health(health, now, of_city)] if points else []
-                yield Change("health", owner, subject, now, now + 1)
-        for event, kept in ctx.output.events:
+                yield Change(HEALTH, owner, "", now, now + 1)
+        for event, kept in output.events:
             if notes.put_event(event) if kept else notes.drop_event(event):
                 lines += [points.of_event(event, kept, of_city)] if points else []
-                yield Change(
-                    "events", owner, event.kind, event.start, max(event.end, event.start + 1)
-                )
+                yield Change(EVENTS, owner, "", now, now + 1)
         if points:
-            lines += [points.of_gauge(owner, gauge, now, of_city) for gauge in ctx.output.gauges]
+            lines += [points.of_gauge(owner, gauge, now, of_city) for gauge in output.gauges]
 
-    def _hearers(self, step: Step, change: Change) -> list[str]:
+    def _hearers(self, step: AnyStep, change: Change) -> list[str]:
         if step.for_cities and not change.of_city:
             return self._cities_of.get(change.owner, [])
         if step.for_cities != change.of_city:
             return []
         return [change.owner] if change.of_city or self.config.hosts_station(change.owner) else []
-
-    @cached_property
-    def _readers(self) -> dict[str, list[Step]]:
-        tables = {table for step in self.steps for table in step.reads}
-        return {table: [step for step in self.steps if table in step.reads] for table in tables}
 
     @cached_property
     def _cities_of(self) -> dict[str, list[str]]:
@@ -144,12 +172,12 @@ class Ledger:
         return cities
 
 
-def settings_key(step: Step, owner: str) -> str:
+def settings_key(step: AnyStep, owner: str) -> str:
     """Where the store keeps the digest of the settings that a step's results were made with."""
     return f"settings/{step.name}/{owner}"
 
 
-def fault_subject(step: Step) -> str:
+def fault_subject(step: AnyStep) -> str:
     return f"step {step.name}"
 
 
@@ -168,6 +196,6 @@ def describe(error: Exception) -> str:
     return text if isinstance(error, ValueError | OSError) else f"{type(error).__name__}: {text}"
 
 
-def log_fault(step: Step, owner: str, error: Exception) -> None:
+def log_fault(step: AnyStep, owner: str, error: Exception) -> None:
     trace = None if isinstance(error, ValueError | OSError) else error
     log.error("%s: step %s failed: %s", owner, step.name, describe(error), exc_info=trace)

@@ -4,11 +4,9 @@ from ...connectors.data.results import Results
 from ...connectors.data.times import BEGINNING, FOREVER
 from ..alerts.city_steps import SUBJECT as CITY_SUBJECT
 from ..alerts.pager import CITY_ALERTS, EVENT, STATION_ALERTS
-from ..qc.feeds.findings import document_name
+from ..qc.feeds.findings import findings_of
 from .ledger import Ledger, settings_key
-from .step import Step
-
-_ALIGNED = "aligned"
+from .sources import ALIGNED, Document
 
 
 def start_afresh(ledger: Ledger, station: str) -> None:
@@ -18,22 +16,22 @@ def start_afresh(ledger: Ledger, station: str) -> None:
     """
     store, ctx = ledger.store, ledger.context(station)
     steps = [step for step in ledger.steps if not step.for_cities]
-    tables, feeds = {table.name for step in steps for table in step.tables}, ctx.feeds()
+    tables, feeds = {table.name: table for step in steps for table in step.tables}, ctx.feeds()
     for step in steps:
-        if not any(table.name == _ALIGNED for table in step.tables):
+        if ALIGNED not in step.writes:
             store.put(settings_key(step, station), None)
             # A fit that is under way then counts as stale.
-            store.db.execute("DELETE FROM tasks WHERE step = ? AND owner = ?", (step.name, station))
-    for table, _, part in store.results.keys(owner=station):
-        if table in tables and not (table == _ALIGNED and part in feeds):
-            ctx.write(table, BEGINNING, FOREVER, Results.empty(), part)
+            store.tasks.drop(step.name, station)
+    for name, _, part in store.results.keys(owner=station):
+        if name in tables and not (tables[name] == ALIGNED and part in feeds):
+            ctx.write(tables[name], BEGINNING, FOREVER, Results.empty(), part)
     # A city may have the station's name.
-    kept = (STATION_ALERTS, CITY_ALERTS, *map(document_name, feeds))
-    for name in ctx.document_names(""):
+    kept = tuple(own.stored_name for own in (STATION_ALERTS, CITY_ALERTS, *map(findings_of, feeds)))
+    for name in store.notes.document_names(station):
         if not name.startswith(kept):
-            ctx.put_document(name, None)
-    for row in store.notes.health(station):
+            ctx.put_document(Document(name), None)
+    for row in ctx.all_health():
         if row.subject.split()[0] not in (*feeds, CITY_SUBJECT):
             ctx.health(row.subject, None)
     ctx.put_events([], [e for e in ctx.events() if e.kind != EVENT and e.subject not in feeds])
-    ledger.commit(Step(), ctx)
+    ledger.apply(ctx)

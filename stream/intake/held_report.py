@@ -2,15 +2,14 @@
 
 from ...connectors.data.times import HOUR, MINUTE, format_duration, format_time
 from ...connectors.store.notes import Event
+from ...connectors.store.samples.table import HeldGroup
 from ...connectors.store.samples.versions import FUTURE, HELD, JUMPED
 from ..engine.context import Context
 
 KIND = "clock"
 
 
-def report_held(ctx: Context, instrument: str) -> None:
-    feed = ctx.source.feeds.ever(ctx.owner, instrument)
-    groups = ctx.source.samples.held_groups(feed) if feed else []
+def report_held(ctx: Context, instrument: str, groups: list[HeldGroup]) -> None:
     subject = f"{instrument} {KIND}"
     active = [event for event in ctx.events(KIND) if event.subject == instrument and event.active]
     if not groups:

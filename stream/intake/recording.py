@@ -19,7 +19,7 @@ from ...connectors.store.samples.packing import pack
 from ...connectors.store.samples.revising import Revised, Reviser
 from ...connectors.store.samples.versions import FUTURE, PLACES_AN_ENTRY, Version
 from ..config import Config
-from ..engine.step import Change
+from ..engine.sources import ALIGNED, SAMPLES, Change
 from ..qc.checked import reach
 from .misdating import ClockWatch, is_from_the_future
 
@@ -158,7 +158,7 @@ def sample_changes(config: Config, feed: Feed, spans: list[Span]) -> Iterator[Ch
     after = before and before + feed.longest
     for start, end in merge_spans(spans, _SAMPLES_WORTH_BRIDGING * feed.cadence):
         widened = max(start - before, min(start, feed.first)), min(end + after, max(end, feed.last))
-        yield Change("samples", feed.station, feed.instrument, *widened)
+        yield Change(SAMPLES, feed.station, feed.instrument, *widened)
 
 
 def move_closure(feed: Feed, now: int) -> list[Change]:
@@ -171,7 +171,7 @@ def closure_changes(feed: Feed, before: int, after: int) -> list[Change]:
     if before == after:
         return []
     span = min(before, after), max(before, after)
-    return [Change(table, feed.station, feed.instrument, *span) for table in ("samples", "aligned")]
+    return [Change(table, feed.station, feed.instrument, *span) for table in (SAMPLES, ALIGNED)]
 
 
 def _payload_of(

@@ -4,40 +4,51 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 from ...connectors.data.times import DAY, HOUR, MINUTE, whole_bins
+from ...connectors.store.feeds import Feed
 from ..engine.context import Context
-from ..engine.step import Change, Step, Table, Task
+from ..engine.sources import ALIGNED, Change
+from ..engine.step import Step
+from ..engine.tasks import FeedSpanTask, Task
 from .stored_samples import aligned_rows, cycle_of
 
 FAST_FEED_PAUSE = 10.0
 _SAMPLES_A_TASK = 3000
 
 
-class Align(Step):
+class Align(Step[FeedSpanTask]):
     name = "align"
-    reads = ("samples",)
-    tables = (Table("aligned", "hourly means of each instrument"),)
+    writes = (ALIGNED,)
 
-    def touched(self, ctx: Context, change: Change) -> Iterable[Task]:
-        cycle = cycle_of(ctx.station.instrument(change.part)) or 0
-        return [Task(*whole_bins(change.start - cycle, change.end + cycle, HOUR), change.part)]
+    def touched(self, ctx: Context, change: Change) -> Iterable[FeedSpanTask]:
+        cycle = cycle_of(ctx.station.instrument(change.instrument)) or 0
+        return [
+            FeedSpanTask(
+                *whole_bins(change.start - cycle, change.end + cycle, HOUR), change.instrument
+            )
+        ]
 
-    def run(self, ctx: Context, task: Task) -> None:
-        instrument = ctx.station.instrument(task.part)
+    def run(self, ctx: Context, task: FeedSpanTask) -> None:
+        instrument = ctx.station.instrument(task.instrument)
         cycle = cycle_of(instrument) or 0
-        samples = ctx.samples(task.part, task.start - cycle, task.end + cycle)
+        samples = ctx.samples(task.instrument, task.start - cycle, task.end + cycle)
         rows = aligned_rows(samples, instrument).between(task.start, task.end)
-        rows = replace(rows, final=rows.data.end <= ctx.closed(task.part))
-        ctx.write("aligned", task.start, task.end, rows, task.part)
+        rows = replace(rows, final=rows.data.end <= ctx.closed(task.instrument))
+        ctx.write(ALIGNED, task.start, task.end, rows, task.instrument)
 
-    def chunk(self, ctx: Context, part: str) -> int:
-        feed = ctx.feed(part)
-        return (
-            min(max(_SAMPLES_A_TASK * feed.cadence // HOUR, 1) * HOUR, 120 * DAY) if feed else DAY
-        )
+    def redo(self, instrument: str, start: int, end: int) -> Iterable[Task]:
+        """The means of an instrument that is no longer declared stay as they are."""
+        return ()
 
-    def pause(self, ctx: Context, part: str) -> float:
-        feed = ctx.feed(part)
-        return FAST_FEED_PAUSE if feed and feed.cadence < MINUTE else 0.0
+    def chunk(self, ctx: Context, task: FeedSpanTask) -> int:
+        return chunk_of(ctx.feed(task.instrument))
+
+    def pause(self, ctx: Context, task: FeedSpanTask) -> float:
+        return pause_of(ctx.feed(task.instrument))
 
 
-STEPS = (Align(),)
+def chunk_of(feed: Feed | None) -> int:
+    return min(max(_SAMPLES_A_TASK * feed.cadence // HOUR, 1) * HOUR, 120 * DAY) if feed else DAY
+
+
+def pause_of(feed: Feed | None) -> float:
+    return FAST_FEED_PAUSE if feed and feed.cadence < MINUTE else 0.0

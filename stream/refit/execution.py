@@ -13,14 +13,14 @@ from ...connectors.store import Store
 from ...connectors.store.runs.view import RunRecord, read_record, run_path
 from ..config import Config
 from ..engine.ledger import Ledger
-from ..engine.step import Change
+from ..engine.sources import ALIGNED, Change
 from ..intake.recording import sample_changes
-from ..service.supervisor import Part, stop_all
+from ..service.supervisor import Part, free_ports, stop_all
 from . import publishing
 from .comparison import is_outdated
-from .flow import open_ledger, work
 from .inputs import input_span, note_finish, note_start
 from .plan import Request, config_of, describe_feeds, keep_files, make_record, settings_of
+from .workers import open_ledger, work
 
 log = logging.getLogger(__name__)
 
@@ -95,14 +95,15 @@ def _queue_all(config: Config, ledger: Ledger, record: RunRecord) -> None:
             key = ("aligned", feed.station, feed.instrument)
             if feed.remote:
                 store.results.write(key, span, live.results.read(*key, *span))
-                ledger.announce([Change(*key, *span)])
+                ledger.announce([Change(ALIGNED, *feed.name, *span)])
             elif feed.station in record.stations:
                 ledger.announce(sample_changes(ledger.config, feed, live.samples.spans(feed, span)))
 
 
 def _compute(ledger: Ledger, workers: int, progress: Progress) -> None:
     arguments = ledger.config.data_path, ledger.run
-    parts = [Part(f"worker {n}", work, *arguments, n, workers) for n in range(workers)]
+    ports = free_ports(workers)
+    parts = [Part(f"worker {n}", work, *arguments, ports, n) for n in range(workers)]
     most: dict[str, float] = {}
     try:
         while left := ledger.store.tasks.waiting_length():
@@ -114,6 +115,10 @@ def _compute(ledger: Ledger, workers: int, progress: Progress) -> None:
                 if part.failures >= _MOST_FAILURES:
                     raise OSError(f"{part.name} keeps failing; run the command again to resume")
             time.sleep(0.05)
+        # They end together by themselves, and one that is stopped would bring the others down.
+        for part in parts:
+            if part.process:
+                part.process.join(5.0)
     finally:
         stop_all(parts)
     if failures := ledger.store.tasks.failures():

@@ -12,7 +12,8 @@ from ...connectors.store.runs.view import RunRecord
 from ...models.episodes.detection import look_back
 from ..config import Config
 from ..engine.ledger import Ledger
-from ..engine.step import Change, Step
+from ..engine.sources import ALIGNED, SAMPLES, Change
+from ..engine.step import AnyStep, Step
 from ..methods.episodes import composition
 from ..methods.episodes.steps import Episodes
 from .plan import describe_feeds
@@ -82,7 +83,7 @@ def _note_tables(ledger: Ledger, record: RunRecord) -> None:
     ledger.store.put("inputs until", end)
 
 
-def _dependence(ledger: Ledger, record: RunRecord, step: Step, owner: str) -> Dependence:
+def _dependence(ledger: Ledger, record: RunRecord, step: AnyStep, owner: str) -> Dependence:
     ctx = ledger.context(owner)
     if isinstance(step, Episodes) and not composition.supersites(ctx):
         feeds = [(station, ctx.city.feed) for station in ctx.city.stations]
@@ -93,7 +94,7 @@ def _dependence(ledger: Ledger, record: RunRecord, step: Step, owner: str) -> De
     return Dependence(feeds, *_margin(ledger, record, step, owner))
 
 
-def _feeds_read(ledger: Ledger, record: RunRecord, step: Step, owner: str) -> Iterator[FeedName]:
+def _feeds_read(ledger: Ledger, record: RunRecord, step: AnyStep, owner: str) -> Iterator[FeedName]:
     """Those that a step or one before it reacts to, or that its settings name but have no data."""
     ctx = ledger.context(owner)
     try:
@@ -104,7 +105,7 @@ def _feeds_read(ledger: Ledger, record: RunRecord, step: Step, owner: str) -> It
     for station in ledger.config.members(owner) if step.for_cities else [owner]:
         yield from ((station, name) for name in named)
         for name, feed in ctx.feeds(station).items():
-            tables = {"samples", MEASURED}.intersection(step.reads)
+            tables = {SAMPLES, ALIGNED}.intersection(ledger.graph.reads(step))
             changes = (Change(table, station, name, feed.first, feed.last) for table in tables)
             if any(True for change in changes for _ in step.touched(ctx, change)):
                 yield station, name
@@ -112,7 +113,7 @@ def _feeds_read(ledger: Ledger, record: RunRecord, step: Step, owner: str) -> It
         yield from _feeds_read(ledger, record, earlier, of)
 
 
-def _margin(ledger: Ledger, record: RunRecord, step: Step, owner: str) -> tuple[int, int]:
+def _margin(ledger: Ledger, record: RunRecord, step: AnyStep, owner: str) -> tuple[int, int]:
     """A step's margin adds to those of the steps that it reads."""
     own = step.margin(ledger.context(owner))
     earlier = [_margin(ledger, record, *source) for source in _sources(ledger, record, step, owner)]
@@ -120,20 +121,21 @@ def _margin(ledger: Ledger, record: RunRecord, step: Step, owner: str) -> tuple[
     return min(before, FOREVER), min(after, FOREVER)
 
 
-def _sources(ledger: Ledger, record: RunRecord, step: Step, owner: str) -> list[tuple[Step, str]]:
+def _sources(
+    ledger: Ledger, record: RunRecord, step: AnyStep, owner: str
+) -> list[tuple[AnyStep, str]]:
     """The steps, other than the hourly means, whose output a step takes in, with their owners."""
-    read = set(step.reads) - {MEASURED}
-    stations = ledger.config.members(owner) if step.for_cities else [owner]
+    stations = ledger.stations_of(step, owner)
     return [
         (other, station)
-        for other in ledger.steps[: ledger.steps.index(step)]
-        if other.name in step.after or read.intersection(table.name for table in other.tables)
+        for other in ledger.graph.upstream(step)
+        if ALIGNED not in other.writes
         for station in ([owner] if other.for_cities else stations)
         if station in _owners(record, other)
     ]
 
 
-def _owners(record: RunRecord, step: Step) -> list[str]:
+def _owners(record: RunRecord, step: AnyStep) -> list[str]:
     return record.cities if step.for_cities else record.stations
 
 

@@ -10,33 +10,33 @@ import msgspec
 
 from ...connectors.data.times import FOREVER, HOUR
 from ...connectors.influx.resend_requests import RESEND_SINK, Resend
-from ...connectors.store.runs.inputs import MEASURED
 from ...connectors.store.runs.view import RunRecord, RunView, read_record, run_names
 from ..engine.context import Context
-from ..engine.step import Change, Step, Task
+from ..engine.sources import Change
+from ..engine.step import Step
+from ..engine.tasks import FeedSpanTask
 
 
-class RefitPoints(Step):
+class RefitPoints(Step[FeedSpanTask]):
     name = "refit_points"
-    reads = (MEASURED,)
     in_refits = False
 
-    def touched(self, ctx: Context, change: Change) -> Iterator[Task]:
+    def touched(self, ctx: Context, change: Change) -> Iterator[FeedSpanTask]:
         if _runs_reached(ctx, change.start):
-            yield Task(change.start, change.end, change.part)
+            yield FeedSpanTask(change.start, change.end, change.instrument)
 
-    def run(self, ctx: Context, task: Task) -> None:
+    def run(self, ctx: Context, task: FeedSpanTask) -> None:
         for name in _runs_reached(ctx, task.start):
             if read_record(ctx.config.data_path, name).finished:
                 with RunView(ctx.config.data_path, name) as view:
                     for request in _requests(view, ctx.owner, task):
                         ctx.send(RESEND_SINK, msgspec.json.encode(request))
 
-    def chunk(self, ctx: Context, part: str) -> int:
+    def chunk(self, ctx: Context, task: FeedSpanTask) -> int:
         return FOREVER
 
 
-def _requests(view: RunView, station: str, task: Task) -> Iterator[Resend]:
+def _requests(view: RunView, station: str, task: FeedSpanTask) -> Iterator[Resend]:
     for table, owner, part in view.keys(None):
         run, extent = view.run_of(owner), view.extent(table, owner, part)
         if run and extent:
@@ -45,7 +45,7 @@ def _requests(view: RunView, station: str, task: Task) -> Iterator[Resend]:
             start = max(task.start - needs.after, extent[0])
             first = run.store.results.latest(table, owner, part, before=start).data.start
             end = min(task.end + needs.before, extent[1])
-            if (station, task.part) in needs.feeds and start < end:
+            if (station, task.instrument) in needs.feeds and start < end:
                 yield Resend(view.name, table, owner, int(min([start, *first])), end)
 
 
@@ -66,6 +66,3 @@ def _records(data_path: Path, changed: int) -> list[RunRecord]:
         with suppress(ValueError, sqlite3.DatabaseError):
             records.append(read_record(data_path, name))
     return records
-
-
-STEPS = (RefitPoints(),)

@@ -74,7 +74,7 @@ def catch_up(config: Config) -> bool:
             from ...connectors.store.archive import update_archive
             from ..processor import Processor
 
-            processor = Processor(config, hurry=True)
+            processor = Processor(config)
             try:
                 known = set(processor.store.notes.health())
                 processor.start()

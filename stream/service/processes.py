@@ -4,25 +4,25 @@ import ctypes
 import os
 import signal
 import time
+from contextlib import closing
 
 from ...connectors.data.times import wall_clock
 from ...connectors.store import Store
 from ...connectors.store.journal import Journal
 from ..config import Config
-from .relay.steps import SINK_PREFIX as HOST_SINK
 from .supervisor import stop_on
 
 _ARCHIVE_SECONDS = 60.0
-_JOB_POLL_SECONDS = 0.1
-_BACKLOG_ENTRIES = 1000
+_BACKLOG_ENTRIES = 100
+"""While more messages wait, history does: it would only be computed again."""
 
 
 class Signals(ctypes.Structure):
     """Shared without a lock, which a killed process would never release."""
 
     _fields_ = [
-        *((name, ctypes.c_bool) for name in ("hurry", "started", "drained", "peers_quiet")),
-        # When the dataflow last finished a turn, by `time.monotonic`, or 0 while it starts.
+        *((name, ctypes.c_bool) for name in ("hurry", "started", "drained")),
+        # When the dataflow last looked at the clock, by `time.monotonic`, or 0 while it starts.
         ("turned", ctypes.c_double),
     ]
 
@@ -48,47 +48,41 @@ def run_ingest(config: Config, signals: Signals) -> None:
         ingest.run(stop_on(signal.SIGTERM))
 
 
-def run_dataflow(config: Config, signals: Signals) -> None:
-    from ..flow import run_flow
+def run_dataflow(config: Config, signals: Signals, ports: list[int], index: int) -> None:
+    """One bytewax worker. The first one also records the journal and follows the clock."""
+    from ..engine.coalescing import Worker
+    from ..engine.dataflow import execute, live_flow
     from ..processor import Processor
-    from .relay.hosts import Post
+    from .jobs import Jobs
 
-    signals.turned = 0.0
-    processor = Processor(config, hurry=signals.hurry)
-    processor.start()
-    if not signals.hurry:
-        processor.warm_up()
-    signals.started, signals.turned = True, time.monotonic()
+    def beat() -> None:
+        signals.started, signals.turned = True, time.monotonic()
 
-    def quiet() -> bool:
-        return signals.drained and is_computed(processor.store, processor.journal)
+    processor, jobs = Processor(config), Jobs(config)
+    if not index:
+        signals.turned = 0.0
+        processor.start()
+        if not signals.hurry:
+            processor.warm_up()
+    store, journal = processor.store, processor.journal
+    worker = Worker(
+        processor.ledger,
+        lambda: journal.last_id() - store.cursor > _BACKLOG_ENTRIES,
+        jobs.submit,
+        signals.hurry,
+    )
+    execute(live_flow(processor, worker, beat), ports, index)
 
-    post = Post(processor, config.cluster, quiet) if config.cluster else None
 
-    def after_turn() -> None:
-        signals.peers_quiet, signals.turned = not post or post.peers_quiet, time.monotonic()
-
-    run_flow(processor, post, after_turn)
-
-
-def run_jobs(config: Config, signals: Signals) -> None:
+def run_archive(config: Config, signals: Signals) -> None:
     from ...connectors.store.archive import update_archive
-    from ..engine.ledger import Ledger
-    from ..engine.scheduling import Scheduler
 
     if hasattr(os, "nice"):
         os.nice(5)
-    store, journal = Store(config.data_path), Journal(config.data_path)
-    scheduler = Scheduler(Ledger(config, store))
-    archived = time.monotonic()
     while True:
-        # A fit made in the middle of a backlog would only be made again.
-        caught_up = signals.started and journal.last_id() - store.cursor < _BACKLOG_ENTRIES
-        if not (caught_up and scheduler.run_job()):
-            time.sleep(_JOB_POLL_SECONDS)
-        if time.monotonic() - archived >= _ARCHIVE_SECONDS:
+        time.sleep(_ARCHIVE_SECONDS)
+        with Store(config.data_path) as store, closing(Journal(config.data_path)) as journal:
             update_archive(store, journal, wall_clock())
-            archived = time.monotonic()
 
 
 def run_sender(config: Config, signals: Signals) -> None:
@@ -98,8 +92,7 @@ def run_sender(config: Config, signals: Signals) -> None:
 
 
 def is_computed(store: Store, journal: Journal) -> bool:
-    """The journal and all tasks are worked off, and other hosts have all that is theirs."""
+    """The journal and all tasks are worked off."""
     last = journal.last_id()
     with store.transaction(write=False):
-        relaying = any(sink.startswith(HOST_SINK) for sink in store.outbox.sinks())
-        return store.cursor >= last and not store.tasks.any_waiting() and not relaying
+        return store.cursor >= last and not store.tasks.any_waiting()

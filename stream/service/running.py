@@ -18,7 +18,7 @@ from . import processes
 from .folder_lock import hold_data_folder
 from .outbox.points import SINK as INFLUX
 from .outbox.sending import open_sinks
-from .supervisor import SPAWN, Part, stop_all
+from .supervisor import SPAWN, Part, free_ports, stop_all
 from .watch.config_fingerprint import fingerprint
 from .watch.watchdog import Watch
 
@@ -28,7 +28,6 @@ PATIENCE_SECONDS = 60.0
 """How long `--until-idle` waits for a server that is down, once nothing else is left."""
 _POLL_SECONDS = 0.1
 _MOST_FAILURES = 4
-_CLUSTER_LINGER_SECONDS = 2.0
 
 
 class Service:
@@ -39,23 +38,23 @@ class Service:
         config: Config,
         extra_parts: Sequence[Part] = (),
         *,
+        workers: int = 1,
         hurry: bool = False,
         from_file: bool = False,
     ) -> None:
         _check_secrets(config)
         self.config = config
         self._fingerprint = fingerprint(config) if from_file else {}
-        self.signals = SPAWN.RawValue(
-            processes.Signals, hurry, False, not config.mqtt.enabled, False
-        )
-        functions = {
-            "flow": processes.run_dataflow,
-            "jobs": processes.run_jobs,
-            "sender": processes.run_sender,
-        }
+        self.signals = SPAWN.RawValue(processes.Signals, hurry, False, not config.mqtt.enabled)
+        functions = {"archive": processes.run_archive, "sender": processes.run_sender}
         if config.mqtt.enabled:
             functions["ingest"] = processes.run_ingest
-        self.parts = [Part(name, run, config, self.signals) for name, run in functions.items()]
+        ports = free_ports(workers)
+        self.parts = [
+            Part(f"flow{index or ''}", processes.run_dataflow, config, self.signals, ports, index)
+            for index in range(workers)
+        ]
+        self.parts += [Part(name, run, config, self.signals) for name, run in functions.items()]
         self.parts += extra_parts
 
     def run(self, stop: Event, done: Callable[[], bool] = bool) -> None:
@@ -84,8 +83,7 @@ class Service:
                 update_archive(self.store, self.journal, wall_clock(), everything=True)
 
     def is_computed(self) -> bool:
-        ready = self.signals.started and self.signals.peers_quiet
-        return ready and processes.is_computed(self.store, self.journal)
+        return self.signals.started and processes.is_computed(self.store, self.journal)
 
 
 class UntilIdle:
@@ -93,13 +91,12 @@ class UntilIdle:
 
     def __init__(self, service: Service) -> None:
         self._service = service
-        self._idle_since: float | None = None
         self._stuck_since: float | None = None
 
     def __call__(self) -> bool:
         service, now = self._service, time.monotonic()
         for part in service.parts:
-            if part.failures >= _MOST_FAILURES and not service.config.cluster:
+            if part.failures >= _MOST_FAILURES:
                 raise OSError(f"the {part.name} process keeps failing; see the messages above")
         faults = {
             row.subject: row.message
@@ -110,10 +107,7 @@ class UntilIdle:
         drained, computed = service.signals.drained, service.is_computed()
         waiting = self._awaited(drained, faults)
         if computed and not waiting:
-            self._idle_since = self._idle_since or now
-            # Peers must hear that this host is quiet before it leaves.
-            return not service.config.cluster or now - self._idle_since > _CLUSTER_LINGER_SECONDS
-        self._idle_since = None
+            return True
         stuck = computed and waiting <= faults.keys()
         self._stuck_since = (self._stuck_since or now) if stuck else None
         if self._stuck_since and now - self._stuck_since > PATIENCE_SECONDS:

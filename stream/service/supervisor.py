@@ -6,11 +6,12 @@ import logging
 import multiprocessing
 import os
 import signal
+import socket
 import sqlite3
 import sys
 import time
 from collections.abc import Callable
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from multiprocessing.process import BaseProcess
 from pathlib import Path
 from threading import Event, Thread
@@ -100,9 +101,15 @@ def stop_on(*signals: signal.Signals) -> Event:
     return stop
 
 
-def _main(
-    name: str, life: _Life, function: Callable[..., None], arguments: tuple[Any, ...]
-) -> None:
+def free_ports(count: int) -> list[int]:
+    """Of the loopback address, for workers to find each other."""
+    with ExitStack() as stack:
+        probes = [stack.enter_context(socket.create_server(("127.0.0.1", 0))) for _ in range(count)]
+        return [probe.getsockname()[1] for probe in probes]
+
+
+def become_child(name: str, life: _Life | None = None) -> None:
+    """Log as the service does, and end with the parent."""
     # Ctrl-C reaches the whole group, and the parent decides what follows.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     logging.basicConfig(format=LOG_FORMAT, level=logging.WARNING)
@@ -110,7 +117,13 @@ def _main(
     _name_process(name)
     # A batch of messages is many small objects, which the default would scan over and over.
     gc.set_threshold(50_000, 10, 10)
-    Thread(target=_follow_parent, args=[life], daemon=True).start()
+    Thread(target=_follow_parent, args=[life or _Life()], daemon=True).start()
+
+
+def _main(
+    name: str, life: _Life, function: Callable[..., None], arguments: tuple[Any, ...]
+) -> None:
+    become_child(name, life)
     try:
         function(*arguments)
     except Exception as error:

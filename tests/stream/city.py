@@ -9,7 +9,7 @@ import pandas as pd
 
 from supersite.connectors.data.times import HOUR, MINUTE, parse_time
 from supersite.models.arrays import as_times
-from supersite.stream.engine.registry import all_steps
+from supersite.stream.flow import product
 from tests.stream.harness import Site, sample
 
 T0 = parse_time("2024-01-10")
@@ -24,8 +24,8 @@ class City(Site):
 
     def restart(self, toml=None):
         # The other steps would take most of the time, and find nothing to do.
-        with patch("supersite.stream.engine.ledger.all_steps") as steps:
-            steps.return_value = [step for step in all_steps() if step.name in STEPS]
+        few = product().keeping(lambda step: step.name in STEPS)
+        with patch("supersite.stream.engine.ledger.product", return_value=few):
             super().restart(toml)
 
     def report(self, first, marks, stations=None):

@@ -21,6 +21,8 @@ def sample(start, end, values, **rest):
 class Site:
     """`Site(tmp_path, toml)`: `send` or `load` data, `settle`, then `read` or use `store`."""
 
+    workers = 1
+
     def __init__(self, folder, toml="", now="2030-01-01", start=True):
         self.folder, self.toml = folder, toml
         self.now = parse_time(now) if isinstance(now, str) else now
@@ -37,7 +39,7 @@ class Site:
         self.folder.mkdir(parents=True, exist_ok=True)
         (self.folder / "supersite.toml").write_text(self.toml)
         self.config = parse_config(tomllib.loads(self.toml), self.folder)
-        self.processor = Processor(self.config, lambda: self.now, hurry=True)
+        self.processor = Processor(self.config, lambda: self.now)
         self.store = self.processor.store
         self.processor.start()
 
@@ -53,7 +55,7 @@ class Site:
 
     def settle(self, allow_faults=False):
         """Work off everything, background jobs too. A step that raised fails the test."""
-        self.processor.catch_up()
+        self.processor.catch_up(self.workers)
         faults = [row for row in self.store.notes.health() if row.subject.startswith("step ")]
         assert allow_faults or not faults, faults
         return self

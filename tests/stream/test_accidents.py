@@ -147,6 +147,7 @@ def assert_nothing_wrong_is_read(folder, expected):
 @pytest.mark.parametrize("seed", range(4))
 def test_nothing_is_lost_while_a_sound_copy_exists(tmp_path, seed):
     station = Station(tmp_path, seed)
+    station.site.workers = 1 + seed % 2
     site, rng, data = station.site, station.rng, tmp_path / "data"
     site.send("a", "gases", b"not JSON")
     for turn in range(14):
@@ -196,11 +197,12 @@ def test_the_loss_of_an_only_copy_spreads_no_further(tmp_path, seed):
     assert not verify(data).faults
 
 
-def test_undoing_everything_gives_the_undisturbed_results(tmp_path):
+@pytest.mark.parametrize("workers", [1, 2])
+def test_undoing_everything_gives_the_undisturbed_results(tmp_path, workers):
     record, start = workload.make_record(5, 12 * HOUR), workload.T0
     undisturbed = workload.undisturbed_run(tmp_path / "undisturbed", record)
     site, rng = workload.make_site(tmp_path / "site"), random.Random(1)
-    city = next(iter(NETWORK))
+    city, site.workers = next(iter(NETWORK)), workers
     mistakes = [
         edits.Flag("", "demo", "ocec", start, start + DAY, 699),
         edits.Erasure("", "demo", "acsm", start + 3 * DAY),
@@ -318,7 +320,8 @@ def test_a_damaged_month_refuses_only_its_own_samples_until_it_is_back(site, tmp
     copy = path.read_bytes()
     path.write_bytes(b"junk")
     site.send("a", "pm", [hour(0, 0.5), hour(9000, 7)], hour(9001, 8))
-    assert values(site)[-2:] == [7, 8]
+    site.settle(allow_faults=True)
+    assert site.read("aligned", "a", "pm").data.value("pm25")[-2:].tolist() == [7, 8]
     (refused,) = site.store.quarantine.read()
     assert "2021-01.parquet differs" in refused.reason
     path.write_bytes(copy)

@@ -7,11 +7,10 @@ from contextlib import suppress
 
 import pytest
 
-from supersite.app.demo.instruments import CITY, NETWORK
 from supersite.connectors.data.times import HOUR
 from supersite.connectors.influx.client import InfluxWriter
 from supersite.connectors.store import Store
-from tests.servers import Database, InfluxDB, free_port, require_program, wait_for
+from tests.servers import Database, InfluxDB, require_program, wait_for
 from tests.stream.harness import assert_same_results
 from tests.stream.workload import (
     T0,
@@ -60,8 +59,9 @@ def finish(running, supersite, env=None):
     supersite("run", "--until-idle", env=env)
 
 
-def test_hard_kills_under_load(record, reference, broker, influx, service, supersite):
-    running = service(broker.section + influx.section + TOML)
+@pytest.mark.parametrize("workers", [1, 2])
+def test_hard_kills_under_load(record, reference, broker, influx, service, supersite, workers):
+    running = service(broker.section + influx.section + TOML, options=["--workers", str(workers)])
     publish_under_kills(running, broker, record, kills=6, seed=1)
     # The supervisor alone brings back what was killed.
     wait_for(lambda: samples_in(running.store) == samples_in(reference))
@@ -156,36 +156,3 @@ def test_full_disk(record, reference, broker, service, supersite):
     finish(running, supersite)
     assert "disk" in running.log()
     assert_same_results(running.store, reference)
-
-
-def test_two_hosts_give_the_results_of_one_through_a_kill(
-    tmp_path, record, reference, broker, service
-):
-    stations = list(NETWORK)
-    hosts = f"""
-[cluster.hosts.east]
-address = "127.0.0.1:{free_port()}"
-stations = {["demo", *stations[:3]]}
-[cluster.hosts.west]
-address = "127.0.0.1:{free_port()}"
-stations = {stations[3:]}
-cities = ["{CITY}"]
-"""
-    write_profiles(tmp_path / "east")
-    east, west = (
-        service(f'{broker.section}{TOML}[cluster]\nthis = "{name}"{hosts}', tmp_path / name)
-        for name in ("east", "west")
-    )
-    broker.publish(record[len(record) // 2 :])
-    wait_for(lambda: west.store.feeds.get(stations[0], "pm"))
-    west.stop(signal.SIGKILL)
-    broker.publish(record[: len(record) // 2])
-    assert east.stop() == 0
-    for host in (east, west):
-        host.command.append("--until-idle")
-        host.start()
-    assert [host.process.wait(300) for host in (east, west)] == [0, 0], east.log() + west.log()
-    assert_same_results(west.store, reference, ["episodes"])
-    assert_same_results(east.store, reference, ["carbon", "oa_sources"])
-    assert "Traceback" not in east.log() + west.log()
-    assert west.store.feeds.stations() == sorted(stations[3:])

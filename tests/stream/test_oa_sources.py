@@ -86,7 +86,7 @@ def test_rows_are_provisional_at_once_and_final_when_their_windows_close(tmp_pat
         assert rows.data.end[-1] >= site.now
     assert_equals_one_fit(site, data, final_only=True)
     np.testing.assert_allclose(rows.data.values[-1, :3], record.truth[1005:1007].mean(0), 0.2)
-    model = newest_fit(site.store.notes, "s").model
+    model = newest_fit(site.context("s").documents).model
     np.testing.assert_allclose(model.profiles, PROFILES, atol=0.01)
 
     site.now += 40 * DAY
@@ -139,7 +139,7 @@ def test_discovered_profiles_serve_a_station_without_a_file(tmp_path):
     ctx, ledger = site.context("s"), site.processor.ledger
     ctx.put_document(DISCOVERED, msgspec.json.encode(profile_set(0.05).to_document()))
     with site.store.transaction():
-        ledger.commit(next(step for step in ledger.steps if not step.for_cities), ctx)
+        ledger.apply(ctx)
     assert_equals_one_fit(site.settle(), data)
     assert site.health("s")["oa_sources"].state == "ok"
 

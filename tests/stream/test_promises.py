@@ -1,6 +1,7 @@
-"""The four promises, as seeded property tests with restarts in mid-stream."""
+"""Promises 1 to 4, as seeded property tests with restarts, on one worker and on two."""
 
 import io
+from unittest.mock import patch
 
 import numpy as np
 import pandas as pd
@@ -11,6 +12,7 @@ from hypothesis import strategies as st
 from supersite.app.demo.atmosphere import profiles
 from supersite.connectors.data.times import DAY, HOUR, MINUTE
 from supersite.connectors.store.archive import update_archive
+from supersite.stream.engine.running import Merged, commit, compute
 from tests.stream.harness import Site, assert_same_results, sample
 from tests.stream.workload import T0, make_record, make_site, undisturbed_run
 
@@ -29,7 +31,18 @@ def undisturbed(record, tmp_path_factory):
     return site
 
 
-@pytest.mark.parametrize("seed", range(3))
+@pytest.fixture(params=[1, 2], autouse=True, scope="module", ids="{} workers".format)
+def _workers(request):
+    with patch.object(Site, "workers", request.param):
+        yield
+
+
+def run_alone(ledger, task):
+    step = next(step for step in ledger.steps if step.name == task.step)
+    commit(ledger, step, Merged(task, [task.id]), compute(ledger, step, task))
+
+
+@pytest.mark.parametrize("seed", range(2))
 def test_results_do_not_depend_on_arrival(record, undisturbed, tmp_path, seed):
     rng = np.random.default_rng(seed)
     site = make_site(tmp_path, T0 + 8 * DAY)
@@ -43,8 +56,8 @@ def test_results_do_not_depend_on_arrival(record, undisturbed, tmp_path, seed):
             # Stopped with some steps done and others not.
             site.processor.record(site.processor.journal.read(0))
             for _ in range(rng.integers(20)):
-                if work := site.processor.scheduler.in_order():
-                    site.processor.scheduler.run(*work[rng.integers(len(work))])
+                if due := site.processor.due_tasks():
+                    run_alone(site.processor.ledger, due[rng.integers(len(due))])
             site.restart()
         elif chance < 0.09:
             site.now += int(rng.integers(40) * DAY)

@@ -127,7 +127,7 @@ def test_only_the_changed_hour_is_recomputed_and_only_once(tmp_path, monkeypatch
     )
     site.send("a", "ptrms", *[sample(t, t + 2 * SECOND, {"benzene": 2}) for t in times[3900:5100]])
     site.settle()
-    assert [task[:2] for task in spans] == [(T0 + 2 * HOUR, T0 + 3 * HOUR)]
+    assert [task.span for task in spans] == [(T0 + 2 * HOUR, T0 + 3 * HOUR)]
 
 
 def test_one_long_sample_does_not_slow_later_reads(tmp_path, monkeypatch):

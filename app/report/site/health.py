@@ -128,7 +128,7 @@ def _models(shown: PlaceView) -> list[Health]:
 
 
 def _state(shown: PlaceView, feed: Feed) -> str:
-    return feed_state(shown.config, shown.run.live.notes, feed, shown.now)
+    return feed_state(shown.config, feed, shown.run.live.notes.state(*feed.name), shown.now)
 
 
 def _name(shown: PlaceView, feed: Feed) -> str:

@@ -7,6 +7,7 @@ import numpy as np
 from ....connectors.catalogue import MASS
 from ....connectors.data.observations import Floats, Observations
 from ....connectors.data.results import Results
+from ....stream.engine.sources import Documents
 from ....stream.methods.rcmb.state import newest_fit
 from .. import charts
 from ..analyses import CARBON, with_data
@@ -108,7 +109,7 @@ def _last_fit(shown: PlaceView) -> "WindowFit | None":
     if not len(rows := shown.rows("oa_sources")):
         return None
     time = int(rows.data.start[-1])
-    return newest_fit(shown.store_at(time).notes, shown.place.name, time + 1)
+    return newest_fit(Documents(shown.store_at(time).notes, shown.place.name), time + 1)
 
 
 def _profiles(report: Report, shown: PlaceView) -> None:

@@ -40,7 +40,16 @@ def _to_format_2(db: Database) -> None:
     for table in SEALED.keys() - {"superseded", "held"}:
         for column in (*_ADDED_COLUMNS.get(table, ()), "seal INTEGER"):
             db.execute(f"ALTER TABLE {table} ADD COLUMN {column}")
+    # Queued tasks have other keys now. Forgetting a step's settings makes the next start redo it,
+    # and an unfinished re-fit begins again.
+    is_unfinished_run = "EXISTS (SELECT 1 FROM meta, tasks WHERE meta.key = 'queued')"
     for statement in f"""
+        DELETE FROM results WHERE {is_unfinished_run};
+        DELETE FROM documents WHERE {is_unfinished_run};
+        DELETE FROM meta WHERE key = 'queued' AND {is_unfinished_run};
+        DELETE FROM meta WHERE key IN (SELECT 'settings/' || step || '/' || owner FROM tasks);
+        DELETE FROM tasks;
+        ALTER TABLE tasks RENAME COLUMN part TO key;
         UPDATE samples SET received = 0, arrival = {FORMAT_1_ARRIVAL}, mark = {RECEIVED};
         ALTER TABLE superseded RENAME TO replaced;
         CREATE TABLE superseded {_VERSIONS};

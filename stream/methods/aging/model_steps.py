@@ -1,51 +1,57 @@
 """The kinetic model of a station's marked experiments: one for the dark, one for UV light."""
 
 from collections.abc import Iterable
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, get_args
 
 from ....connectors.data.results import Results
 from ....connectors.data.times import BEGINNING, FOREVER, SECOND
 from ....models.settings import duration
 from ....models.settings.kinetics import Light
-from ...engine.step import Change, Step, Table, Task
+from ...engine.sources import SAMPLES, Change, Table
+from ...engine.step import Step
+from ...engine.tasks import SpanTask
 from .config import AgingConfig, ExperimentMark
-from .signal_steps import TABLE, closed, stored_factors
+from .signal_steps import closed, stored_factors
+from .tables import EVOLUTION, STABILITY, TERMS
 
 if TYPE_CHECKING:
     from ...engine.context import Context
     from .variables import Study
 
-EVOLUTION = Table("aging_model", "Each marked experiment as the kinetic model integrates it")
-TERMS = Table("aging_terms", "The kinetic model's coefficients, per second", episodic=True)
-STABILITY = Table("aging_stability", "Share of resamples that find each term", episodic=True)
+
+@dataclass(frozen=True)
+class LightTask(SpanTask):
+    """The experiments of one kind of light, which are fitted together."""
+
+    light: str
 
 
-class AgingModel(Step):
+class AgingModel(Step[LightTask]):
     name = "aging_model"
-    reads = (TABLE.name, "samples")
-    tables = (EVOLUTION, TERMS, STABILITY)
+    writes = (EVOLUTION, TERMS, STABILITY)
     background = True
 
-    def touched(self, ctx: "Context", change: Change) -> Iterable[Task]:
+    def touched(self, ctx: "Context", change: Change) -> Iterable[LightTask]:
         settings = ctx.station.aging
-        if not settings or (change.table == "samples" and change.part not in settings.feeds):
+        if not settings or (change.source == SAMPLES and change.instrument not in settings.feeds):
             return
         for light in get_args(Light):
             spans = [mark.span for mark in _finished(ctx, settings, light).values()]
             if any(a < change.end and change.start < b + settings.lookahead for a, b in spans):
-                yield Task(min(spans)[0], max(spans)[1], light)
+                yield LightTask(min(spans)[0], max(spans)[1], light)
 
-    def tick(self, ctx: "Context") -> Iterable[Task]:
+    def tick(self, ctx: "Context") -> Iterable[LightTask]:
         """Retracts a model whose experiments have left the config."""
         marks = ctx.station.aging.experiments.values() if ctx.station.aging else ()
         for light in set(get_args(Light)) - {mark.light for mark in marks}:
-            if ctx.store.notes.state(ctx.owner, f"{self.name}.{light}") is not None:
-                yield Task(BEGINNING, FOREVER, light)
+            if ctx.state(f"{self.name}.{light}") is not None:
+                yield LightTask(BEGINNING, FOREVER, light)
 
-    def run(self, ctx: "Context", task: Task) -> None:
+    def run(self, ctx: "Context", task: LightTask) -> None:
         tables = dict.fromkeys(self.tables, Results.empty())
-        subject, settings = f"{self.name}.{task.part}", ctx.station.aging
-        marks = _finished(ctx, settings, task.part) if settings else {}
+        subject, settings = f"{self.name}.{task.light}", ctx.station.aging
+        marks = _finished(ctx, settings, task.light) if settings else {}
         if not settings or not marks:
             ctx.health(subject, None)
         elif all(mark.predict for mark in marks.values()):
@@ -59,7 +65,7 @@ class AgingModel(Step):
             except (ValueError, OSError) as error:
                 ctx.health(subject, "error", str(error))
         for table, rows in tables.items():
-            ctx.write(table.name, BEGINNING, FOREVER, rows, task.part)
+            ctx.write(table, BEGINNING, FOREVER, rows, task.light)
 
     def settings(self, ctx: "Context") -> object:
         settings = ctx.station.aging
@@ -109,6 +115,3 @@ def _tables(study: "Study", marks: dict[str, ExperimentMark], step: int) -> dict
         TERMS: one_row(terms["coefficient"], terms["coefficient_err"]),
         STABILITY: one_row(terms["stability"], np.full(len(names), np.nan)),
     }
-
-
-STEPS = [AgingModel()]

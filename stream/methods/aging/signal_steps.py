@@ -10,16 +10,17 @@ from ....connectors.data.results import Results
 from ....connectors.data.times import DAY, HOUR, Span, whole_bins
 from ....connectors.store.runs.view import LIVE
 from ....models.settings import duration
-from ...engine.step import Change, Step, Table, Task
+from ...engine.sources import Change, Document
+from ...engine.step import Step, T
+from ...engine.tasks import FeedSpanTask, SpanTask
 from .config import AgingConfig
+from .tables import SIGNALS, TABLE
 
 if TYPE_CHECKING:
     from ....models.kinetics.factors import Factors
     from ...engine.context import Context
 
-FACTORS = "aging/factors"
-SIGNALS = Table("aging_signals", "Each chamber feed in 2-minute means, or by spline if slower")
-TABLE = Table("aging", "The 2-minute table: gases, particles, size modes, PTR-MS factors and OH")
+FACTORS = Document("aging/factors")
 
 
 def closed(ctx: "Context", settings: AgingConfig) -> int:
@@ -39,63 +40,64 @@ def stored_factors(ctx: "Context") -> "Factors | None":
     return Factors(tuple(ions), np.array(loadings), np.array(offsets))
 
 
-class _AgingStep(Step):
+class _AgingStep(Step[T]):
     def settings(self, ctx: "Context") -> object:
         # Marking an experiment must not recompute years of 2-second data.
         return ctx.station.aging and msgspec.structs.replace(ctx.station.aging, experiments={})
 
-    def chunk(self, ctx: "Context", part: str) -> int:
+    def chunk(self, ctx: "Context", task: T) -> int:
         step = duration(ctx.station.aging.step) if ctx.station.aging else HOUR
         return DAY // step * step or step
 
-    def pause(self, ctx: "Context", part: str) -> float:
+    def pause(self, ctx: "Context", task: T) -> float:
         return 10.0
 
 
-class AgingSignals(_AgingStep):
+class AgingSignals(_AgingStep[FeedSpanTask]):
     name = "aging_signals"
-    reads = ("samples",)
-    tables = (SIGNALS,)
+    writes = (SIGNALS,)
 
-    def touched(self, ctx: "Context", change: Change) -> Iterable[Task]:
+    def touched(self, ctx: "Context", change: Change) -> Iterable[FeedSpanTask]:
         settings = ctx.station.aging
-        if settings and change.part in settings.feeds:
+        if settings and change.instrument in settings.feeds:
             reach, step = settings.spline_reach, duration(settings.step)
-            yield Task(*whole_bins(change.start - reach, change.end + reach, step), change.part)
+            yield FeedSpanTask(
+                *whole_bins(change.start - reach, change.end + reach, step), change.instrument
+            )
 
-    def run(self, ctx: "Context", task: Task) -> None:
+    def run(self, ctx: "Context", task: FeedSpanTask) -> None:
         from .table import signal_rows
 
         settings, rows = ctx.station.aging, Results.empty()
-        if settings and task.part in settings.feeds:
-            rows = signal_rows(ctx, settings, task.part, task.start, task.end)
-        ctx.write(SIGNALS.name, task.start, task.end, rows, task.part)
+        if settings and task.instrument in settings.feeds:
+            rows = signal_rows(ctx, settings, task.instrument, task.start, task.end)
+        ctx.write(SIGNALS, task.start, task.end, rows, task.instrument)
 
     def margin(self, ctx: "Context") -> tuple[int, int]:
         reach = ctx.station.aging.spline_reach if ctx.station.aging else 0
         return reach, reach
 
 
-class AgingFactors(_AgingStep):
+class AgingFactors(_AgingStep[SpanTask]):
     """Fits the loadings that turn each later spectrum into factors."""
 
     name = "aging_factors"
-    reads = ("samples",)
+    writes = (FACTORS,)
     background = True
 
     def settings(self, ctx: "Context") -> object:
         return ctx.station.aging
 
-    def touched(self, ctx: "Context", change: Change) -> Iterable[Task]:
+    def touched(self, ctx: "Context", change: Change) -> Iterable[SpanTask]:
         settings = ctx.station.aging
-        if settings and change.part == settings.ptrms_feed:
+        if settings and change.instrument == settings.ptrms_feed:
             spans = self._training(ctx, settings)
             # A re-fit needs the loadings even if its span lies elsewhere.
             stale = any(start < change.end and change.start < end for start, end in spans)
             if spans and (stale or ctx.run != LIVE):
-                yield Task(min(spans)[0], max(spans)[1])
+                yield SpanTask(min(spans)[0], max(spans)[1])
 
-    def run(self, ctx: "Context", task: Task) -> None:
+    def run(self, ctx: "Context", task: SpanTask) -> None:
         from .table import station_factors
 
         if not (settings := ctx.station.aging):
@@ -122,40 +124,35 @@ class AgingFactors(_AgingStep):
         return finished or [(first, min(first + DAY, feed.closed))] * (feed.closed > first)
 
 
-class AgingTable(_AgingStep):
+class AgingTable(_AgingStep[SpanTask]):
     name = "aging"
-    reads = (SIGNALS.name, "samples", "documents")
-    after = (AgingFactors.name,)
-    tables = (TABLE,)
+    writes = (TABLE,)
 
-    def touched(self, ctx: "Context", change: Change) -> Iterable[Task]:
+    def touched(self, ctx: "Context", change: Change) -> Iterable[SpanTask]:
         settings = ctx.station.aging
         if not settings:
             return
         start, end = change.start, change.end
-        if change.table == "documents":
-            if change.part != FACTORS or (feed := ctx.feed(settings.ptrms_feed)) is None:
+        if change.source == FACTORS:
+            if (feed := ctx.feed(settings.ptrms_feed)) is None:
                 return
             start, end = feed.first, feed.last
-        elif change.part not in settings.feeds:
+        elif change.instrument not in settings.feeds:
             return
         start, end = start - settings.lookahead, end + settings.table_reach[0]
-        yield Task(*whole_bins(start, end, duration(settings.step)))
+        yield SpanTask(*whole_bins(start, end, duration(settings.step)))
 
-    def run(self, ctx: "Context", task: Task) -> None:
+    def run(self, ctx: "Context", task: SpanTask) -> None:
         from .table import table_rows
 
         def signals(feed: str, start: int, end: int) -> Results:
-            return ctx.read(SIGNALS.name, start, end, feed)
+            return ctx.read(SIGNALS, start, end, feed)
 
         rows = Results.empty()
         if settings := ctx.station.aging:
             rows = table_rows(signals, settings, stored_factors(ctx), task.start, task.end)
             rows = replace(rows, final=rows.data.end <= closed(ctx, settings))
-        ctx.write(TABLE.name, task.start, task.end, rows)
+        ctx.write(TABLE, task.start, task.end, rows)
 
     def margin(self, ctx: "Context") -> tuple[int, int]:
         return ctx.station.aging.table_reach if ctx.station.aging else (0, 0)
-
-
-STEPS = [AgingSignals(), AgingFactors(), AgingTable()]

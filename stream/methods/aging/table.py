@@ -123,7 +123,7 @@ def _column(settings: AgingConfig, feed: str, name: str) -> str:
 
 def _phase(ctx: Context, settings: AgingConfig, name: str) -> Phase:
     for feed in settings.particle_feeds:
-        known = ctx.source.feeds.variables(found) if (found := ctx.feed(feed)) else ()
+        known = ctx.variables(feed)
         if name.startswith(f"{feed}.") or name in {_column(settings, feed, v) for v in known}:
             return "particle"
     return "size" if name in MODES else "gas"

@@ -13,7 +13,9 @@ from ....connectors.data.times import BEGINNING, DAY, FOREVER, format_time
 from ....connectors.store.feeds import Feed
 from ....connectors.store.runs.view import LIVE
 from ...engine.context import Context
-from ...engine.step import Change, Step, Task
+from ...engine.sources import ALIGNED, Change
+from ...engine.step import Step
+from ...engine.tasks import Task
 from ...qc.checked import reach
 from ..rcmb.state import DISCOVERED, measures_tracers, with_station_tracers
 
@@ -29,21 +31,23 @@ FEWEST_IONS = 12
 """Fewer fitted m/z are a list of marker ions, too few to tell what sources there are."""
 
 
-class Discovery(Step):
+class Discovery(Step[Task]):
     """The set is pinned to the longest of a fixed series of spans that the record has filled."""
 
     name = "discovery"
-    reads = ("samples", "aligned")
+    writes = (DISCOVERED,)
     background = True
 
     def touched(self, ctx: Context, change: Change) -> Iterator[Task]:
         rcmb, feed = ctx.station.rcmb, ctx.feed(ctx.station.rcmb.feed)
-        if change.table == "aligned":
-            used = feed and rcmb.tracers and _wanted(ctx) and measures_tracers(ctx, change.part)
+        if change.source == ALIGNED:
+            used = (
+                feed and rcmb.tracers and _wanted(ctx) and measures_tracers(ctx, change.instrument)
+            )
             if feed and used and change.start < _learning_until(ctx, feed):
-                yield Task(BEGINNING, FOREVER)
+                yield Task()
             return
-        if change.part != rcmb.feed:
+        if change.instrument != rcmb.feed:
             return
         pinned = pinned_set(ctx.document(DISCOVERED))
         last = FOREVER
@@ -51,10 +55,8 @@ class Discovery(Step):
             # The checks of a span's last samples look at those just after it.
             last = pinned["end"] + reach(ctx.station.instrument(rcmb.feed))
         until = min(ctx.closed(rcmb.feed), last)
-        if change.start < until or (
-            _wanted(ctx) and not ctx.store.notes.state(ctx.owner, self.name)
-        ):
-            yield Task(BEGINNING, FOREVER)
+        if change.start < until or (_wanted(ctx) and not ctx.state(self.name)):
+            yield Task()
 
     def run(self, ctx: Context, task: Task) -> None:
         feed, pinned = ctx.feed(ctx.station.rcmb.feed), pinned_set(ctx.document(DISCOVERED))
@@ -131,7 +133,7 @@ def _renewals(start: int, window: int) -> Iterator[int]:
 def _discover(ctx: Context, feed: Feed, pinned: dict[str, Any] | None) -> dict[str, Any]:
     """The set from the first full window on that gives one. It is `pinned` if nothing changed."""
     rcmb, failure = ctx.station.rcmb, ""
-    sent = members("org", ctx.source.feeds.variables(feed)).values()
+    sent = members("org", ctx.variables(feed.instrument)).values()
     if (ions := sum(rcmb.fits(int(mz)) for mz in sent)) < FEWEST_IONS:
         raise _NotYet(
             f"waiting for organic spectra (org_44 and the like) from {feed.instrument}: it sends "
@@ -204,6 +206,3 @@ def _windows(ctx: Context, feed: Feed) -> Iterator[tuple[int, "Spectra"]]:
         else:
             yield start, spectra
             start += rcmb.shift_length // rcmb.step * rcmb.step
-
-
-STEPS = [Discovery()]

@@ -11,8 +11,9 @@ from ....connectors.data.times import DAY, Span
 from ....models.episodes.statistics import episode_means, mass_increment_ratios, outside, soc_share
 from ....models.seasons import season_spans
 from ...engine.context import Context
+from ..rcmb.tables import OA_SOURCES
+from ..soc.tables import CARBON
 
-TABLES = ("carbon", "oa_sources")
 _CENTURIES = 300 * 365 * DAY
 """Stands for the open end of a dated season, and is still a date."""
 GAS_FEED, GASES = "gases", ("o3", "no2", "nox")
@@ -20,7 +21,7 @@ GAS_FEED, GASES = "gases", ("o3", "no2", "nox")
 
 def supersites(ctx: Context) -> list[str]:
     """The declared ones, and each station of the city that has carbon or OA sources."""
-    found = {owner for table in TABLES for _, owner, _ in ctx.store.results.keys(table)}
+    found = ctx.owners_of(CARBON) | ctx.owners_of(OA_SOURCES)
     return sorted(found.intersection(ctx.city.stations).union(ctx.city.supersites))
 
 
@@ -61,11 +62,11 @@ def _seasons(ctx: Context, site: str, times: Times) -> tuple[Times, Times]:
 
 
 def _series(ctx: Context, site: str, start: int, end: int) -> Iterator[Observations]:
-    sources = ctx.read("oa_sources", start, end, owner=site).data
+    sources = ctx.read(OA_SOURCES, start, end, owner=site).data
     parts = (
         ctx.aligned(ctx.city.feed, start, end, site).data.select(["pm25"]),
         ctx.aligned(GAS_FEED, start, end, site).data.select(GASES),
-        ctx.read("carbon", start, end, owner=site).data.select(["poc", "soc"]),
+        ctx.read(CARBON, start, end, owner=site).data.select(["poc", "soc"]),
         sources.select(name for name in sources.variables if name != "residual"),
     )
     return (part for part in parts if len(part))

@@ -13,50 +13,52 @@ from ....models.episodes import Episode, Network, describe_episodes, episode_col
 from ....models.episodes.detection import context, is_over, look_back
 from ....models.episodes.identity import first_id, inherit, unused
 from ...engine.context import Context
-from ...engine.step import Change, Step, Table, Task
+from ...engine.sources import ALIGNED, Change
+from ...engine.step import Step
+from ...engine.tasks import SpanTask
 from . import composition
+from .tables import EPISODES
 
 NUMBERS = ("hours", "mean", "peak", "max_min_ratio", "n_stations", "open")
 YEAR = 366 * DAY
 
 
-class Episodes(Step):
+class Episodes(Step[SpanTask]):
     name = "episodes"
-    reads = ("aligned", *composition.TABLES)
-    tables = (Table("episodes", "City-wide PM2.5 episodes", episodic=True),)
+    writes = (EPISODES,)
     for_cities = True
 
-    def touched(self, ctx: Context, change: Change) -> Iterator[Task]:
-        if change.table != "aligned" or change.part in (ctx.city.feed, composition.GAS_FEED):
+    def touched(self, ctx: Context, change: Change) -> Iterator[SpanTask]:
+        if change.source != ALIGNED or change.instrument in (ctx.city.feed, composition.GAS_FEED):
             # Whole days, so that scattered late hours merge into few tasks.
-            yield Task(*whole_bins(change.start, change.end, DAY))
+            yield SpanTask(*whole_bins(change.start, change.end, DAY))
 
-    def tick(self, ctx: Context) -> Iterator[Task]:
+    def tick(self, ctx: Context) -> Iterator[SpanTask]:
         """Silent stations close, and go out of service, by the clock alone."""
-        rows = ctx.store.results.latest("episodes", ctx.owner, count=4)
+        rows = ctx.latest(EPISODES, count=4)
         rows = rows.take(~rows.final)
         for end, is_open in zip(rows.data.end.tolist(), rows.data.value("open"), strict=True):
             if not _is_open(ctx, end) if is_open else end + context(ctx.city) <= _closed(ctx):
-                yield Task(end - HOUR, end)
+                yield SpanTask(end - HOUR, end)
 
-    def run(self, ctx: Context, task: Task) -> None:
+    def run(self, ctx: Context, task: SpanTask) -> None:
         span, rows = _detect(ctx, task)
         if sites := composition.supersites(ctx):
             span, rows = _described(ctx, sites, span, rows)
-        is_last = not (ctx.store.results.latest("episodes", ctx.owner).data.start >= span[1]).any()
-        ctx.write("episodes", *span, _with_state(ctx, rows, is_last))
+        is_last = not (ctx.latest(EPISODES).data.start >= span[1]).any()
+        ctx.write(EPISODES, *span, _with_state(ctx, rows, is_last))
         # The hours that end the episode before may lie in this span, however long ago it was.
-        if len(before := ctx.store.results.latest("episodes", ctx.owner, before=span[0])):
+        if len(before := ctx.latest(EPISODES, before=span[0])):
             start = int(before.data.start[0])
             ctx.write(
-                "episodes", start, start + 1, _with_state(ctx, before, is_last and not len(rows))
+                EPISODES, start, start + 1, _with_state(ctx, before, is_last and not len(rows))
             )
 
     def settings(self, ctx: Context) -> object:
         sites = map(ctx.config.station, (*ctx.city.stations, *ctx.city.supersites))
         return ctx.city, [(site.soc.seasons, site.timezone) for site in sites]
 
-    def chunk(self, ctx: Context, part: str) -> int:
+    def chunk(self, ctx: Context, task: SpanTask) -> int:
         return 120 * DAY
 
     def margin(self, ctx: Context) -> tuple[int, int]:
@@ -79,12 +81,12 @@ def finished_until(ctx: Context) -> int:
 
 def stored_episodes(ctx: Context, start: int, end: int) -> Results:
     """Those that overlap a span or touch its edges."""
-    before = ctx.store.results.latest("episodes", ctx.owner, before=start)
-    within = ctx.read("episodes", start, end + 1)
+    before = ctx.latest(EPISODES, before=start)
+    within = ctx.read(EPISODES, start, end + 1)
     return Results.concat([before.take(before.data.end >= start), within])
 
 
-def _detect(ctx: Context, task: Task) -> tuple[Span, Results]:
+def _detect(ctx: Context, task: SpanTask) -> tuple[Span, Results]:
     """Widen a span until its edges cut no episode, old or new, and give its rows."""
     reach = context(ctx.city) + HOUR
     low, high, extra = task.start - reach, task.end + reach, DAY
@@ -142,7 +144,7 @@ def _ids(ctx: Context, episodes: list[Episode], old: Results) -> list[str]:
     taken = set()
     if None in heirs:
         taken.update(
-            ctx.read("episodes", episodes[0].start - YEAR, episodes[-1].end + YEAR).label("id")
+            ctx.read(EPISODES, episodes[0].start - YEAR, episodes[-1].end + YEAR).label("id")
         )
     return [
         unused(first_id(ctx.owner, episode.start), taken) if heir is None else old.label("id")[heir]
@@ -164,6 +166,3 @@ def _described(ctx: Context, sites: list[str], span: Span, rows: Results) -> tup
 
 def _closed(ctx: Context) -> int:
     return min((ctx.closed(ctx.city.feed, station=name) for name in ctx.city.stations), default=0)
-
-
-STEPS = (Episodes(),)

@@ -11,25 +11,23 @@ from ....connectors.data.results import Results
 from ....connectors.data.times import BEGINNING, FOREVER, Span, format_time
 from ....models.settings import duration
 from ...engine.context import Context
-from ...engine.step import Change, Step, Table, Task
+from ...engine.sources import Change
+from ...engine.step import Step
+from ...engine.tasks import SpanTask
 from .config import MultitimeConfig
+from .tables import OPTICS, SOURCES
 
 if TYPE_CHECKING:
     from ....models.multitime import MultitimeResult, SampleSet
 
-SOURCES = Table("multitime_sources", "Each source's mass by multi-time PMF, µg/m³.")
-OPTICS = Table(
-    "multitime_optics", "Each source's Ångström exponent, MAC and absorption.", episodic=True
-)
 SAMPLES_PER_FACTOR = 10
 NORMAL_IQR = 1.349
 _UNSET = MultitimeConfig()
 
 
-class Multitime(Step):
+class Multitime(Step[SpanTask]):
     name = "multitime"
-    reads = ("samples",)
-    tables = (SOURCES, OPTICS)
+    writes = (SOURCES, OPTICS)
     background = True
 
     def settings(self, ctx: Context) -> object:
@@ -41,11 +39,11 @@ class Multitime(Step):
         reach = _reach(config) + duration(config.shift) if config.feeds else 0
         return reach, reach
 
-    def touched(self, ctx: Context, change: Change) -> Iterator[Task]:
+    def touched(self, ctx: Context, change: Change) -> Iterator[SpanTask]:
         config = _config(ctx)
-        if not config.feeds and len(ctx.read(SOURCES.name, change.start, change.end)):
-            yield Task(BEGINNING, FOREVER)
-        feed = ctx.feed(change.part) if change.part in config.feeds else None
+        if not config.feeds and len(ctx.read(SOURCES, change.start, change.end)):
+            yield SpanTask(BEGINNING, FOREVER)
+        feed = ctx.feed(change.instrument) if change.instrument in config.feeds else None
         # An open hour is fitted once it closes, so a fast feed starts one fit an hour.
         if feed is None or change.start >= feed.closed:
             return
@@ -53,22 +51,22 @@ class Multitime(Step):
         reach, shift = _reach(config), duration(config.shift)
         # An edit may have shortened the feeds, so the stored rows count too.
         spans = [(each.first, each.last) for each in feeds]
-        spans += filter(None, [ctx.store.results.extent(SOURCES.name, ctx.owner)])
+        spans += filter(None, [ctx.extent(SOURCES)])
         start = max(change.start - reach, min(first for first, _ in spans))
         end = min(change.end + reach, max(last for _, last in spans))
         for block in range(start // shift * shift, end, shift):
-            yield Task(block, block + shift)
+            yield SpanTask(block, block + shift)
 
-    def run(self, ctx: Context, task: Task) -> None:
+    def run(self, ctx: Context, task: SpanTask) -> None:
         sources = optics = Results.empty()
         if _config(ctx).feeds:
             sources, optics = self._block(ctx, task)
         else:
             ctx.health(self.name, None)
-        ctx.write(SOURCES.name, task.start, task.end, sources)
-        ctx.write(OPTICS.name, task.start, task.end, optics)
+        ctx.write(SOURCES, task.start, task.end, sources)
+        ctx.write(OPTICS, task.start, task.end, optics)
 
-    def _block(self, ctx: Context, task: Task) -> tuple[Results, Results]:
+    def _block(self, ctx: Context, task: SpanTask) -> tuple[Results, Results]:
         """The newest block speaks as `multitime` in health, and older ones only if they fail."""
         config = _config(ctx)
         window = task.start - _reach(config), task.end + _reach(config)
@@ -139,7 +137,7 @@ def _fit(feeds: list["SampleSet"], config: MultitimeConfig) -> "MultitimeResult"
     return fit_multitime(feeds, settings=settings)
 
 
-def _source_rows(fit: "MultitimeResult", task: Task, final: bool) -> Results:
+def _source_rows(fit: "MultitimeResult", task: SpanTask, final: bool) -> Results:
     data = Observations(fit.start, fit.end, fit.sources, fit.contributions, fit.contribution_errors)
     rows = Results.of(data, final, fit.coverage)
     return rows.take((fit.start >= task.start) & (fit.start < task.end))
@@ -168,6 +166,3 @@ def _optics_row(fit: "MultitimeResult", sources: Results, window: Span, final: b
     data = Observations.of(sources.data.start[:1], sources.data.end[-1:], values, errors)
     covered = np.sum((fit.end - fit.start) * fit.coverage) / (window[1] - window[0])
     return Results.of(data, final, min(float(covered), 1.0))
-
-
-STEPS = (Multitime(),)

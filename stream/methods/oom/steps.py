@@ -9,23 +9,25 @@ from ....connectors.data.observations import Observations
 from ....connectors.data.results import Results
 from ....connectors.data.times import HOUR, whole_bins
 from ...engine.context import Context
-from ...engine.step import Change, Step, Table, Task
+from ...engine.sources import Change
+from ...engine.step import Step
+from ...engine.tasks import SpanTask
 from .config import OomConfig
+from .tables import OOM
 
 if TYPE_CHECKING:
     from ....models.oom import Assignment, PrecursorModel
 
 
-class Oom(Step):
+class Oom(Step[SpanTask]):
     name = "oom"
-    reads = ("aligned",)
-    tables = (Table("oom", "Oxygenated organic molecules by precursor and volatility"),)
+    writes = (OOM,)
 
-    def touched(self, ctx: Context, change: Change) -> Iterator[Task]:
-        if change.part == ctx.station.oom.feed:
-            yield Task(*whole_bins(change.start, change.end, HOUR))
+    def touched(self, ctx: Context, change: Change) -> Iterator[SpanTask]:
+        if change.instrument == ctx.station.oom.feed:
+            yield SpanTask(*whole_bins(change.start, change.end, HOUR))
 
-    def run(self, ctx: Context, task: Task) -> None:
+    def run(self, ctx: Context, task: SpanTask) -> None:
         settings, rows = ctx.station.oom, Results.empty()
         peaks = ctx.aligned(settings.feed, task.start, task.end)
         if ctx.feed(settings.feed) is None:
@@ -35,7 +37,7 @@ class Oom(Step):
                 rows = _apportion(ctx, peaks)
             except (ValueError, OSError) as error:
                 ctx.health(self.name, "error", f"oom.train: {error}")
-        ctx.write("oom", task.start, task.end, rows)
+        ctx.write(OOM, task.start, task.end, rows)
 
     def settings(self, ctx: Context) -> object:
         return ctx.station.oom, _training_file(ctx)[1]
@@ -87,6 +89,3 @@ def _model(settings: OomConfig, path: Path | None, content: bytes | None) -> "Pr
     from .peaks import read_training_set
 
     return train(read_training_set(path, settings.reagent), settings)
-
-
-STEPS = [Oom()]

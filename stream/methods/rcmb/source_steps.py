@@ -1,6 +1,7 @@
 """Tables `oa_sources` and `oa_diagnostics`: organic aerosol by source, from rolling rCMB."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -10,60 +11,63 @@ from ....connectors.data.observations import Observations
 from ....connectors.data.results import Results
 from ....connectors.data.times import whole_bins
 from ...engine.context import Context
-from ...engine.step import Change, Step, Table, Task
+from ...engine.sources import SAMPLES, Change
+from ...engine.step import Step
+from ...engine.tasks import SpanTask
 from . import state
 from .state import BINS, FITS, STAMPS, Basis
+from .tables import OA_DIAGNOSTICS, OA_SOURCES
 from .window_steps import has_spectra, spectra_touched
 
 if TYPE_CHECKING:
     from ....models.rcmb import Apportioned, Spectra
 
-TABLES = ("oa_sources", "oa_diagnostics")
-FROM_FITS = "fits"
-"""The part of a task that has no new spectra: it takes up window fits, and keeps other rows."""
+TABLES = (OA_SOURCES, OA_DIAGNOSTICS)
 _FIRST_RESAMPLES = 8
 
 
-class OaSources(Step):
+@dataclass(frozen=True)
+class NewFitsTask(SpanTask):
+    """It has no new spectra: it takes up window fits, and keeps the other rows."""
+
+
+class OaSources(Step[SpanTask]):
     """A bin whose windows are all fitted gets their mean. Until then it is apportioned alone."""
 
     name = "oa_sources"
-    reads = ("samples", "documents")
-    after = ("rcmb_bins", "rcmb_windows")
-    tables = (
-        Table(TABLES[0], "organic aerosol by source, and the residual"),
-        Table(TABLES[1], "measured organics, and how well the sources explain them"),
-    )
+    writes = TABLES
 
-    def touched(self, ctx: Context, change: Change) -> Iterator[Task]:
+    def touched(self, ctx: Context, change: Change) -> Iterator[SpanTask]:
         yield from spectra_touched(ctx, change)
-        of_fits = change.table == "documents" and change.part.startswith((BINS, STAMPS, FITS))
-        if not of_fits and change.table != "samples":
+        of_fits = change.source in (BINS, STAMPS, FITS)
+        if not of_fits and change.source != SAMPLES:
             return
-        if not (basis := state.stored_basis(ctx.store.notes, ctx.owner)):
+        if not (basis := state.stored_basis(ctx.documents)):
             return
         length, shift = basis.settings.window_length, basis.settings.shift_length
         if of_fits:
-            before = length if change.part.startswith(BINS) else 0
+            before = length if change.source == BINS else 0
             start, end = change.start - before, change.end + before
         else:
             # The bins whose last window has just closed.
-            start, end = ((time - length) // shift * shift + shift for time in change[3:5])
-            if start == end or change.part not in _needed_feeds(ctx, basis):
+            start, end = (
+                (time - length) // shift * shift + shift for time in (change.start, change.end)
+            )
+            if start == end or change.instrument not in _needed_feeds(ctx, basis):
                 return
         first, last = state.record_span(ctx, basis.settings.feed)
         if max(start, first) < min(end, last):
             step = basis.settings.step
-            yield Task(*whole_bins(max(start, first), min(end, last), step), FROM_FITS)
+            yield NewFitsTask(*whole_bins(max(start, first), min(end, last), step))
 
-    def run(self, ctx: Context, task: Task) -> None:
-        basis = state.stored_basis(ctx.store.notes, ctx.owner)
+    def run(self, ctx: Context, task: SpanTask) -> None:
+        basis = state.stored_basis(ctx.documents)
         if basis is None:
             for table in TABLES:
                 ctx.write(table, task.start, task.end, Results.empty())
             return
         fitted, settled = _from_windows(ctx, basis, task)
-        if task.part == FROM_FITS:
+        if isinstance(task, NewFitsTask):
             others = [ctx.read(table, task.start, task.end) for table in TABLES]
         else:
             others = _apportioned_alone(ctx, basis, task)
@@ -77,17 +81,17 @@ class OaSources(Step):
         return reach, reach
 
 
-def _from_windows(ctx: Context, basis: Basis, task: Task) -> tuple[list[Results], list[int]]:
+def _from_windows(ctx: Context, basis: Basis, task: SpanTask) -> tuple[list[Results], list[int]]:
     """The rows of the bins whose windows are all up to date, and those bins."""
     from ....models.rcmb import closing_times, combine_windows, source_names
 
-    notes, fits, held, waiting = ctx.store.notes, [], set(), set()
+    fits, held, waiting = [], set(), set()
     for planned in state.planned_windows(ctx, basis, task.start, task.end):
         held.update(planned.bins)
-        stamp = state.stored_stamp(notes, ctx.owner, planned.window.start)
+        stamp = state.stored_stamp(ctx.documents, planned.window.start)
         if not stamp or stamp.input != planned.input:
             waiting.update(planned.bins)
-        elif fit := state.stored_fit(notes, ctx.owner, planned.window.start):
+        elif fit := state.stored_fit(ctx.documents, planned.window.start):
             fits.append(fit)
     settled = [time for time in held - waiting if task.start <= time < task.end]
     if not fits or not settled:
@@ -102,7 +106,7 @@ def _needed_feeds(ctx: Context, basis: Basis) -> list[str]:
     return [basis.settings.feed, *(state.tracer_feeds(ctx) if basis.uses_tracers else ())]
 
 
-def _apportioned_alone(ctx: Context, basis: Basis, task: Task) -> list[Results]:
+def _apportioned_alone(ctx: Context, basis: Basis, task: SpanTask) -> list[Results]:
     """Provisional rows on the newest fitted profiles. Also says how the model is doing."""
     # The sample before a bin tells whether its residual repeats.
     feed = ctx.feed(basis.settings.feed)
@@ -110,7 +114,7 @@ def _apportioned_alone(ctx: Context, basis: Basis, task: Task) -> list[Results]:
     start = whole_bins(task.start - before, task.end, basis.settings.step)[0]
     spectra = state.read_spectra(ctx, basis, start, task.end)
     nothing = [Results.empty()] * len(TABLES)
-    if feed and not has_spectra(ctx.source.feeds.variables(feed)):
+    if feed and not has_spectra(ctx.variables(feed.instrument)):
         needed = f"needs spectra (org_44 and the like) from feed {feed.instrument}"
         ctx.health("oa_sources", "waiting", needed)
     if not (spectra.start >= task.start).any():
@@ -121,7 +125,7 @@ def _apportioned_alone(ctx: Context, basis: Basis, task: Task) -> list[Results]:
         ctx.health("oa_sources", "error", str(error))
         return nothing
     newest = feed is None or task.end >= feed.last - before
-    if newest or ctx.store.notes.state(ctx.owner, "oa_sources") != "ok":
+    if newest or ctx.state("oa_sources") != "ok":
         estimated = "errors are estimated from signal and detection limit, as the feed states none"
         ctx.health("oa_sources", "ok", estimated if spectra.estimated.any() else "")
     return _results(rows.take(rows.start >= task.start), sources, basis, False)
@@ -133,7 +137,7 @@ def _apportion(
     from ....models.rcmb import ProfileSet, Window, apportion_spectra, fit_window
 
     end = int(spectra.end[-1])
-    if fit := state.newest_fit(ctx.store.notes, ctx.owner, end):
+    if fit := state.newest_fit(ctx.documents, end):
         rows = apportion_spectra(spectra, fit.model, basis.settings)
         if len(rows.start):
             return rows, fit.model.sources
@@ -164,6 +168,3 @@ def _results(
         checks[f"sum_{title}"], check_errors[f"sum_{title}"] = value * known, error * known
     tables = Observations.of(*times, values, errors), Observations.of(*times, checks, check_errors)
     return [Results.of(data, final, rows.coverage) for data in tables]
-
-
-STEPS = (OaSources(),)

@@ -7,17 +7,18 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import msgspec
 
 from ....connectors.data.times import DAY, HOUR, Span, format_time, parse_time, whole_bins
-from ....connectors.store.notes import Notes
 from ....models.settings import duration
 from ....models.settings.rcmb import TRACERS
 from ...engine.context import Context
+from ...engine.sources import Document, Documents
 from .config import RcmbConfig
+from .tables import OA_SOURCES
 
 if TYPE_CHECKING:
     from ....models.rcmb import Spectra, Window, WindowFit
 
-DISCOVERED = "profiles/discovered"
-BASIS, BINS, STAMPS, FITS = "rcmb/basis", "rcmb/bins/", "rcmb/stamp/", "rcmb/fit/"
+DISCOVERED, BASIS = Document("profiles/discovered"), Document("rcmb/basis")
+BINS, STAMPS, FITS = Document("rcmb/bins/"), Document("rcmb/stamp/"), Document("rcmb/fit/")
 BLOCK = 10 * DAY
 
 
@@ -60,12 +61,12 @@ def digest(value: Any) -> str:
     return hashlib.blake2b(msgspec.msgpack.encode(value), digest_size=12).hexdigest()
 
 
-def named(prefix: str, start: int) -> str:
-    return prefix + format_time(start)
+def named(kind: Document, start: int) -> Document:
+    return kind.at(format_time(start))
 
 
-def stored_basis(notes: Notes, station: str) -> Basis | None:
-    body = notes.document(station, BASIS)
+def stored_basis(documents: Documents) -> Basis | None:
+    body = documents.get(BASIS)
     return _decode_basis(body) if body else None
 
 
@@ -75,31 +76,29 @@ def stored_bins(ctx: Context, basis: Basis, block: int) -> dict[int, int]:
     return bins.checksums if bins and bins.basis == basis.digest else {}
 
 
-def stored_stamp(notes: Notes, station: str, start: int) -> Stamp | None:
-    body = notes.document(station, named(STAMPS, start))
+def stored_stamp(documents: Documents, start: int) -> Stamp | None:
+    body = documents.get(named(STAMPS, start))
     return msgspec.msgpack.decode(body, type=Stamp) if body else None
 
 
-def stored_fit(notes: Notes, station: str, start: int) -> "WindowFit | None":
+def stored_fit(documents: Documents, start: int) -> "WindowFit | None":
     from ....models.rcmb import WindowFit
 
-    body = notes.document(station, named(FITS, start))
+    body = documents.get(named(FITS, start))
     return WindowFit.from_bytes(body) if body else None
 
 
-def newest_fit(notes: Notes, station: str, until: int | None = None) -> "WindowFit | None":
+def newest_fit(documents: Documents, until: int | None = None) -> "WindowFit | None":
     """The last window fitted on the present basis that starts before `until`, or else the next.
 
     Its `model` holds the station's fitted `sources`, `mz` and `profiles`.
     """
-    basis, names = stored_basis(notes, station), notes.document_names(station, FITS)
-    limit = "~" if until is None else named(FITS, until)
-    before = [name for name in names if name < limit]
-    for name in [*reversed(before), *names[len(before) :]]:
-        start = parse_time(name.removeprefix(FITS))
-        stamp = stored_stamp(notes, station, start)
+    basis, starts = stored_basis(documents), list(map(parse_time, documents.keys(FITS)))
+    before = [start for start in starts if until is None or start < until]
+    for start in [*reversed(before), *starts[len(before) :]]:
+        stamp = stored_stamp(documents, start)
         if basis and stamp and stamp.basis == basis.digest:
-            return stored_fit(notes, station, start)
+            return stored_fit(documents, start)
     return None
 
 
@@ -139,7 +138,7 @@ def read_spectra(ctx: Context, basis: Basis, start: int, end: int) -> "Spectra":
 
 def measures_tracers(ctx: Context, instrument: str) -> bool:
     feed = ctx.feed(instrument)
-    names = ctx.source.feeds.variables(feed) if feed else ()
+    names = ctx.variables(feed.instrument) if feed else ()
     # The checks split black carbon by fuel, from any of its wavelengths.
     return any(name in TRACERS or name.startswith(("bc_", "babs_")) for name in names)
 
@@ -161,7 +160,7 @@ def record_span(ctx: Context, feed_name: str) -> Span:
     """Where the feed has samples or the station has rows."""
     feed = ctx.feed(feed_name)
     spans = [(feed.first, feed.last)] if feed else []
-    spans += filter(None, [ctx.store.results.extent("oa_sources", ctx.owner)])
+    spans += filter(None, [ctx.extent(OA_SOURCES)])
     return min((span[0] for span in spans), default=0), max((span[1] for span in spans), default=0)
 
 

@@ -7,26 +7,29 @@ from ....connectors.store.notes import Event
 from ....models.settings import duration
 from ....models.settings.rcmb import QUIET
 from ...engine.context import Context
-from ...engine.step import Change, Step, Task
+from ...engine.sources import EVENTS, Change
+from ...engine.step import Step
+from ...engine.tasks import SpanTask
+from .tables import OA_DIAGNOSTICS
 
 KIND = "unexplained_source"
 
 
-class Unexplained(Step):
+class Unexplained(Step[SpanTask]):
     """Finds events near a change and joins them to those further off, however long they are."""
 
     name = "unexplained_source"
-    reads = ("oa_diagnostics",)
+    writes = (EVENTS,)
 
-    def touched(self, ctx: Context, change: Change) -> Iterator[Task]:
-        yield Task(change.start, change.end)
+    def touched(self, ctx: Context, change: Change) -> Iterator[SpanTask]:
+        yield SpanTask(change.start, change.end)
 
-    def run(self, ctx: Context, task: Task) -> None:
+    def run(self, ctx: Context, task: SpanTask) -> None:
         from ....models.rcmb import unexplained_sources
 
         settings, reach = ctx.station.rcmb, self.margin(ctx)[0]
         low, high = task.start - reach, task.end + reach
-        rows = ctx.read("oa_diagnostics", low - reach, high + reach).data
+        rows = ctx.read(OA_DIAGNOSTICS, low - reach, high + reach).data
         repeating, excess = rows.value("repeating_residual"), rows.value("excess_mz")
         found = unexplained_sources(rows.start, repeating, excess, settings)
         old = ctx.events(KIND)
@@ -34,7 +37,7 @@ class Unexplained(Step):
         pieces += [(e.start, min(e.end, low), e.message) for e in old]
         pieces += [(max(e.start, high), e.end, e.message) for e in old]
         pieces = [piece for piece in pieces if piece[0] < piece[1]]
-        newest = (ctx.store.results.extent("oa_diagnostics", ctx.owner) or (0, 0))[1]
+        newest = (ctx.extent(OA_DIAGNOSTICS) or (0, 0))[1]
         events = []
         for start, end in merge_spans([piece[:2] for piece in pieces]):
             message = next(text for first, _, text in pieces if start <= first < end)
@@ -52,7 +55,7 @@ class Unexplained(Step):
         reach = bins * (QUIET + settings.step)
         return reach, reach
 
-    def chunk(self, ctx: Context, part: str) -> int:
+    def chunk(self, ctx: Context, task: SpanTask) -> int:
         return 360 * DAY
 
 
@@ -61,6 +64,3 @@ def _describe(share: float, mz: int) -> str:
         f"The profiles leave about {share:.0%} of the organic signal unexplained, "
         f"with an excess at m/z {mz}"
     )
-
-
-STEPS = (Unexplained(),)

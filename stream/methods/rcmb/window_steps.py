@@ -13,7 +13,9 @@ from msgspec import structs
 from ....connectors.data.times import format_time, whole_bins
 from ....models.settings import duration
 from ...engine.context import Context
-from ...engine.step import Change, Step, Task
+from ...engine.sources import ALIGNED, SAMPLES, Change
+from ...engine.step import Step
+from ...engine.tasks import SpanTask, Task
 from . import state
 from .config import RcmbConfig
 from .state import BASIS, BINS, BLOCK, DISCOVERED, FITS, STAMPS, Basis, named
@@ -24,21 +26,21 @@ if TYPE_CHECKING:
 _encode = msgspec.msgpack.encode
 
 
-class AdoptProfiles(Step):
+class AdoptProfiles(Step[Task]):
     """Pins the settings and profiles in the store, so that every process works from the same."""
 
     name = "rcmb_profiles"
-    reads = ("samples", "documents")
+    writes = (BASIS,)
 
     def touched(self, ctx: Context, change: Change) -> Iterator[Task]:
-        name = ctx.station.rcmb.feed
-        if change.part in (name, DISCOVERED) and (feed := ctx.feed(name)):
-            start = min(max(change.start, feed.first), feed.last - 1)
-            yield Task(start, start + 1)
+        if (change.source == DISCOVERED or is_of_spectra(ctx, change)) and ctx.feed(
+            ctx.station.rcmb.feed
+        ):
+            yield Task()
 
     def tick(self, ctx: Context) -> Iterator[Task]:
         if ctx.station.rcmb.profiles or ctx.document(BASIS):
-            yield Task(0, 1)
+            yield Task()
 
     def run(self, ctx: Context, task: Task) -> None:
         settings = ctx.station.rcmb
@@ -68,26 +70,23 @@ class AdoptProfiles(Step):
         return ctx.station.rcmb
 
 
-class CloseBins(Step):
+class CloseBins(Step[SpanTask]):
     """Lists the closed bins with a checksum each, which tells when a window must be refitted."""
 
     name = "rcmb_bins"
-    reads = ("samples", "aligned", "documents")
-    after = ("rcmb_profiles",)
+    writes = (BINS,)
 
-    def touched(self, ctx: Context, change: Change) -> Iterator[Task]:
+    def touched(self, ctx: Context, change: Change) -> Iterator[SpanTask]:
         yield from spectra_touched(ctx, change)
-        basis = (
-            state.stored_basis(ctx.store.notes, ctx.owner) if change.table == "aligned" else None
-        )
-        if basis and basis.uses_tracers and state.measures_tracers(ctx, change.part):
+        basis = state.stored_basis(ctx.documents) if change.source == ALIGNED else None
+        if basis and basis.uses_tracers and state.measures_tracers(ctx, change.instrument):
             start, end = whole_bins(change.start, change.end, basis.settings.step)
             feed = ctx.feed(basis.settings.feed)
             if feed and start < min(feed.closed, feed.last) and end > feed.first:
-                yield Task(start, end)
+                yield SpanTask(start, end)
 
-    def run(self, ctx: Context, task: Task) -> None:
-        if not (basis := state.stored_basis(ctx.store.notes, ctx.owner)):
+    def run(self, ctx: Context, task: SpanTask) -> None:
+        if not (basis := state.stored_basis(ctx.documents)):
             return
         spectra = state.read_spectra(ctx, basis, task.start, task.end)
         closed = spectra.take(spectra.end <= ctx.closed(basis.settings.feed))
@@ -100,44 +99,40 @@ class CloseBins(Step):
             body = _encode(state.Bins(basis.digest, dict(sorted(bins.items())))) if bins else None
             ctx.put_document(named(BINS, block), body, block, block + BLOCK)
 
-    def chunk(self, ctx: Context, part: str) -> int:
+    def chunk(self, ctx: Context, task: SpanTask) -> int:
         return 3 * BLOCK
 
 
-class FitWindows(Step):
+class FitWindows(Step[SpanTask]):
     """A task is the place on the grid where a window starts."""
 
     name = "rcmb_windows"
-    reads = ("documents",)
-    after = ("rcmb_bins",)
+    writes = (STAMPS, FITS)
     background = True
 
-    def touched(self, ctx: Context, change: Change) -> Iterator[Task]:
-        # Its own stamps count too: the bins may have changed back while a fit was under way.
-        if not change.part.startswith((BINS, STAMPS)):
-            return
-        if not (basis := state.stored_basis(ctx.store.notes, ctx.owner)):
+    def touched(self, ctx: Context, change: Change) -> Iterator[SpanTask]:
+        if not (basis := state.stored_basis(ctx.documents)):
             return
         shift, reach = basis.settings.shift_length, state.reach(basis)
-        if change.part.startswith(STAMPS):
+        if change.source == STAMPS:
             start, end = change.start, change.start + 1
         else:
             start, end = whole_bins(change.start - reach, change.end + reach, shift)
         wanted = {p.window.start: p.input for p in state.planned_windows(ctx, basis, start, end)}
         for place in range(start, end, shift):
-            stamp = state.stored_stamp(ctx.store.notes, ctx.owner, place)
+            stamp = state.stored_stamp(ctx.documents, place)
             if wanted.get(place) != (stamp and stamp.input):
-                yield Task(place, place + basis.settings.window_length)
+                yield SpanTask(place, place + basis.settings.window_length)
 
-    def run(self, ctx: Context, task: Task) -> None:
+    def run(self, ctx: Context, task: SpanTask) -> None:
         from ....models.rcmb import ProfileSet, try_window
 
-        if not (basis := state.stored_basis(ctx.store.notes, ctx.owner)):
+        if not (basis := state.stored_basis(ctx.documents)):
             return
         place, span = task.start, (task.start, task.start + state.reach(basis))
         near = state.planned_windows(ctx, basis, place, place + 1)
         planned = next((p for p in near if p.window.start == place), None)
-        old = state.stored_stamp(ctx.store.notes, ctx.owner, place)
+        old = state.stored_stamp(ctx.documents, place)
         if planned and old and old.input == planned.input:
             return
         stamp, fit, problem = None, None, ""
@@ -161,7 +156,7 @@ class FitWindows(Step):
 
 
 def _is_newest(ctx: Context, place: int) -> bool:
-    return named(STAMPS, place) >= max(ctx.document_names(STAMPS), default="")
+    return named(STAMPS, place).key >= max(ctx.documents.keys(STAMPS), default="")
 
 
 def _report_bounds(ctx: Context, fit: "WindowFit") -> None:
@@ -177,23 +172,23 @@ def _report_bounds(ctx: Context, fit: "WindowFit") -> None:
 
 
 def is_of_spectra(ctx: Context, change: Change) -> bool:
-    return (change.table, change.part) == ("samples", ctx.station.rcmb.feed)
+    return (change.source, change.instrument) == (SAMPLES, ctx.station.rcmb.feed)
 
 
-def spectra_touched(ctx: Context, change: Change) -> Iterator[Task]:
+def spectra_touched(ctx: Context, change: Change) -> Iterator[SpanTask]:
     """The bins that a change of the feed's samples, or of the basis, reaches."""
-    of_basis = (change.table, change.part) == ("documents", BASIS)
+    of_basis = change.source == BASIS
     if not of_basis and not is_of_spectra(ctx, change):
         return
-    basis = state.stored_basis(ctx.store.notes, ctx.owner)
+    basis = state.stored_basis(ctx.documents)
     settings = basis.settings if basis else ctx.station.rcmb
-    if of_basis or (basis and change.part == settings.feed):
+    if of_basis or (basis and change.instrument == settings.feed):
         cycle = duration(basis.cycle) if basis and basis.cycle else 0
         start, end = change.start, change.end
         if of_basis:
             start, end = state.record_span(ctx, settings.feed)
         if start < end:
-            yield Task(*whole_bins(start - cycle, end + cycle, settings.step))
+            yield SpanTask(*whole_bins(start - cycle, end + cycle, settings.step))
 
 
 def _profiles(ctx: Context, settings: RcmbConfig) -> dict[str, Any] | None:
@@ -220,7 +215,7 @@ def _read(path: Path, settings: RcmbConfig, *_version: int) -> dict[str, Any]:
 
 def _report_no_profiles(ctx: Context) -> None:
     feed = ctx.feed(ctx.station.rcmb.feed)
-    if not feed or not has_spectra(ctx.source.feeds.variables(feed)):
+    if not feed or not has_spectra(ctx.variables(feed.instrument)):
         ctx.health("oa_sources", None)
     elif ctx.station.discovery.enabled:
         ctx.health("oa_sources", "waiting", "needs profiles, from discovery or rcmb.profiles")
@@ -239,6 +234,3 @@ def _checksums(spectra: "Spectra") -> Iterator[int]:
         known = ~np.isnan(values)
         numbers = np.concatenate([spectra.mz[known], values[known], errors[known], others])
         yield zlib.crc32(numbers.tobytes())
-
-
-STEPS = (AdoptProfiles(), CloseBins(), FitWindows())

@@ -1,6 +1,7 @@
 """Table `carbon`: hourly POC and SOC."""
 
 from collections.abc import Iterator
+from dataclasses import dataclass
 
 import numpy as np
 from msgspec import structs
@@ -12,25 +13,34 @@ from ....models.seasons import local_hours, periods
 from ....models.settings import duration
 from ....models.settings.soc import IONS
 from ...engine.context import Context
-from ...engine.step import Change, Step, Table, Task
+from ...engine.sources import Change
+from ...engine.step import Step
+from ...engine.tasks import SpanTask
 from .config import SocConfig
+from .tables import CARBON
 
 SHORT_CHANGE = 8 * HOUR
 
 
-class Carbon(Step):
-    """A task with a part redoes only the rows whose group draws on that local hour."""
+@dataclass(frozen=True)
+class LocalHourTask(SpanTask):
+    """Only the rows whose group draws on one hour of the local day."""
 
+    hour: int
+
+
+class Carbon(Step[SpanTask]):
     name = "carbon"
-    reads = ("aligned",)
-    tables = (Table("carbon", "Primary and secondary organic carbon"),)
+    writes = (CARBON,)
 
-    def touched(self, ctx: Context, change: Change) -> Iterator[Task]:
+    def touched(self, ctx: Context, change: Change) -> Iterator[SpanTask]:
         settings = ctx.station.soc
-        if change.part not in _feeds(settings) or not (feed := ctx.feed(settings.carbon_feed)):
+        if change.instrument not in _feeds(settings) or not (
+            feed := ctx.feed(settings.carbon_feed)
+        ):
             return
         # A correction may have shortened the feed, so the stored rows count too.
-        stored = ctx.store.results.extent("carbon", ctx.owner) or (feed.first, feed.last)
+        stored = ctx.extent(CARBON) or (feed.first, feed.last)
         first, last = min(feed.first, stored[0]) - DAY, max(feed.last, stored[1]) + HOUR
         slack = _slack(ctx)
         start, end = max(change.start - slack, first), min(change.end + slack, last + DAY)
@@ -48,17 +58,17 @@ class Carbon(Step):
             and end - start <= SHORT_CHANGE
         ):
             hours = local_hours(np.arange(start, end, HOUR), _timezone(ctx))
-            yield from (Task(low, high, str(hour)) for hour in hours)
+            yield from (LocalHourTask(low, high, int(hour)) for hour in hours)
         else:
-            yield Task(low, high)
+            yield SpanTask(low, high)
 
-    def run(self, ctx: Context, task: Task) -> None:
+    def run(self, ctx: Context, task: SpanTask) -> None:
         from ....models.carbon.ratios import convergence_warning
         from ....models.carbon.split import Scope, split_carbon
         from .rows import carbon_rows, hourly_rows
 
         settings = _settings(ctx)
-        scope = Scope(task.start, task.end, int(task.part) if task.part else None)
+        scope = Scope(task.start, task.end, task.hour if isinstance(task, LocalHourTask) else None)
         _report_inputs(ctx, settings)
         rows = Results.empty()
         if len(ctx.aligned(settings.carbon_feed, task.start, task.end)):
@@ -70,17 +80,17 @@ class Carbon(Step):
             if warning := convergence_warning(split.values):
                 ctx.health(f"carbon from {format_time(task.start)}", "warning", warning)
         if scope.hour is not None:
-            old = ctx.read("carbon", task.start, task.end)
+            old = ctx.read(CARBON, task.start, task.end)
             kept = local_hours(old.data.start, _timezone(ctx)) != scope.hour
             rows = Results.concat(
                 [old.take(kept & ~np.isin(old.data.start, rows.data.start)), rows]
             )
-        ctx.write("carbon", task.start, task.end, rows)
+        ctx.write(CARBON, task.start, task.end, rows)
 
     def settings(self, ctx: Context) -> object:
         return _settings(ctx), _timezone(ctx)
 
-    def chunk(self, ctx: Context, part: str) -> int:
+    def chunk(self, ctx: Context, task: SpanTask) -> int:
         return FOREVER if ctx.station.soc.groups == "none" else 120 * DAY
 
     def margin(self, ctx: Context) -> tuple[int, int]:
@@ -134,19 +144,13 @@ def _closing(ctx: Context, start: np.ndarray) -> np.ndarray:
 
 
 def _report_inputs(ctx: Context, settings: SocConfig) -> None:
-    def has(name: str) -> set[str]:
-        return ctx.source.feeds.variables(feed) if (feed := ctx.feed(name)) else set()
-
     tracers = IONS if settings.tracer == "auto" else (settings.tracer,)
-    if not {"oc", "ec"} <= has(settings.carbon_feed):
+    if not {"oc", "ec"} <= ctx.variables(settings.carbon_feed):
         ctx.health("carbon", "waiting", f"needs oc and ec from feed {settings.carbon_feed}")
-    elif has(settings.ion_feed).isdisjoint(tracers):
+    elif ctx.variables(settings.ion_feed).isdisjoint(tracers):
         needed = f"needs {' or '.join(tracers)} from feed {settings.ion_feed}"
         ctx.health("carbon", "waiting", f"{needed}; soc.ion_feed names another")
-    elif "wd" not in has(settings.wind_feed):
+    elif "wd" not in ctx.variables(settings.wind_feed):
         ctx.health("carbon", "ok", f"groups use all winds: no wd from feed {settings.wind_feed}")
     else:
         ctx.health("carbon", "ok")
-
-
-STEPS = (Carbon(),)

@@ -5,25 +5,27 @@ from collections.abc import Iterator
 from ....connectors.data.results import Results
 from ....connectors.data.times import HOUR, whole_bins
 from ...engine.context import Context
-from ...engine.step import Change, Step, Table, Task
+from ...engine.sources import Change
+from ...engine.step import Step
+from ...engine.tasks import SpanTask
+from .tables import WATER
 
-WATER = Table("water", "Hourly aerosol liquid water (µg/m³) and pH.")
 
-
-class Water(Step):
+class Water(Step[SpanTask]):
     name = "water"
-    reads = ("aligned",)
-    tables = (WATER,)
+    writes = (WATER,)
 
     def settings(self, ctx: Context) -> object:
         return ctx.station.water
 
-    def touched(self, ctx: Context, change: Change) -> Iterator[Task]:
+    def touched(self, ctx: Context, change: Change) -> Iterator[SpanTask]:
         config = ctx.station.water
-        if change.part in (config.ion_feed, config.weather_feed) and ctx.feed(config.ion_feed):
-            yield Task(*whole_bins(change.start, change.end, HOUR))
+        if change.instrument in (config.ion_feed, config.weather_feed) and ctx.feed(
+            config.ion_feed
+        ):
+            yield SpanTask(*whole_bins(change.start, change.end, HOUR))
 
-    def run(self, ctx: Context, task: Task) -> None:
+    def run(self, ctx: Context, task: SpanTask) -> None:
         from .rows import water_rows
 
         config = ctx.station.water
@@ -34,7 +36,7 @@ class Water(Step):
             closed = ctx.closed(config.ion_feed, config.weather_feed)
             rows = water_rows(ions, weather.data, config, closed)
             self._report(ctx, rows)
-        ctx.write(WATER.name, task.start, task.end, rows)
+        ctx.write(WATER, task.start, task.end, rows)
 
     def _report(self, ctx: Context, rows: Results) -> None:
         """Health follows the ion feed's latest hour alone, whatever order hours are run in."""
@@ -49,6 +51,3 @@ class Water(Step):
             ctx.health(self.name, "waiting", f"the latest hour lacks some of: {needs}")
         else:
             ctx.health(self.name, "ok")
-
-
-STEPS = (Water(),)

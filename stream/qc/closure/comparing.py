@@ -98,7 +98,7 @@ def volume_note(ctx: Context) -> tuple[bool, str]:
     """Whether the feeds' volumes can be reconciled, and what a reader should know of them."""
     names, standard = reporting(ctx), volumes(ctx)
     weather = ctx.feed(ctx.station.closure.weather_feed)
-    has_temperature = weather is not None and "temp" in ctx.source.feeds.variables(weather)
+    has_temperature = weather is not None and "temp" in ctx.variables(weather.instrument)
     if len(set(standard.values())) > 1 and not has_temperature:
         waiting = ", ".join(names[role] for role in names if standard[role] is not None)
         needs = f"needs temp from feed {ctx.station.closure.weather_feed}"

@@ -9,26 +9,28 @@ from ....connectors.data.times import BEGINNING, DAY, FOREVER
 from ....connectors.store.notes import Event
 from ....models.checks.closure import PAIRS, Pair
 from ....models.checks.drift import LONGEST_GAP, Days, drift_runs, judge_days
-from ...alerts.pager import NOW
 from ...engine.context import Context
-from ...engine.step import Change, Step, Task
+from ...engine.sources import EVENTS, Change
+from ...engine.step import Step
+from ...engine.tasks import Task
 from .comparing import feed_names
+from .tables import CLOSURE_DAILY
 
 KIND = "drift"
 
 
-class Drift(Step):
+class Drift(Step[Task]):
     """Judges the whole record each time: a row a day is little, and a run may be of any length."""
 
     name = "drift"
-    reads = ("closure_daily",)
+    writes = (EVENTS,)
     in_refits = False
 
     def touched(self, ctx: Context, change: Change) -> Iterator[Task]:
-        yield NOW
+        yield Task()
 
     def run(self, ctx: Context, task: Task) -> None:
-        daily = ctx.read("closure_daily", BEGINNING, FOREVER).data
+        daily = ctx.read(CLOSURE_DAILY, BEGINNING, FOREVER).data
         events = [event for name in PAIRS for event in _events(ctx, daily, name)]
         ctx.put_events(events, replacing=ctx.events(KIND))
         active = [event.message for event in events if event.active]
@@ -63,6 +65,3 @@ def _message(ctx: Context, name: str, days: Days, run: slice) -> str:
     before = "" if np.isnan(usual) else f", against {usual:.2f} before"
     ratio = np.median(days.ratio[run])
     return f"{' and '.join(first)} over {second} is {ratio:.2f} in {pair.quantity}{before}"
-
-
-STEPS = (Drift(),)

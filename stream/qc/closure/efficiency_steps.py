@@ -10,32 +10,32 @@ from ....connectors.data.times import DAY, whole_bins
 from ....models.instruments.collection_efficiency import SPECIES
 from ....models.instruments.smps_efficiency import HALF_WINDOW, moving_efficiency
 from ...engine.context import Context
-from ...engine.step import Change, Step, Table, Task
+from ...engine.sources import Change
+from ...engine.step import Step
+from ...engine.tasks import SpanTask
 from .comparing import needed_feeds
+from .tables import CLOSURE_DAILY, EFFICIENCY
 
-TABLE = "collection_efficiency"
 
-
-class Efficiency(Step):
+class Efficiency(Step[SpanTask]):
     name = "efficiency"
-    reads = ("aligned", "closure_daily")
-    tables = (Table(TABLE, "ACSM species by the 2-month moving efficiency against the SMPS"),)
+    writes = (EFFICIENCY,)
 
-    def touched(self, ctx: Context, change: Change) -> Iterator[Task]:
-        if not _applies(ctx) or change.part not in ("", *needed_feeds(ctx)):
+    def touched(self, ctx: Context, change: Change) -> Iterator[SpanTask]:
+        if not _applies(ctx) or change.instrument not in ("", *needed_feeds(ctx)):
             return
         start, end = whole_bins(change.start, change.end, DAY)
-        if change.table == "closure_daily":
-            yield Task(start - HALF_WINDOW, end + HALF_WINDOW)
+        if change.source == CLOSURE_DAILY:
+            yield SpanTask(start - HALF_WINDOW, end + HALF_WINDOW)
             return
-        if change.part == ctx.station.closure.acsm_feed:
-            yield Task(start, end)
+        if change.instrument == ctx.station.closure.acsm_feed:
+            yield SpanTask(start, end)
         # A day that closes makes final the rows whose window it ends.
-        yield Task(start - HALF_WINDOW, end - HALF_WINDOW)
+        yield SpanTask(start - HALF_WINDOW, end - HALF_WINDOW)
 
-    def run(self, ctx: Context, task: Task) -> None:
+    def run(self, ctx: Context, task: SpanTask) -> None:
         rows = _corrected(ctx, task) if _applies(ctx) else Results.empty()
-        ctx.write(TABLE, task.start, task.end, rows)
+        ctx.write(EFFICIENCY, task.start, task.end, rows)
 
     def settings(self, ctx: Context) -> object:
         return ctx.station.closure, _applies(ctx)
@@ -51,11 +51,11 @@ def _applies(ctx: Context) -> bool:
     return settings.enabled and uncorrected and ctx.feed(settings.smps_feed) is not None
 
 
-def _corrected(ctx: Context, task: Task) -> Results:
+def _corrected(ctx: Context, task: SpanTask) -> Results:
     hours = ctx.aligned(ctx.station.closure.acsm_feed, task.start, task.end).select(
         [*SPECIES, "ce"]
     )
-    daily = ctx.read("closure_daily", task.start - HALF_WINDOW - DAY, task.end + HALF_WINDOW).data
+    daily = ctx.read(CLOSURE_DAILY, task.start - HALF_WINDOW - DAY, task.end + HALF_WINDOW).data
     days, of_hour = np.unique(hours.data.start // DAY * DAY, return_inverse=True)
     efficiency = moving_efficiency(days, daily.start, daily.value("ce"))[of_hour]
     # The efficiency that the samples were given is taken off first.
@@ -65,6 +65,3 @@ def _corrected(ctx: Context, task: Task) -> Results:
     data = Observations(hours.data.start, hours.data.end, hours.data.variables, values, errors)
     final = days[of_hour] + HALF_WINDOW + DAY <= ctx.closed(*needed_feeds(ctx))
     return Results.of(data, final, hours.coverage).take(~np.isnan(factor[:, 0]))
-
-
-STEPS = (Efficiency(),)

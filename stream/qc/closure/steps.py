@@ -10,25 +10,24 @@ from ....connectors.data.times import DAY, HOUR, whole_bins
 from ....models.checks.closure import PAIRS, compare, efficiency_against_smps
 from ....models.checks.drift import daily_medians
 from ...engine.context import Context
-from ...engine.step import Change, Step, Table, Task
+from ...engine.sources import Change
+from ...engine.step import Step
+from ...engine.tasks import SpanTask
 from .comparing import Hours, comparable, feed_names, needed_feeds, read_hours, volume_note, volumes
+from .tables import CLOSURE, CLOSURE_DAILY
 
 
-class Closure(Step):
+class Closure(Step[SpanTask]):
     name = "closure"
-    reads = ("aligned",)
-    tables = (
-        Table("closure", "hourly mass by one instrument, by another, and their ratio"),
-        Table("closure_daily", "each whole day's median of the closure ratios"),
-    )
+    writes = (CLOSURE, CLOSURE_DAILY)
 
-    def touched(self, ctx: Context, change: Change) -> Iterator[Task]:
+    def touched(self, ctx: Context, change: Change) -> Iterator[SpanTask]:
         settings = ctx.station.closure
-        named = change.part in (*feed_names(settings).values(), settings.weather_feed)
-        if named and comparable(ctx) and change.part in needed_feeds(ctx):
-            yield Task(*whole_bins(change.start, change.end, DAY))
+        named = change.instrument in (*feed_names(settings).values(), settings.weather_feed)
+        if named and comparable(ctx) and change.instrument in needed_feeds(ctx):
+            yield SpanTask(*whole_bins(change.start, change.end, DAY))
 
-    def run(self, ctx: Context, task: Task) -> None:
+    def run(self, ctx: Context, task: SpanTask) -> None:
         span = whole_bins(task.start, task.end, DAY)
         hourly = daily = Results.empty()
         if comparable(ctx):
@@ -39,8 +38,8 @@ class Closure(Step):
             ctx.health("closure", "ok" if reconciled else "waiting", note)
         else:
             ctx.health("closure", None)
-        ctx.write("closure", *span, hourly)
-        ctx.write("closure_daily", *span, daily)
+        ctx.write(CLOSURE, *span, hourly)
+        ctx.write(CLOSURE_DAILY, *span, daily)
 
     def settings(self, ctx: Context) -> object:
         return (
@@ -90,6 +89,3 @@ def _daily(ctx: Context, start: Times, ratios: dict[str, Floats], closed: int) -
 
 def _without_empty(rows: Results) -> Results:
     return rows.take(np.flatnonzero(~np.isnan(rows.data.values).all(axis=1)))
-
-
-STEPS = (Closure(),)

@@ -1,19 +1,19 @@
 """A step that watches over each feed's samples."""
 
 from ...engine.context import Context
-from ...engine.step import Step
-from ..align_steps import Align
+from ...engine.sources import EVENTS
+from ...engine.step import Step, T
+from ..align_steps import chunk_of, pause_of
 
-_ALIGN = Align()
 
-
-class FeedStep(Step):
+class FeedStep(Step[T]):
     """It keeps the pace of the hourly means, and has no part in re-fits."""
 
+    writes = (EVENTS,)
     in_refits = False
 
-    def chunk(self, ctx: Context, part: str) -> int:
-        return _ALIGN.chunk(ctx, part)
+    def chunk(self, ctx: Context, task: T) -> int:
+        return chunk_of(ctx.feed(getattr(task, "instrument", "")))
 
-    def pause(self, ctx: Context, part: str) -> float:
-        return _ALIGN.pause(ctx, part)
+    def pause(self, ctx: Context, task: T) -> float:
+        return pause_of(ctx.feed(getattr(task, "instrument", "")))

@@ -9,6 +9,7 @@ from ....connectors.data.times import SECOND, format_time, whole_bins
 from ....connectors.store.feeds import Feed
 from ....connectors.store.notes import Event
 from ...engine.context import Context
+from ...engine.sources import Document
 
 GAP, SKEW, OVERLAP, LONG = "gap", "clock_skew", "overlap", "long_sample"
 DATE, UNIT = "absurd_date", "unit_step"
@@ -34,15 +35,15 @@ def report(ctx: Context, instrument: str, kind: str, events: Sequence[Event]) ->
 
 def recall(ctx: Context, instrument: str, what: str, shape: Any) -> Any:
     """What a step has noted of a feed, or None."""
-    body = ctx.document(document_name(instrument, what))
+    body = ctx.document(findings_of(instrument, what))
     return body and msgspec.json.decode(body, type=shape)
 
 
 def note(ctx: Context, instrument: str, what: str, content: Any) -> None:
     """Empty content leaves no document."""
-    name, body = document_name(instrument, what), msgspec.json.encode(content) if content else None
+    name, body = findings_of(instrument, what), msgspec.json.encode(content) if content else None
     if body != ctx.document(name):
-        ctx.put_document(name, body, 0, 1)
+        ctx.put_document(name, body)
 
 
 def moment(time: int) -> str:
@@ -56,5 +57,5 @@ def command(verb: str, feed: Feed, start: int, end: int, options: str = "") -> s
     return f"`supersite {verb} {target} {options + ' ' * bool(options)}--reason TEXT`"
 
 
-def document_name(instrument: str, what: str = "") -> str:
-    return f"feed/{instrument}/{what}"
+def findings_of(instrument: str, what: str = "") -> Document:
+    return Document("feed/").at(f"{instrument}/{what}")

@@ -13,7 +13,8 @@ from ....connectors.store.feeds import Feed
 from ....connectors.store.notes import Event
 from ....models.checks.timing import holes
 from ...engine.context import Context
-from ...engine.step import Change, Task
+from ...engine.sources import Change
+from ...engine.tasks import FeedSpanTask
 from ..stored_samples import cycle_of
 from . import findings
 from .base import FeedStep
@@ -35,37 +36,37 @@ class Outage(NamedTuple):
 
 def watch_for_gap(store: Store, feed: Feed, outage: Outage) -> None:
     """Call it inside a transaction."""
-    name = findings.document_name(feed.instrument, GAP)
+    name = findings.findings_of(feed.instrument, GAP).stored_name
     body = store.notes.document(feed.station, name) or b"[]"
     outages = dict(msgspec.json.decode(body, type=list[Outage])) | dict([outage])
     store.notes.put_document(feed.station, name, msgspec.json.encode(sorted(outages.items())))
-    store.tasks.add(Gaps.name, feed.station, feed.instrument, outage.last, outage.last + 1)
+    task = FeedSpanTask(outage.last, outage.last + 1, feed.instrument)
+    store.tasks.add(Gaps.name, feed.station, task.key, *task.span)
 
 
-class Gaps(FeedStep):
+class Gaps(FeedStep[FeedSpanTask]):
     """A task names its outage by `last`."""
 
     name = "gaps"
-    reads = ("samples",)
 
-    def touched(self, ctx: Context, change: Change) -> Iterable[Task]:
-        for outage in _outages(ctx, change.part):
-            event = _event_of(ctx, change.part, outage)
+    def touched(self, ctx: Context, change: Change) -> Iterable[FeedSpanTask]:
+        for outage in _outages(ctx, change.instrument):
+            event = _event_of(ctx, change.instrument, outage)
             # Until a gap is found, any sample may be the first behind it.
             if event is None or (change.start <= event.end and change.end >= outage.last):
-                yield Task(outage.last, outage.last + 1, change.part)
+                yield FeedSpanTask(outage.last, outage.last + 1, change.instrument)
 
-    def tick(self, ctx: Context) -> Iterable[Task]:
+    def tick(self, ctx: Context) -> Iterable[FeedSpanTask]:
         for event in ctx.events(GAP):
             for outage in _outages(ctx, event.subject) if event.active else ():
                 if event.start == outage.last and ctx.now - outage.reconnected > PATIENCE:
-                    yield Task(outage.last, outage.last + 1, event.subject)
+                    yield FeedSpanTask(outage.last, outage.last + 1, event.subject)
 
-    def run(self, ctx: Context, task: Task) -> None:
-        if (feed := ctx.feed(task.part)) is None:
+    def run(self, ctx: Context, task: FeedSpanTask) -> None:
+        if (feed := ctx.feed(task.instrument)) is None:
             return
-        outages = _outages(ctx, task.part)
-        events = {event.start: event for event in findings.events_of(ctx, task.part, GAP)}
+        outages = _outages(ctx, task.instrument)
+        events = {event.start: event for event in findings.events_of(ctx, task.instrument, GAP)}
         for outage in [own for own in outages if task.start <= own.last < task.end]:
             recent = ctx.now - outage.reconnected <= PATIENCE
             if missing := _missing(ctx, feed, outage):
@@ -76,8 +77,8 @@ class Gaps(FeedStep):
                 events[outage.last] = gap._replace(active=False, message=text)
             if gap or not recent or feed.last > outage.reconnected:
                 outages.remove(outage)
-        findings.note(ctx, task.part, GAP, outages)
-        findings.report(ctx, task.part, GAP, list(events.values()))
+        findings.note(ctx, task.instrument, GAP, outages)
+        findings.report(ctx, task.instrument, GAP, list(events.values()))
 
 
 def _outages(ctx: Context, instrument: str) -> list[Outage]:
@@ -94,7 +95,7 @@ def _missing(ctx: Context, feed: Feed, outage: Outage) -> list[Span]:
     span = outage.last, max(min(outage.reconnected, feed.last), outage.last) + 1
 
     def read(start: int, end: int) -> Observations:
-        return ctx.source.samples.read(feed, start, end).select(())
+        return ctx.raw_samples(feed, start, end).select(())
 
     data = surrounded(read, feed, span, _SAMPLES_FOR_SPACING, spacing)
     # An instrument may rest between its samples.
@@ -111,6 +112,3 @@ def _event(feed: Feed, outage: Outage, missing: list[Span], *, active: bool) -> 
         "Send them again, or use `supersite import` on the instrument's files"
     )
     return Event(feed.station, GAP, feed.instrument, outage.last, end, active, text)
-
-
-STEPS = (Gaps(),)

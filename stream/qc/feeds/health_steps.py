@@ -7,33 +7,34 @@ from ....connectors.data.times import HOUR, SECOND, format_duration, format_time
 from ....connectors.store.feeds import Feed
 from ....connectors.store.notes import State
 from ...engine.context import Context
-from ...engine.step import Change, Task
+from ...engine.sources import HEALTH, SAMPLES, Change
+from ...engine.tasks import FeedTask, Task
 from .base import FeedStep
 from .silence import feed_state, silence_limit
 from .validity import any_valid, holds_measurement, why_invalid
 
 
-class FeedHealth(FeedStep):
-    """A task without a part is for the whole station."""
+class FeedHealth(FeedStep[Task]):
+    """The clock asks for the whole station, and a change for its own feed."""
 
     name = "feed_health"
-    reads = ("samples", "aligned")
+    writes = (HEALTH,)
 
     def touched(self, ctx: Context, change: Change) -> Iterable[Task]:
-        known, feed = ctx.store.notes.state(ctx.owner, change.part), ctx.feed(change.part)
+        known, feed = ctx.state(change.instrument), ctx.feed(change.instrument)
         if known is None or feed is None:
-            return [Task(0, 1)]
+            return [Task()]
         # The clock finds the next silence, and an invalid spell that no hourly mean shows yet.
-        if known == "ok" and (change.table == "samples" or _has_mean(ctx, feed, feed.first)):
+        if known == "ok" and (change.source == SAMPLES or _has_mean(ctx, feed, feed.first)):
             return []
-        return [Task(0, 1, change.part)]
+        return [FeedTask(change.instrument)]
 
     def tick(self, ctx: Context) -> Iterable[Task]:
-        return [Task(0, 1)]
+        return [Task()]
 
     def run(self, ctx: Context, task: Task) -> None:
         for name, feed in ctx.feeds().items():
-            if task.part in ("", name):
+            if not isinstance(task, FeedTask) or task.instrument == name:
                 state, message = _judge(ctx, feed)
                 ctx.health(name, state, message)
                 _report_idle_calibrations(ctx, feed)
@@ -42,7 +43,7 @@ class FeedHealth(FeedStep):
 
 
 def _judge(ctx: Context, feed: Feed) -> tuple[State, str]:
-    state = feed_state(ctx.config, ctx.store.notes, feed, ctx.now)
+    state = feed_state(ctx.config, feed, ctx.state(feed.instrument), ctx.now)
     limit = silence_limit(ctx.config, feed)
     if state == "silent":
         since = f"no sample since {format_time(feed.last)}"
@@ -76,13 +77,10 @@ def _report_idle_calibrations(ctx: Context, feed: Feed) -> None:
     """A misspelt variable would otherwise stay uncalibrated without a word."""
     declared = ctx.station.instruments.get(feed.instrument)
     patterns = {p for own in (declared.calibrations if declared else ()) for p in own.variables}
-    names = ctx.source.feeds.variables(feed) if patterns else set()
+    names = ctx.variables(feed.instrument) if patterns else set()
     idle = sorted(p for p in patterns - names if not any(fnmatchcase(n, p) for n in names))
     subject = f"{feed.instrument} calibrations"
     if idle:
         ctx.health(subject, "warning", f"the feed has no variable {', '.join(idle)} to calibrate")
-    elif ctx.store.notes.state(ctx.owner, subject):
+    elif ctx.state(subject):
         ctx.health(subject, None)
-
-
-STEPS = (FeedHealth(),)

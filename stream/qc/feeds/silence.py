@@ -2,7 +2,7 @@
 
 from ....connectors.data.times import DAY, HOUR, MINUTE
 from ....connectors.store.feeds import Feed
-from ....connectors.store.notes import Notes, State
+from ....connectors.store.notes import State
 from ....models.settings import duration
 from ...config import Config
 from ...config.instrument import InstrumentConfig
@@ -12,13 +12,13 @@ _USUAL_DELAY = {"ocec": 2 * HOUR, "marga": 2 * HOUR, "filter": 60 * DAY}
 _MISSED_SAMPLES = 3
 
 
-def feed_state(config: Config, notes: Notes, feed: Feed, now: int) -> State:
+def feed_state(config: Config, feed: Feed, stored: State | None, now: int) -> State:
     """Silence is judged by the clock, since stored health stands still while the processor does."""
     if feed.retired:
         return "retired"
     if now - feed.last > silence_limit(config, feed):
         return "silent"
-    return "invalid" if notes.state(feed.station, feed.instrument) == "invalid" else "ok"
+    return "invalid" if stored == "invalid" else "ok"
 
 
 def silence_limit(config: Config, feed: Feed) -> int:

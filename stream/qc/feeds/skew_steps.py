@@ -7,7 +7,8 @@ from ....connectors.data.times import MINUTE, format_duration
 from ....connectors.store.feeds import Feed
 from ....connectors.store.notes import Event
 from ...engine.context import Context
-from ...engine.step import Change, Task
+from ...engine.sources import Change
+from ...engine.tasks import FeedTask
 from . import findings
 from .base import FeedStep
 from .findings import SKEW, command, moment
@@ -27,29 +28,28 @@ class Streak(NamedTuple):
     corrections: int
 
 
-class ClockSkew(FeedStep):
+class ClockSkew(FeedStep[FeedTask]):
     name = "clock_skew"
-    reads = ("samples",)
 
-    def touched(self, ctx: Context, change: Change) -> Iterable[Task]:
-        feed = ctx.feed(change.part)
-        if feed and (_is_early(feed) or findings.recall(ctx, change.part, SKEW, Streak)):
-            yield Task(0, 1, change.part)
+    def touched(self, ctx: Context, change: Change) -> Iterable[FeedTask]:
+        feed = ctx.feed(change.instrument)
+        if feed and (_is_early(feed) or findings.recall(ctx, change.instrument, SKEW, Streak)):
+            yield FeedTask(change.instrument)
 
-    def run(self, ctx: Context, task: Task) -> None:
-        if (feed := ctx.feed(task.part)) is None:
+    def run(self, ctx: Context, task: FeedTask) -> None:
+        if (feed := ctx.feed(task.instrument)) is None:
             return
-        streak = _extended(findings.recall(ctx, task.part, SKEW, Streak), feed)
-        findings.note(ctx, task.part, SKEW, streak)
+        streak = _extended(findings.recall(ctx, task.instrument, SKEW, Streak), feed)
+        findings.note(ctx, task.instrument, SKEW, streak)
         # An event outlasts its streak, unless its last samples have been moved or erased.
         events = {
             event.start: event._replace(active=False)
-            for event in findings.events_of(ctx, task.part, SKEW)
+            for event in findings.events_of(ctx, task.instrument, SKEW)
             if event.end <= feed.last
         }
         if streak and streak.samples >= _SAMPLES:
             events[streak.start] = _event(feed, streak)
-        findings.report(ctx, task.part, SKEW, list(events.values()))
+        findings.report(ctx, task.instrument, SKEW, list(events.values()))
 
 
 def _is_early(feed: Feed) -> bool:
@@ -82,6 +82,3 @@ def _event(feed: Feed, streak: Streak) -> Event:
         f"then use {command('shift', feed, *span, f'--by=-{minutes}min')}"
     )
     return Event(feed.station, SKEW, feed.instrument, *span, True, text)
-
-
-STEPS = (ClockSkew(),)

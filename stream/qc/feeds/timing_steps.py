@@ -11,7 +11,8 @@ from ....connectors.store.feeds import Feed
 from ....connectors.store.notes import Event
 from ....models.checks import timing
 from ...engine.context import Context
-from ...engine.step import Change, Task
+from ...engine.sources import Change
+from ...engine.tasks import FeedSpanTask
 from ..stored_samples import cycle_of
 from . import findings
 from .base import FeedStep
@@ -24,29 +25,30 @@ class Found(msgspec.Struct):
     long: list[Span] = []
 
 
-class SampleTimes(FeedStep):
+class SampleTimes(FeedStep[FeedSpanTask]):
     """Each task renews its own part of a feed's findings, and the events follow from them all."""
 
     name = "sample_times"
-    reads = ("samples",)
 
-    def touched(self, ctx: Context, change: Change) -> Iterable[Task]:
-        return [Task(change.start, change.end, change.part)]
+    def touched(self, ctx: Context, change: Change) -> Iterable[FeedSpanTask]:
+        return [FeedSpanTask(change.start, change.end, change.instrument)]
 
-    def run(self, ctx: Context, task: Task) -> None:
-        if (feed := ctx.feed(task.part)) is None:
+    def run(self, ctx: Context, task: FeedSpanTask) -> None:
+        if (feed := ctx.feed(task.instrument)) is None:
             return
-        known = findings.recall(ctx, task.part, "times", Found) or Found()
-        found = _renewed(ctx, feed, task[:2], known)
+        known = findings.recall(ctx, task.instrument, "times", Found) or Found()
+        found = _renewed(ctx, feed, task.span, known)
         if found != known or found.shared or found.long:
-            findings.note(ctx, task.part, "times", found if found != Found() else None)
+            findings.note(ctx, task.instrument, "times", found if found != Found() else None)
             _report(ctx, feed, found)
-        findings.report(ctx, task.part, DATE, [_stray(feed, s) for s in _stray_spans(ctx, feed)])
+        findings.report(
+            ctx, task.instrument, DATE, [_stray(feed, s) for s in _stray_spans(ctx, feed)]
+        )
 
 
 def _renewed(ctx: Context, feed: Feed, span: Span, known: Found) -> Found:
     def read(start: int, end: int) -> Observations:
-        return ctx.source.samples.read(feed, start, end).select(())
+        return ctx.raw_samples(feed, start, end).select(())
 
     cycle = cycle_of(ctx.station.instrument(feed.instrument))
     data = surrounded(read, feed, span, 2 * timing.NEIGHBOURS, max(feed.cadence, cycle or 0))
@@ -72,10 +74,10 @@ def _report(ctx: Context, feed: Feed, found: Found) -> None:
 def _stray_spans(ctx: Context, feed: Feed) -> list[Span]:
     if feed.last - feed.first < timing.YEARS_APART:
         return []
-    stretches = merge_spans(ctx.source.samples.spans(feed), timing.YEARS_APART)
+    stretches = merge_spans(ctx.sample_spans(feed), timing.YEARS_APART)
     # The store knows the start of a later stretch only to the month.
     for at, (start, end) in enumerate(stretches[1:-1], 1):
-        if end - start < 120 * DAY and len(data := ctx.source.samples.read(feed, start, end)):
+        if end - start < 120 * DAY and len(data := ctx.raw_samples(feed, start, end)):
             stretches[at] = int(data.start[0]), end
     return [s for s in timing.stray_stretches(stretches) if not _is_vouched_for(ctx, feed, s[0])]
 
@@ -110,6 +112,3 @@ def _stray(feed: Feed, span: Span) -> Event:
         "their true time is known"
     )
     return Event(feed.station, DATE, feed.instrument, *span, True, text)
-
-
-STEPS = (SampleTimes(),)

@@ -15,7 +15,9 @@ from ....connectors.store.feeds import Feed
 from ....connectors.store.notes import Event
 from ....models.checks.units import REACH, unit_steps
 from ...engine.context import Context
-from ...engine.step import Change, Step, Task
+from ...engine.sources import EVENTS, Change
+from ...engine.step import Step
+from ...engine.tasks import FeedSpanTask
 from . import findings
 from .findings import UNIT, command, moment
 from .surroundings import judged, surrounded
@@ -32,24 +34,26 @@ class Jump(NamedTuple):
     is_new: bool
 
 
-class UnitSteps(Step):
+class UnitSteps(Step[FeedSpanTask]):
     """Judges closed hourly means, so a flag or a calibration that mends a step also ends it."""
 
     name = "unit_steps"
-    reads = ("aligned",)
+    writes = (EVENTS,)
     in_refits = False
 
-    def touched(self, ctx: Context, change: Change) -> Iterable[Task]:
-        if change.start < ctx.closed(change.part) or findings.recall(ctx, change.part, UNIT, list):
-            yield Task(*whole_bins(change.start, change.end, HOUR), change.part)
+    def touched(self, ctx: Context, change: Change) -> Iterable[FeedSpanTask]:
+        if change.start < ctx.closed(change.instrument) or findings.recall(
+            ctx, change.instrument, UNIT, list
+        ):
+            yield FeedSpanTask(*whole_bins(change.start, change.end, HOUR), change.instrument)
 
-    def run(self, ctx: Context, task: Task) -> None:
-        if (feed := ctx.feed(task.part)) is None:
+    def run(self, ctx: Context, task: FeedSpanTask) -> None:
+        if (feed := ctx.feed(task.instrument)) is None:
             return
-        known = findings.recall(ctx, task.part, UNIT, list[Jump]) or []
+        known = findings.recall(ctx, task.instrument, UNIT, list[Jump]) or []
         read = partial(_closed_means, ctx, feed)
-        data = surrounded(read, feed, task[:2], 2 * REACH, max(feed.cadence, HOUR))
-        low, high = judged(data, task[:2], REACH)
+        data = surrounded(read, feed, task.span, 2 * REACH, max(feed.cadence, HOUR))
+        low, high = judged(data, task.span, REACH)
         names, values = _watched(data)
         new = (
             Jump(int(data.start[s.row]), names[s.column], s.ratio, s.is_new)
@@ -58,16 +62,16 @@ class UnitSteps(Step):
         jumps = [jump for jump in new if low <= jump.time < high]
         jumps = sorted(jumps + [jump for jump in known if not low <= jump.time < high])
         if jumps or known:
-            findings.note(ctx, task.part, UNIT, jumps)
+            findings.note(ctx, task.instrument, UNIT, jumps)
             # In a chamber, such steps are the experiment.
             findings.report(
-                ctx, task.part, UNIT, [] if ctx.station.aging else [*_events(feed, jumps)]
+                ctx, task.instrument, UNIT, [] if ctx.station.aging else [*_events(feed, jumps)]
             )
 
     def settings(self, ctx: Context) -> object:
         return ctx.station.aging is None
 
-    def chunk(self, ctx: Context, part: str) -> int:
+    def chunk(self, ctx: Context, task: FeedSpanTask) -> int:
         return 120 * DAY
 
 
@@ -126,6 +130,3 @@ def _events(feed: Feed, jumps: list[Jump]) -> Iterator[Event]:
             f"{command('erase', feed, start, end)}"
         )
         yield Event(feed.station, UNIT, feed.instrument, start, end, True, text)
-
-
-STEPS = (UnitSteps(),)

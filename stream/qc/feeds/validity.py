@@ -27,7 +27,7 @@ def any_valid(ctx: Context, feed: Feed, start: int) -> bool:
 
 def why_invalid(ctx: Context, feed: Feed, start: int) -> str:
     """What rules out the samples from `start` on."""
-    raw = ctx.source.samples.read(feed, start, feed.last)
+    raw = ctx.raw_samples(feed, start, feed.last)
     checked = _measured(ctx, feed.instrument, ctx.samples(feed.instrument, start, feed.last))
     return "; ".join(_reasons(raw, checked)) or "their values are missing"
 

@@ -17,7 +17,7 @@ from ....connectors.store.notes import Event, Health, State
 from ....connectors.store.quarantine import INFLUX_TOPIC, Refused
 from ....connectors.store.runs.view import LIVE
 from ...config import Config
-from ...engine.scheduling import BULK
+from ...engine.tasks import HISTORY
 from .points import SINK
 from .resending import Outcome, Resender
 
@@ -90,7 +90,7 @@ class InfluxDelivery:
             requests = [msgspec.json.decode(payload, type=Resend) for _, payload in batch]
             whole = Resend() in requests
             # Results that are still being made would be retracted, only to be written again.
-            if not batch or (whole and self.store.tasks.longer_than(BULK)):
+            if not batch or (whole and self.store.tasks.longer_than(HISTORY)):
                 return False
             self._job = self._fulfil([Resend()] if whole else requests, batch[-1][0])
         job, self._job = self._job, None

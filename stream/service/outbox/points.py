@@ -15,7 +15,7 @@ from ....connectors.store.series import Key, Revision
 from ...alerts.city_steps import SUBJECT as CITY_HEALTH
 from ...alerts.pager import CITY_ALERTS, EVENT
 from ...config import Config
-from ...engine.registry import all_steps
+from ...flow import product
 
 SINK = "influx"
 HEALTH_LEVELS = {
@@ -57,7 +57,7 @@ def choice_line(choices: Mapping[str, str], now: int) -> str:
 
 def is_city(config: Config, store: Store, owner: str, topic: str) -> bool:
     """Whether an event or a health row is a city's. A station may have the same name."""
-    if owner not in config.cities and store.notes.document(owner, CITY_ALERTS) is None:
+    if owner not in config.cities and store.notes.document(owner, CITY_ALERTS.name) is None:
         return False
     return topic in (EVENT, CITY_HEALTH) or not store.feeds.of(owner)
 
@@ -65,7 +65,9 @@ def is_city(config: Config, store: Store, owner: str, topic: str) -> bool:
 class Points:
     def __init__(self, run: str) -> None:
         self._run = run
-        self.tables = {t.name: (t, step.for_cities) for step in all_steps() for t in step.tables}
+        self.tables = {
+            t.name: (t, step.for_cities) for step in product().steps for t in step.tables
+        }
 
     def of_revision(self, key: Key, revision: Revision) -> list[str]:
         name, tags = key[0], self.tags_of(key)

@@ -8,7 +8,9 @@ import numpy as np
 from ....connectors.data.observations import Observations
 from ....connectors.data.results import Results
 from ...engine.context import Context
-from ...engine.step import Change, Step, Task
+from ...engine.sources import Change
+from ...engine.step import Step
+from ...engine.tasks import FeedSpanTask
 
 SINK_PREFIX = "host "
 
@@ -37,9 +39,8 @@ class Parcel(msgspec.Struct):
         return Results.of(data, np.array(self.final, bool), np.array(self.coverage))
 
 
-class Relay(Step):
+class Relay(Step[FeedSpanTask]):
     name = "relay"
-    reads = ("aligned",)
     in_refits = False
 
     def settings(self, ctx: Context) -> list[tuple[str, str]]:
@@ -53,23 +54,20 @@ class Relay(Step):
         routes = {(city.feed, cluster.host_of_city(name) or "") for name, city in cities}
         return sorted(route for route in routes if route[1] != cluster.this)
 
-    def touched(self, ctx: Context, change: Change) -> Iterable[Task]:
-        wanted = any(feed == change.part for feed, _ in self.settings(ctx))
-        return [Task(change.start, change.end, change.part)] if wanted else []
+    def touched(self, ctx: Context, change: Change) -> Iterable[FeedSpanTask]:
+        wanted = any(feed == change.instrument for feed, _ in self.settings(ctx))
+        return [FeedSpanTask(change.start, change.end, change.instrument)] if wanted else []
 
-    def run(self, ctx: Context, task: Task) -> None:
-        feed = ctx.source.feeds.ever(ctx.owner, task.part)
+    def run(self, ctx: Context, task: FeedSpanTask) -> None:
+        feed = ctx.feed(task.instrument)
         if feed is None:
             return
-        rows = ctx.aligned(task.part, task.start, task.end).select(["pm25"])
+        rows = ctx.aligned(task.instrument, task.start, task.end).select(["pm25"])
         columns = rows.data.start, rows.data.end, rows.data.values, rows.data.errors, rows.coverage
         lists: list[list] = [column.ravel().tolist() for column in (*columns, rows.final)]
         parcel = Parcel(
-            ctx.owner, task.part, (task.start, task.end), (feed.first, feed.last), *lists
+            ctx.owner, task.instrument, (task.start, task.end), (feed.first, feed.last), *lists
         )
         for instrument, host in self.settings(ctx):
-            if instrument == task.part:
+            if instrument == task.instrument:
                 ctx.send(SINK_PREFIX + host, msgspec.msgpack.encode(parcel))
-
-
-STEPS = (Relay(),)

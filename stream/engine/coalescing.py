@@ -1,0 +1,207 @@
+"""The state of one step for one station or city: the tasks that wait, and when they may run.
+
+bytewax calls these with each batch of tasks, and again when their timer is due. The store has the
+same tasks, so nothing here needs a snapshot.
+"""
+
+import time
+from collections.abc import Callable
+from concurrent.futures import Future
+from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
+
+from bytewax.operators import StatefulBatchLogic
+
+from ...connectors.store.queues import QueuedTask
+from .ledger import Ledger
+from .running import Merged, Outcome, commit, compute, merge
+from .step import AnyStep
+from .tasks import HISTORY
+
+_LEAST_DELAY, _LONGEST_DELAY = 0.01, 0.5
+_SLICE, _BETWEEN_SLICES = 0.05, 0.005
+_LONGEST_WAIT_FOR_INPUT = 1.0
+_RETRY = 0.1
+
+Emitted = tuple[list[QueuedTask], bool]
+
+
+@dataclass
+class Worker:
+    """What the operators of one bytewax worker share. With `hurry`, fast feeds do not pause."""
+
+    ledger: Ledger
+    has_backlog: Callable[[], bool] = bool
+    submit: Callable[[str, QueuedTask], "Future[Outcome]"] | None = None
+    hurry: bool = False
+    job: "Future[Outcome] | None" = None
+    """The one background task under way."""
+    sliced: float = 0.0
+    next_slice: float = 0.0
+
+    def spend_on_history(self, seconds: float) -> None:
+        """After each slice, live data has the worker for a moment."""
+        self.sliced += seconds
+        if self.sliced >= _SLICE:
+            self.sliced, self.next_slice = 0.0, time.monotonic() + _BETWEEN_SLICES
+
+
+class _Waiting(StatefulBatchLogic[QueuedTask, QueuedTask, None]):
+    def __init__(self, worker: Worker, step: AnyStep) -> None:
+        self._worker, self._ledger, self._step = worker, worker.ledger, step
+        self._tasks: dict[int, QueuedTask] = {}
+        self._wake: float | None = None
+
+    def notify_at(self) -> datetime | None:
+        if self._wake is None:
+            return None
+        return datetime.now(UTC) + timedelta(seconds=self._wake - time.monotonic())
+
+    def snapshot(self) -> None:
+        return None
+
+    def _take(self, tasks: list[QueuedTask]) -> None:
+        self._tasks.update((task.id, task) for task in tasks)
+
+    def _due(self) -> list[Merged]:
+        """A task may have been done, or replaced by an equal one, since it was sent here."""
+        queued = self._ledger.store.tasks.still_queued(self._tasks)
+        self._tasks = {number: self._tasks[number] for number in queued}
+        return merge(self._step, self._tasks.values())
+
+    def _commit(self, merged: Merged, outcome: Outcome) -> list[QueuedTask]:
+        """Keeps the tasks that are its own, and returns those for later steps."""
+        queued = commit(self._ledger, self._step, merged, outcome)
+        for number in merged.ids:
+            self._tasks.pop(number, None)
+        self._take([task for task in queued if task.step == self._step.name])
+        return [task for task in queued if task.step != self._step.name]
+
+    def _awaits_history(self, owner: str) -> bool:
+        """Whether its input is still being rewritten in bulk."""
+        ledger = self._ledger
+        owners = [owner, *ledger.stations_of(self._step, owner)]
+        return self._worker.has_backlog() or ledger.store.tasks.any_longer(
+            ledger.live_ancestors[self._step], owners, HISTORY
+        )
+
+    def _wake_in(self, seconds: float) -> None:
+        self._wake = min(time.monotonic() + seconds, self._wake or float("inf"))
+
+
+class UntilEnd(_Waiting):
+    """For input that ends: each task runs once, when every earlier step is through."""
+
+    def on_batch(self, values: list[QueuedTask]) -> Emitted:
+        self._take(values)
+        return [], self.RETAIN
+
+    def on_eof(self) -> Emitted:
+        emitted = []
+        while self._tasks:
+            for merged in self._due():
+                emitted += self._commit(merged, compute(self._ledger, self._step, merged.task))
+        return emitted, self.DISCARD
+
+
+class Live(_Waiting):
+    """A lone task runs at once. In a burst, each run waits twice as long as the one before."""
+
+    def __init__(self, worker: Worker, step: AnyStep) -> None:
+        super().__init__(worker, step)
+        self._delay = self._ran = 0.0
+        self._paused_until: dict[str, float] = {}
+        self._input_awaited_since: float | None = None
+
+    def on_batch(self, values: list[QueuedTask]) -> Emitted:
+        self._take(values)
+        return self.on_notify()
+
+    def on_notify(self) -> Emitted:
+        self._wake, emitted = None, []
+        if (early := self._ran + self._delay - time.monotonic()) > 0:
+            self._wake_in(early)
+        elif due := self._due():
+            history = [merged for merged in due if merged.task.end - merged.task.start > HISTORY]
+            emitted += self._run_recent([merged for merged in due if merged not in history])
+            emitted += self._run_history(history)
+        if self._tasks and self._wake is None:
+            self._wake_in(0.0)
+        return emitted, self.RETAIN
+
+    def _run_recent(self, due: list[Merged]) -> list[QueuedTask]:
+        began, emitted = time.monotonic(), []
+        pauses = [self._paused_until.get(merged.task.key, 0.0) - began for merged in due]
+        for pause in filter(lambda seconds: seconds > 0, pauses):
+            self._wake_in(pause)
+        ready = [merged for merged, pause in zip(due, pauses, strict=True) if pause <= 0]
+        if not ready or self._awaits_input(ready[0].task.owner):
+            return emitted
+        for merged in ready:
+            emitted += self._run(merged)
+            # Scattered late data can make very many short tasks.
+            if time.monotonic() - began > _LONGEST_DELAY:
+                self._wake_in(0.0)
+                break
+        in_burst = began - self._ran < 2 * self._delay + _RETRY
+        self._delay = min(2 * self._delay + _LEAST_DELAY, _LONGEST_DELAY) if in_burst else 0.0
+        self._ran = time.monotonic()
+        return emitted
+
+    def _run_history(self, due: list[Merged]) -> list[QueuedTask]:
+        worker, began = self._worker, time.monotonic()
+        if not due:
+            return []
+        if began < worker.next_slice:
+            self._wake_in(worker.next_slice - began)
+        elif self._awaits_history(due[0].task.owner):
+            self._wake_in(_RETRY)
+        else:
+            emitted = self._run(due[0])
+            worker.spend_on_history(time.monotonic() - began)
+            self._wake_in(0.0)
+            return emitted
+        return []
+
+    def _run(self, merged: Merged) -> list[QueuedTask]:
+        outcome = compute(self._ledger, self._step, merged.task)
+        if outcome.pause and not self._worker.hurry:
+            self._paused_until[merged.task.key] = time.monotonic() + outcome.pause
+        return self._commit(merged, outcome)
+
+    def _awaits_input(self, owner: str) -> bool:
+        """An earlier step of this owner is about to revise what this one reads."""
+        ledger, now = self._ledger, time.monotonic()
+        earlier = ledger.model_ancestors[self._step]
+        if not earlier or not ledger.store.tasks.any_shorter(earlier, owner, HISTORY):
+            self._input_awaited_since = None
+        elif now - (since := self._input_awaited_since or now) < _LONGEST_WAIT_FOR_INPUT:
+            self._input_awaited_since = since
+            self._wake_in(_BETWEEN_SLICES)
+            return True
+        return False
+
+
+class Background(_Waiting):
+    """Tasks are computed in another process, newest first, and committed here."""
+
+    def __init__(self, worker: Worker, step: AnyStep) -> None:
+        super().__init__(worker, step)
+        self._running: Merged | None = None
+
+    def on_batch(self, values: list[QueuedTask]) -> Emitted:
+        self._take(values)
+        return self.on_notify()
+
+    def on_notify(self) -> Emitted:
+        worker, emitted = self._worker, []
+        if self._running and worker.job and worker.job.done():
+            emitted = self._commit(self._running, worker.job.result())
+            self._running = worker.job = None
+        if not worker.job and (due := self._due()) and not self._awaits_history(due[0].task.owner):
+            assert worker.submit
+            self._running, worker.job = due[0], worker.submit(self._step.name, due[0].task)
+        self._wake = None
+        if self._running or self._tasks:
+            self._wake_in(_LEAST_DELAY if self._running else _RETRY)
+        return emitted, self.RETAIN if self._wake else self.DISCARD

@@ -1,0 +1,5 @@
+"""The tables of the POC/SOC split."""
+
+from ...engine.sources import Table
+
+CARBON = Table("carbon", "Primary and secondary organic carbon")
