@@ -26,6 +26,7 @@ def blocks(language):
     return [
         pytest.param(block, id=f"{page.stem}-{number}")
         for page in PAGES
+        if page.stem != "tutorial"  # Its blocks are one script, which test_package.py runs.
         for number, block in enumerate(
             re.findall(rf"```{language}\n(.*?)```", page.read_text(), re.S)
         )

@@ -6,17 +6,30 @@ import os
 import pkgutil
 import sqlite3
 import sys
-from types import ModuleType
 
 import typer
 
-from .. import commands, methods
+from .. import commands
 from .wildcards import PathCommand
 
 
 def build() -> typer.Typer:
-    root = _group("An open stream processor for aerosol supersites.", commands)
-    root.add_typer(_group("Run one method on files, with no service.", methods), name="fit")
+    from ..methods.method import all_methods
+
+    root = _group("An open stream processor for aerosol supersites.")
+    for module in pkgutil.iter_modules(commands.__path__):
+        command = importlib.import_module(f"{commands.__name__}.{module.name}").command
+        name = module.name.rstrip("_").replace("_", "-")
+        if isinstance(command, typer.Typer):
+            for inner in command.registered_commands:
+                inner.cls = PathCommand
+            root.add_typer(command, name=name)
+        else:
+            root.command(name, cls=PathCommand)(command)
+    fit = _group("Run one method on files, with no service.")
+    for method in all_methods():
+        fit.command(method.name, cls=PathCommand)(method.as_command())
+    root.add_typer(fit, name="fit")
     return root
 
 
@@ -43,24 +56,11 @@ def _one_line(text: str) -> str:
     return "supersite: " + " ".join(text.split())
 
 
-def _group(summary: str, package: ModuleType) -> typer.Typer:
-    group = typer.Typer(
+def _group(summary: str) -> typer.Typer:
+    return typer.Typer(
         help=summary,
         no_args_is_help=True,
         add_completion=False,
         rich_markup_mode=None,
         pretty_exceptions_enable=False,
     )
-    for module in pkgutil.iter_modules(package.__path__):
-        if package is methods and not module.ispkg:
-            continue
-        home = f"{package.__name__}.{module.name}" + ".command" * module.ispkg
-        command = importlib.import_module(home).command
-        name = module.name.rstrip("_").replace("_", "-")
-        if isinstance(command, typer.Typer):
-            for inner in command.registered_commands:
-                inner.cls = PathCommand
-            group.add_typer(command, name=name)
-        else:
-            group.command(name, cls=PathCommand)(command)
-    return group

@@ -17,16 +17,22 @@ class PathCommand(TyperCommand):
         return super().invoke(ctx)
 
 
-def _expanded(given: Any) -> Any:
-    if isinstance(given, list | tuple) and given and isinstance(given[0], Path):
-        return [path for pattern in given for path in _matches(pattern, "*?[")]
-    if not isinstance(given, Path):
-        return given
-    # A single path may be a new one, such as `-o run[2]`.
+def matching_paths(pattern: Path) -> list[Path]:
+    return _matches(pattern, "*?[")
+
+
+def one_path(given: Path) -> Path:
+    # It may be a new one, such as `-o run[2]`.
     path, *more = _matches(given, "*?")
     if more:
         raise ValueError(f"{given} matches {len(more) + 1} files, and only one is taken")
     return path
+
+
+def _expanded(given: Any) -> Any:
+    if isinstance(given, list | tuple) and given and isinstance(given[0], Path):
+        return [path for pattern in given for path in matching_paths(pattern)]
+    return one_path(given) if isinstance(given, Path) else given
 
 
 def _matches(path: Path, wildcards: str) -> list[Path]:

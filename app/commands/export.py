@@ -31,18 +31,13 @@ def command(
     """Print a stored table as CSV, or write it in another format."""
     import sys
 
-    from ...connectors.data.times import parse_span
     from ...connectors.exports.tables import write_table
     from ...connectors.store.runs.view import RunView
-    from ...models.settings import duration
     from ...stream.config import load_config
     from ..exporting.tables import Exporter, Selection
 
-    if station and city:
-        raise ValueError("give --station or --city, not both")
+    selection = Selection.of(table, station, city, instrument, start, end, raw=raw, average=average)
     config = load_config(config_file)
-    step = duration(average) if average else None
-    selection = Selection(table, station or city, instrument, parse_span(start, end), raw, step)
     with RunView(config.data_path, run) as view:
         exporter = Exporter(config, view, selection)
         if format == "table":

@@ -2,18 +2,19 @@
 
 from collections import Counter
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
 from ...connectors.data.observations import Observations
 from ...connectors.data.results import Results
-from ...connectors.data.times import BEGINNING, FOREVER, Span, whole_bins
+from ...connectors.data.times import BEGINNING, FOREVER, Span, parse_span, whole_bins
 from ...connectors.exports.tables import as_datetimes, observation_columns, result_columns
 from ...connectors.store.feeds import Feed
 from ...connectors.store.runs.view import RunView
 from ...connectors.store.samples.packing import unpack
 from ...connectors.store.samples.versions import HELD
+from ...models.settings import duration
 from ...stream.config import Config
 from ...stream.qc.stored_samples import aligned_rows, checked_samples, cycle_of
 from ..editing.listing import chosen_edits, edit_columns
@@ -31,6 +32,22 @@ class Selection:
     span: Span = (BEGINNING, FOREVER)
     raw: bool = False
     average: int | None = None
+
+    @classmethod
+    def of(
+        cls,
+        table: str,
+        station: str | None,
+        city: str | None,
+        instrument: str | None,
+        *span: str | None,
+        raw: bool,
+        average: str | None,
+    ) -> Self:
+        if station and city:
+            raise ValueError("give --station or --city, not both")
+        step = duration(average) if average else None
+        return cls(table, station or city, instrument, parse_span(*span), raw, step)
 
 
 class Exporter:

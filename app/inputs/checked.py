@@ -2,10 +2,10 @@
 
 import logging
 from collections import Counter
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Self
+from typing import Any, Self, get_origin
 
 import numpy as np
 from msgspec import structs
@@ -22,7 +22,10 @@ from ...stream.config.instrument import InstrumentConfig
 from ...stream.config.station import StationConfig
 from ...stream.qc.checked import checked
 from ...stream.qc.stored_samples import aligned_rows
+from ..cli.overrides import Kind, listed, overridden
+from ..methods.setting_options import plain_type
 from .files import read_files, read_options, station_section
+from .given import FrameFile
 
 log = logging.getLogger(__name__)
 
@@ -38,18 +41,21 @@ class FitInputs:
     station: str | None = None
     timezone: str | None = None
     date_order: str | None = None
+    given: Mapping[str, Any] = field(default_factory=dict)
+    """The settings that were given as options."""
 
     @classmethod
-    def of(
-        cls,
-        files: Sequence[Path],
-        config_file: Path | None,
-        *,
-        station: str | None = None,
-        timezone: str | None = None,
-        date_order: str | None = None,
-    ) -> Self:
-        return cls(files, load_config(config_file), station, timezone, date_order)
+    def of(cls, files: Sequence[Path], config_file: Path | None, **options: Any) -> Self:
+        return cls(files, load_config(config_file), **options)
+
+    def settings(self, section: Kind, **further: Any) -> Kind:
+        """A section of the config, under those of its settings that were given."""
+        given = {}
+        for each in structs.fields(section):
+            value = self.given.get(each.name)
+            is_list = isinstance(value, str) and get_origin(plain_type(each.type)) is tuple
+            given[each.name] = listed(str(value)) if is_list else value
+        return overridden(section, **given | {k: v for k, v in further.items() if v is not None})
 
     @property
     def site(self) -> StationConfig:
@@ -57,22 +63,29 @@ class FitInputs:
 
     @property
     def title(self) -> str:
-        return ", ".join(file.name for file in self.files)
+        return ", ".join(Path(str(file)).name for file in self.files)
 
     @property
     def local_zone(self) -> str:
         """The zone of local hours and of a report: the station's, or else the files'."""
         return self.site.timezone or str(zone(self.timezone or "UTC"))
 
-    def options(self, feed: str | None) -> ReadOptions:
-        return read_options(
+    def options(self, feed: str | None, file: Path | None = None) -> ReadOptions:
+        """The rules of reading. A frame that they have made is not put through them again."""
+        options = read_options(
             self.config, self.station, feed, timezone=self.timezone, date_order=self.date_order
         )
+        if isinstance(file, FrameFile) and (file.checked or file.instrument == feed):
+            return ReadOptions(kind=options.kind, timezone=options.timezone)
+        return options
 
     def feed(self, name: str) -> Observations:
         """The files as the checked samples of one instrument."""
-        data = read_files(self.files, self.options(name), self.station)
-        return checked(data, self.site.instrument(name))
+        parts = []
+        for files in by_stage(self.files):
+            data = _as_feed(read_files(files, self.options(name, files[0]), self.station), name)
+            parts.append(checked_once(data, self.site.instrument(name), files[0]))
+        return _merged(parts)
 
     def hourly(
         self, *feeds: tuple[str, Sequence[str]], units: dict[str, str] | None = None
@@ -80,42 +93,76 @@ class FitInputs:
         """The means of each instrument's variables. Its own rules, if any, read the files again."""
         loaded: dict[str, Observations] = {}
         for name, variables in feeds:
-            options = self.options(name)
-            options = structs.replace(options, units=options.units | (units or {}))
-            rules = repr(
-                [getattr(options, f) for f in ReadOptions.__struct_fields__ if f != "kind"]
-            )
-            if rules not in loaded:
-                loaded[rules] = read_files(self.files, options, self.station)
-            yield hourly_means(loaded[rules], variables, self.site.instrument(name))
+            instrument, parts = self.site.instrument(name), []
+            for stage, files in enumerate(by_stage(self.files)):
+                options = self.options(name, files[0])
+                options = structs.replace(options, units=options.units | (units or {}))
+                rules = [getattr(options, f) for f in ReadOptions.__struct_fields__ if f != "kind"]
+                if (key := repr((stage, rules))) not in loaded:
+                    loaded[key] = read_files(files, options, self.station)
+                own = rows_with(_as_feed(loaded[key], name), variables)
+                parts += [checked_once(own, instrument, files[0])] if len(own) else []
+            yield aligned_rows(_merged(parts), instrument) if parts else Results.empty()
 
     def named_feed(self, file: Path) -> str | None:
         """The declared instrument that a file is named after."""
-        return file.stem if file.stem in self.site.instruments else None
+        name = (isinstance(file, FrameFile) and file.instrument) or file.stem
+        return name if name in self.site.instruments else None
 
     def table(self, *files: Path) -> Observations:
         """Files of any instruments, checked, with only the variables that they hold themselves."""
         parts = []
         for feed in dict.fromkeys(map(self.named_feed, files)):
-            own = [file for file in files if self.named_feed(file) == feed]
-            data = read_files(own, self.options(feed), self.station)
-            parts.append(self.checked(data, feed).select(data.variables))
+            for own in by_stage([file for file in files if self.named_feed(file) == feed]):
+                data = read_files(own, self.options(feed, own[0]), self.station)
+                parts.append(self.checked(data, feed, own[0]).select(data.variables))
         return merge(parts)
 
-    def checked(self, data: Observations, feed: str | None) -> Observations:
+    def checked(
+        self, data: Observations, feed: str | None, file: Path | None = None
+    ) -> Observations:
         """Samples checked as one instrument's, or with None, each variable as its likeliest's."""
+        if _is_checked(file):
+            return data
         feeds = {feed: data.variables} if feed else _share_out(data, self.site)
         for name in feeds.keys() & self.site.instruments.keys():
             log.info("Checked and corrected as instrument %s: %s", name, ", ".join(feeds[name][:8]))
-        parts = [checked(data.select(own), self.site.instrument(n)) for n, own in feeds.items()]
-        return parts[0] if len(parts) == 1 else merge(parts)
+        return _merged([checked(data.select(v), self.site.instrument(n)) for n, v in feeds.items()])
 
 
-def hourly_means(data: Observations, names: Sequence[str], instrument: InstrumentConfig) -> Results:
+def checked_once(data: Observations, instrument: InstrumentConfig, file: Path) -> Observations:
+    """A second calibration would spoil the samples of a stored table."""
+    return data if _is_checked(file) else checked(data, instrument)
+
+
+def rows_with(data: Observations, names: Sequence[str]) -> Observations:
     """These variables as one feed. Rows that hold none of them belong to another."""
     data = data.select(name for name in names if name in data.variables)
-    data = data.take(np.flatnonzero(~np.isnan(data.values).all(axis=1)))
-    return aligned_rows(checked(data, instrument), instrument) if len(data) else Results.empty()
+    return data.take(np.flatnonzero(~np.isnan(data.values).all(axis=1)))
+
+
+def _is_checked(file: Path | None) -> bool:
+    return isinstance(file, FrameFile) and file.checked
+
+
+def by_stage(files: Sequence[Path]) -> list[list[Path]]:
+    """Those that are yet to be read, those that have been, and those that have been checked."""
+    stages: dict[tuple[str | None, bool], list[Path]] = {}
+    for file in files:
+        read_as = file.instrument if isinstance(file, FrameFile) else None
+        stages.setdefault((read_as, _is_checked(file)), []).append(file)
+    return list(stages.values())
+
+
+def _as_feed(data: Observations, feed: str) -> Observations:
+    """An exported table has `marga.so4` where another instrument measures `so4` too."""
+    bare = (name.removeprefix(f"{feed}.") for name in data.variables)
+    pairs = zip(data.variables, bare, strict=True)
+    return replace(data, variables=tuple(a if b in data.variables else b for a, b in pairs))
+
+
+def _merged(parts: list[Observations]) -> Observations:
+    return parts[0] if len(parts) == 1 else merge(parts)
 
 
 def _share_out(data: Observations, site: StationConfig) -> dict[str, list[str]]:

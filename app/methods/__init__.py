@@ -1,1 +1,1 @@
-"""One package a method: its `fit` command, its report and its views."""
+"""One package a method: its function in `fit.py`, its report and its views."""

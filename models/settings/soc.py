@@ -28,21 +28,37 @@ class ErrorModel(Settings, frozen=True):
 
 class SocSettings(Settings, frozen=True):
     groups: Groups = "rolling"
+    """The samples that ratios are fitted on."""
     tracer: Tracer = "so4"
+    """The ion that SOC follows."""
     sampler: Sampler = "quadrature"
+    """How re-fits and `fit soc` get the posterior. The live run always integrates."""
     window: str = "90d"
+    """How far back a rolling group reaches."""
     min_samples: Annotated[int, Meta(ge=1)] = 10
+    """The fewest samples that make a group."""
     seasons: tuple[str, ...] = SEASON_STARTS
+    """First days, yearly (MM-DD) or dated (YYYY-MM-DD)."""
     k1_prior: tuple[NonNegative, Positive] = (2.0, 1.0)
+    """Mean and sd of the prior of POC/EC."""
     k2_prior: tuple[NonNegative, Positive] = (0.4, 0.2)
+    """Mean and sd of the prior of SOC/tracer."""
     k1_bounds: tuple[NonNegative, Positive] = (0.0, UNBOUNDED)
+    """Lowest and highest POC/EC. The method's authors use 1 and 5."""
     k2_bounds: tuple[NonNegative, Positive] = (0.0, UNBOUNDED)
+    """Lowest and highest SOC/tracer. The method's authors use 0.1 and 0.75."""
     oc_error: ErrorModel = field(default_factory=lambda: ErrorModel(0.24, 0.033))
+    """The error of OC that states none."""
     ec_error: ErrorModel = field(default_factory=lambda: ErrorModel(0.24, 0.013))
+    """The error of EC that states none."""
     ion_error: ErrorModel = field(default_factory=lambda: ErrorModel(0.10, 0.01))
+    """The error of an ion that states none."""
     draws: Annotated[int, Meta(ge=100, le=100_000)] = 1000
+    """PyMC's draws in each chain."""
     chains: Annotated[int, Meta(ge=2, le=16)] = 4
+    """PyMC's chains."""
     seed: Annotated[int, Meta(ge=0)] = 0
+    """Seed of PyMC's draws."""
 
     def __post_init__(self) -> None:
         if not DAY <= duration(self.window) <= 366 * DAY:

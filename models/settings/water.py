@@ -12,12 +12,15 @@ NonNegative = Annotated[float, Meta(ge=0)]
 
 class WaterSettings(Settings, frozen=True):
     rh_range: tuple[Percent, Percent] = (20.0, 95.0)
-    """Below it particles are seldom liquid; above it a hygrometer's error swamps the result."""
+    """Valid humidity, %. Below it particles are seldom liquid; above it RH's error swamps all."""
     temp_range: tuple[float, float] = (-10.0, 40.0)
+    """Valid temperature, °C."""
     relative_error: NonNegative = 0.1
-    """Error of a concentration that states none."""
+    """Relative error of a concentration that states none."""
     rh_error: NonNegative = 2.0
+    """Error of a humidity that states none, in points of per cent."""
     temp_error: NonNegative = 0.3
+    """Error of a temperature that states none, °C."""
 
     def __post_init__(self) -> None:
         for name, (low, high) in (("rh_range", self.rh_range), ("temp_range", self.temp_range)):

@@ -3,7 +3,6 @@
 import logging
 import re
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
@@ -16,7 +15,7 @@ from ....connectors.formats.parsing.columns import split_unit
 from ....connectors.read_options import ReadOptions
 from ....models.arrays import Floats
 from ....models.kinetics import Experiment
-from ....models.settings import SECOND
+from ....stream.methods.aging.variables import Recording
 
 log = logging.getLogger(__name__)
 
@@ -29,17 +28,9 @@ _NOT_VARIABLES = re.compile(
 )
 
 
-@dataclass(frozen=True)
-class ExperimentFile:
-    experiment: Experiment
-    units: dict[str, str]
-    origin: int | None = None
-    """The date of time zero, in microseconds, if the file has dates."""
-
-
 def read_experiments(
     paths: Sequence[Path], dated: Callable[[Path], Observations], time_unit: str | None = None
-) -> list[ExperimentFile]:
+) -> list[Recording]:
     """Read tables with a column of elapsed time. Any other file goes to `dated`."""
     stems = [path.stem for path in paths]
     names = [stem if stems.count(stem) == 1 else f"{stem}-{i}" for i, stem in enumerate(stems, 1)]
@@ -48,12 +39,12 @@ def read_experiments(
 
 def _read(
     path: Path, name: str, dated: Callable[[Path], Observations], time_unit: str | None
-) -> ExperimentFile:
+) -> Recording:
     try:
         frame = read_frame(path)
     except ValueError as unreadable:
         try:
-            return from_observations(name, dated(path))
+            return Recording.of(name, dated(path))
         except ValueError as error:
             raise (unreadable if "no column of times" in str(error) else error) from None
     units = frame.attrs.get("units", {})
@@ -62,21 +53,11 @@ def _read(
     )
     title = _elapsed_title(frame)
     if title is None:
-        return from_observations(name, dated(path))
+        return Recording.of(name, dated(path))
     try:
         return _from_frame(name, frame.drop(columns=title), _seconds(frame[title], time_unit))
     except ValueError as error:
         raise ValueError(f"{path}: {error}") from None
-
-
-def from_observations(name: str, data: Observations) -> ExperimentFile:
-    """Valid samples, each at its middle. Time zero is the middle of the first."""
-    middle = (data.start + data.end) // 2
-    order = np.argsort(middle, kind="stable")
-    origin = int(middle[order[0]])
-    time = (middle[order] - origin) / SECOND
-    run = Experiment(name, time, data.variables, data.masked().values[order])
-    return ExperimentFile(run, {name: catalogue.unit(name) for name in data.variables}, origin)
 
 
 def _words(title: object) -> str:
@@ -117,7 +98,7 @@ def _seconds(column: pd.Series | pd.DataFrame, time_unit: str | None) -> Floats:
     return values * _SECONDS[unit or "s"]
 
 
-def _from_frame(name: str, frame: pd.DataFrame, time: Floats) -> ExperimentFile:
+def _from_frame(name: str, frame: pd.DataFrame, time: Floats) -> Recording:
     if (time < 0).any():
         log.info("%s: %d rows before time zero are left out", name, (time < 0).sum())
     rows = np.flatnonzero(time >= 0)
@@ -136,7 +117,7 @@ def _from_frame(name: str, frame: pd.DataFrame, time: Floats) -> ExperimentFile:
     same = np.isclose(values[1:], values[:-1], 0, 0, equal_nan=True).all(axis=1)
     first = np.r_[True, ~(same & (np.diff(time[rows]) == 0))][: len(rows)]
     run = Experiment(name, time[rows][first], tuple(variables), values[first])
-    return ExperimentFile(run, dict(zip(variables, units, strict=True)))
+    return Recording(run, dict(zip(variables, units, strict=True)))
 
 
 def _variables(titles: list[str]) -> tuple[list[str], list[str]]:

@@ -1,11 +1,10 @@
-"""The chain from chamber experiments to a fitted model and its predictions."""
+"""The experiments of `fit kinetics`, from files or a station, made ready for the model."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from msgspec import structs
 
-from ....connectors.catalogue import recognise
 from ....models.kinetics import Experiment, Priors
 from ....models.kinetics.grid import averaged
 from ....models.settings import SECOND, duration
@@ -13,7 +12,7 @@ from ....models.settings.kinetics import AgingSettings, Light
 from ....stream.config import Config
 from ....stream.methods.aging import variables as aging
 from ....stream.methods.aging.config import AgingConfig, ExperimentMark
-from .experiment_files import ExperimentFile
+from ....stream.methods.aging.variables import Recording
 
 
 @dataclass(frozen=True)
@@ -28,8 +27,8 @@ class Choices:
 
 
 def study_files(
-    fitted: Sequence[ExperimentFile],
-    predicted: Sequence[ExperimentFile],
+    fitted: Sequence[Recording],
+    predicted: Sequence[Recording],
     priors: Priors,
     settings: AgingSettings,
     choices: Choices,
@@ -39,13 +38,14 @@ def study_files(
     ions = aging.masses(runs[0].variables)
     reduce = ions and not ions.keys() & choices.variables
     factors = aging.factors_of(runs[: len(fitted)], settings) if reduce else None
-    runs = [aging.reduced(run, factors, settings) for run in runs]
-    training = [_chosen(run, choices.variables) for run in runs[: len(fitted)]]
-    units = _units(files, training[0].variables)
-    priors = _respelt(priors, runs[0], training[0])
-    origins = {file.experiment.name: file.origin for file in files}
-    found = aging.study(training, runs[len(fitted) :], priors, settings, choices.light)
-    return replace(found, factors=factors, units=units, origins=origins)
+    files = [
+        replace(file, experiment=aging.reduced(run, factors, settings))
+        for file, run in zip(files, runs, strict=True)
+    ]
+    fitted, predicted = files[: len(fitted)], files[len(fitted) :]
+    return aging.study(
+        fitted, predicted, priors, settings, choices.variables, choices.light, factors
+    )
 
 
 def study_station(
@@ -103,45 +103,11 @@ def _gridded(run: Experiment, settings: AgingSettings, choices: Choices) -> Expe
     return averaged(run, step, max_gap, always=choices.exact_step)
 
 
-def _name(spelling: str, run: Experiment) -> str:
-    """The run's name for a variable that a user spells as in the file, such as `Ozone`."""
-    if spelling in run.variables:
-        return spelling
-    alike = (spelling.lower(), recognise(spelling))
-    return next((name for name in run.variables if name.lower() in alike), spelling)
-
-
-def _spelt_as(first: Experiment, file: ExperimentFile) -> ExperimentFile:
+def _spelt_as(first: Experiment, file: Recording) -> Recording:
     """The file with the first run's spellings, unless that would merge two of its variables."""
     old = file.experiment.variables
-    new = tuple(_name(name, first) for name in old)
+    new = tuple(aging.spelt_as(first, name) for name in old)
     if len(set(new)) < len(new):
         return file
     units = {name: file.units[was] for name, was in zip(new, old, strict=True)}
     return replace(file, experiment=replace(file.experiment, variables=new), units=units)
-
-
-def _chosen(run: Experiment, variables: Sequence[str]) -> Experiment:
-    if not variables:
-        return run
-    names = list(dict.fromkeys(_name(spelling, run) for spelling in variables))
-    if unknown := [name for name in names if name not in run.variables]:
-        raise ValueError(f"{run.name} has no {unknown[0]}, only {', '.join(run.variables[:30])}")
-    return run.select(names)
-
-
-def _respelt(priors: Priors, run: Experiment, chosen: Experiment) -> Priors:
-    rules = tuple((_name(a, run), _name(b, run), rule) for a, b, rule in priors.rules)
-    return replace(priors, rules=rules, unused=tuple(set(run.variables) - set(chosen.variables)))
-
-
-def _units(files: Sequence[ExperimentFile], variables: Sequence[str]) -> dict[str, str]:
-    units = {}
-    for name in variables:
-        stated = {
-            file.units[name].lower(): file.units[name] for file in files if file.units.get(name)
-        }
-        if len(stated) > 1:
-            raise ValueError(f"the files give {name} in {' and '.join(stated.values())}: use one")
-        units[name] = next(iter(stated.values()), aging.UNITS.get(name, ""))
-    return units

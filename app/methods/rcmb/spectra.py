@@ -26,7 +26,8 @@ def read_spectra(inputs: FitInputs, settings: RcmbConfig, tracers: Path | None) 
         feeds.append(aligned_rows(data.select(own), instrument).data)
     if tracers:
         feed = inputs.named_feed(tracers)
-        table = inputs.checked(read_files([tracers], inputs.options(feed), inputs.station), feed)
+        read = read_files([tracers], inputs.options(feed, tracers), inputs.station)
+        table = inputs.checked(read, feed, tracers)
         if not (names := [name for name in TRACERS if name in table.variables]):
             raise ValueError(f"{tracers} has none of the tracers {', '.join(TRACERS)}")
         cycle = inputs.site.instrument(feed) if feed else InstrumentConfig()

@@ -7,7 +7,6 @@ from functools import partial
 
 import numpy as np
 
-from ....connectors import catalogue
 from ....connectors.data.observations import Observations
 from ....connectors.data.results import Results
 from ....connectors.data.times import Span
@@ -52,7 +51,8 @@ def signal_rows(ctx: Context, settings: AgingConfig, feed: str, start: int, end:
 def station_factors(ctx: Context, settings: AgingConfig, spans: list[Span]) -> Factors | None:
     """The factors of the PTR-MS spectra in these spans."""
     parts = [signal_rows(ctx, settings, settings.ptrms_feed, *span) for span in spans]
-    return aging.factors_of([_as_run("spectra", Results.concat(parts).data, 0)], settings)
+    spectra = aging.Recording.of("spectra", Results.concat(parts).data, 0)
+    return aging.factors_of([spectra.experiment], settings)
 
 
 def table_rows(
@@ -92,28 +92,16 @@ def study_marks(
             raise ValueError(f"there are no data between the start and end of experiment {name}")
         seen |= dict.fromkeys(data.variables)
         own = [variable for variable in data.variables if not variable.endswith(FILTERED)]
-        run = _as_run(name, data.select(sorted(own)), mark.span[0])
-        runs[name] = run.select(settings.variables) if settings.variables else run
-    variables = list(dict.fromkeys(name for run in runs.values() for name in run.variables))
-    by_phase = Priors.by_phase({name: _phase(ctx, settings, name) for name in variables})
+        runs[name] = aging.Recording.of(name, data.select(sorted(own)), mark.span[0])
+    names = dict.fromkeys(name for run in runs.values() for name in run.experiment.variables)
+    by_phase = Priors.by_phase({name: _phase(ctx, settings, name) for name in names})
     # The user's own word on a pair outranks the general rule.
     stated = {rule[:2] for rule in priors.rules}
     rules = (*(rule for rule in by_phase.rules if rule[:2] not in stated), *priors.rules)
-    found = aging.study(
-        [run for name, run in runs.items() if not marks[name].predict],
-        [run for name, run in runs.items() if marks[name].predict],
-        Priors(rules, (*seen, *variables)),
-        settings,
-        next(iter(marks.values())).light,
-    )
-    units = {name: aging.UNITS.get(name) or catalogue.unit(name) for name in variables}
-    origins = {name: mark.span[0] for name, mark in marks.items()}
-    return replace(found, factors=factors, units=units, origins=origins)
-
-
-def _as_run(name: str, data: Observations, origin: int) -> Experiment:
-    middle = (data.start + data.end) // 2
-    return Experiment(name, (middle - origin) / SECOND, data.variables, data.values)
+    fitted = [run for name, run in runs.items() if not marks[name].predict]
+    predicted = [runs[name].select(settings.variables) for name in runs if marks[name].predict]
+    light, priors = next(iter(marks.values())).light, Priors(rules, tuple(seen))
+    return aging.study(fitted, predicted, priors, settings, settings.variables, light, factors)
 
 
 def _column(settings: AgingConfig, feed: str, name: str) -> str:
@@ -133,15 +121,11 @@ def _from_spectra(rows: Results, settings: AgingConfig, factors: Factors | None)
     """Factors and OH. Ions too few to need reducing stand for themselves."""
     data = rows.data
     ions = aging.sample_ions(data.variables, settings)
-    values, errors = {}, {}
-    if factors is not None:
-        values = aging.factor_scores(factors, data.variables, data.values)
-    elif len(ions) < 3 * settings.factors:
-        values = {ion: data.value(ion) for ion in ions}
-        errors = {ion: data.error(ion) for ion in ions}
-    if tracer := aging.tracer_of(data.variables, settings):
-        clock = aging.oh_clock(data.start / SECOND, data.value(tracer), settings)
-        values[aging.OH], errors[aging.OH] = clock
+    run = Experiment("spectra", data.start / SECOND, data.variables, data.values)
+    values, errors = aging.factors_and_oh(run, factors, settings)
+    if factors is None and len(ions) < 3 * settings.factors:
+        values = {ion: data.value(ion) for ion in ions} | values
+        errors = {ion: data.error(ion) for ion in ions} | errors
     derived = Observations.of(data.start, data.end, values, errors)
     coverage = np.where(np.isnan(derived.values), 0.0, rows.coverage.max(axis=1, keepdims=True))
     return Results.of(derived, True, coverage, rows.labels)

@@ -1,14 +1,15 @@
-"""From a chamber's signals to the variables of the aging model: size modes, OH and factors."""
+"""From a chamber's signals to the fitted model of aging, for files and stations alike."""
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import Self
 
 import numpy as np
 
-from ....connectors.catalogue import NUMBER, members
-from ....connectors.data.observations import pick_columns
+from ....connectors.catalogue import NUMBER, members, recognise, unit
+from ....connectors.data.observations import Observations, pick_columns
 from ....models.arrays import Floats
 from ....models.instruments.size_distribution import MODES, size_moments
 from ....models.kinetics import Evolution, Experiment, KineticFit, Priors, fit_kinetics
@@ -26,6 +27,34 @@ _TRACER_NAME = re.compile(r"d9.?butanol|butanol.?d9|c4d9", re.IGNORECASE)
 _TRACER_MASS = 66.126
 # H₃O⁺, its water clusters, NO⁺ and O₂⁺, with their isotopes: the instrument's own ions.
 _REAGENT_MASSES = np.array([19.018, 21.022, 37.028, 39.033, 55.039, 29.997, 31.989, 33.994])
+
+
+@dataclass(frozen=True)
+class Recording:
+    experiment: Experiment
+    units: dict[str, str]
+    origin: int | None = None
+    """The date of time zero, in microseconds, if it has dates."""
+
+    @classmethod
+    def of(cls, name: str, data: Observations, origin: int | None = None) -> Self:
+        """Valid samples, each at its middle. Unless given, time zero is the middle of the first."""
+        middle = (data.start + data.end) // 2
+        order = np.argsort(middle, kind="stable")
+        origin = int(middle[order[0]]) if origin is None else origin
+        time = (middle[order] - origin) / SECOND
+        run = Experiment(name, time, data.variables, data.masked().values[order])
+        return cls(run, {name: unit(name) for name in data.variables}, origin)
+
+    def select(self, variables: Sequence[str]) -> Self:
+        """These variables, however they are spelt. An empty list stands for all."""
+        run = self.experiment
+        names = list(dict.fromkeys(spelt_as(run, spelling) for spelling in variables))
+        if unknown := [name for name in names if name not in run.variables]:
+            raise ValueError(
+                f"{run.name} has no {unknown[0]}, only {', '.join(run.variables[:30])}"
+            )
+        return replace(self, experiment=run.select(names)) if names else self
 
 
 @dataclass(frozen=True)
@@ -47,20 +76,37 @@ class Study:
 
 
 def study(
-    fitted: Sequence[Experiment],
-    predicted: Sequence[Experiment],
+    fitted: Sequence[Recording],
+    predicted: Sequence[Recording],
     priors: Priors,
     settings: AgingSettings,
+    variables: Sequence[str],
     light: Light | None,
+    factors: Factors | None,
 ) -> Study:
-    fit = fit_kinetics(fitted, priors, settings, light=light)
+    """Fit these variables, or all, and predict. `factors` are those that the recordings hold."""
+    every, first = [*fitted, *predicted], fitted[0].experiment
+    runs = [each.select(variables).experiment for each in fitted]
+    units = {name: _one_unit(every, name) for name in runs[0].variables}
+    rules = tuple((spelt_as(first, a), spelt_as(first, b), rule) for a, b, rule in priors.rules)
+    unused = (*priors.unused, *set(first.variables) - set(runs[0].variables))
+    fit = fit_kinetics(runs, replace(priors, rules=rules, unused=unused), settings, light=light)
     predictions, failures = [], []
-    for run in predicted:
+    for each in predicted:
         try:
-            predictions.append(fit.predict(run))
+            predictions.append(fit.predict(each.experiment))
         except ValueError as error:
             failures.append(f"No prediction: {error}.")
-    return Study(fit, predictions, failures)
+    origins = {each.experiment.name: each.origin for each in every}
+    return Study(fit, predictions, failures, factors, units, origins)
+
+
+def spelt_as(run: Experiment, spelling: str) -> str:
+    """The run's name for a variable that a user spells as in the file, such as `Ozone`."""
+    if spelling in run.variables:
+        return spelling
+    alike = (spelling.lower(), recognise(spelling))
+    return next((name for name in run.variables if name.lower() in alike), spelling)
 
 
 def read_priors(path: Path) -> Priors:
@@ -108,10 +154,6 @@ def sample_ions(variables: Sequence[str], settings: AgingSettings) -> list[str]:
     return [name for name in ions or variables if name != tracer and name not in reagents]
 
 
-def oh_clock(time: Floats, tracer: Floats, settings: AgingSettings) -> tuple[Floats, Floats]:
-    return oh_concentration(time, tracer, duration(settings.oh_window) / SECOND, settings.oh_rate)
-
-
 def factors_of(runs: Sequence[Experiment], settings: AgingSettings) -> Factors | None:
     """One set of factors for all these PTR-MS records, or None if their ions are few."""
     ions = [
@@ -125,9 +167,20 @@ def factors_of(runs: Sequence[Experiment], settings: AgingSettings) -> Factors |
     return fit_factors(spectra, ions, settings.factors, settings.min_loading)
 
 
-def factor_scores(factors: Factors, variables: Sequence[str], values: Floats) -> dict[str, Floats]:
-    scores = factors.scores(pick_columns(values, variables, factors.ions, np.nan))
-    return dict(zip(factors.names, scores.T, strict=True))
+def factors_and_oh(
+    run: Experiment, factors: Factors | None, settings: AgingSettings
+) -> tuple[dict[str, Floats], dict[str, Floats]]:
+    """What a PTR-MS's signals are reduced to, and the errors that are known."""
+    values, errors = {}, {}
+    if factors is not None:
+        scores = factors.scores(pick_columns(run.values, run.variables, factors.ions, np.nan))
+        values = dict(zip(factors.names, scores.T, strict=True))
+    if tracer := tracer_of(run.variables, settings):
+        signal, window = run.values[:, run.variables.index(tracer)], duration(settings.oh_window)
+        values[OH], errors[OH] = oh_concentration(
+            run.time, signal, window / SECOND, settings.oh_rate
+        )
+    return values, errors
 
 
 def with_modes(run: Experiment) -> Experiment:
@@ -138,14 +191,20 @@ def with_modes(run: Experiment) -> Experiment:
 
 def reduced(run: Experiment, factors: Factors | None, settings: AgingSettings) -> Experiment:
     """The run with OH in place of its tracer, and factors in place of its ions."""
-    old, new = [], {}
-    if factors is not None:
-        old += [name for family in _ION_FAMILIES for name in members(family, run.variables)]
-        new |= factor_scores(factors, run.variables, run.values)
-    if OH not in run.variables and (tracer := tracer_of(run.variables, settings)):
+    new, _ = factors_and_oh(run, factors, settings)
+    old = [name for kind in _ION_FAMILIES if factors for name in members(kind, run.variables)]
+    if OH in run.variables:
+        new.pop(OH, None)
+    elif tracer := tracer_of(run.variables, settings):
         old.append(tracer)
-        new[OH] = oh_clock(run.time, run.values[:, run.variables.index(tracer)], settings)[0]
     return _swapped(run, old, new)
+
+
+def _one_unit(recordings: Sequence[Recording], name: str) -> str:
+    stated = {text.lower(): text for each in recordings if (text := each.units.get(name))}
+    if len(stated) > 1:
+        raise ValueError(f"the files give {name} in {' and '.join(stated.values())}: use one")
+    return next(iter(stated.values()), UNITS.get(name, ""))
 
 
 def _swapped(run: Experiment, old: Sequence[str], new: dict[str, Floats]) -> Experiment:

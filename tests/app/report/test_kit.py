@@ -5,7 +5,7 @@ from xml.etree import ElementTree
 import numpy as np
 
 from supersite.app.colours import colour, colours
-from supersite.app.methods.output import write_fit
+from supersite.app.methods.result import FitResult
 from supersite.app.report import analyses, charts
 from supersite.app.report.document import Report, to_json
 from supersite.app.report.time_over_land import time_over_land
@@ -98,7 +98,8 @@ def test_a_fit_report_draws_offline_keeps_names_as_text_and_saves_for_print(page
         charts.polar([0, 1], np.ones((4, 1)), z_label=MARKUP),
         charts.graph([(MARKUP, "b", 1.0)]),
     )
-    write_fit(tmp_path, {"t.csv": {"a": [1]}}, {"q": np.float64("nan"), "n": np.arange(2)}, report)
+    summary = {"q": np.float64("nan"), "n": np.arange(2)}
+    FitResult({"t.csv": {"a": [1]}}, summary, report).save(tmp_path)
     assert json.loads((tmp_path / "summary.json").read_text()) == {"q": None, "n": [0, 1]}
 
     page.goto((tmp_path / "report.html").as_uri())

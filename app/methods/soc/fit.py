@@ -1,56 +1,30 @@
-"""`supersite fit soc`."""
+"""`supersite fit soc` and `supersite.fit.soc`."""
 
 import logging
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING
 
-import typer
-
-from ....models.settings.soc import IONS, Groups, Sampler, Tracer
-from ...cli.options import ConfigFile, DateOrder, Files, OptionalStation, OutputFolder, Timezone
+from ....models.settings.soc import IONS, SocSettings
+from ..method import method
 
 if TYPE_CHECKING:
     from ....connectors.data.results import Results
     from ....models.arrays import Floats, Times
+    from ...inputs.checked import FitInputs
+    from ..result import FitResult
 
 _DRIVERS = ("ws", "wd", "temp", "rh", "o3", "no2", "no", "nox", "pm25", "water", "ph")
 
 
-def command(
-    files: Files,
-    output: OutputFolder,
-    groups: Annotated[
-        Groups | None, typer.Option(help="What ratios are fitted on [default: rolling].")
-    ] = None,
-    tracer: Annotated[
-        Tracer | None, typer.Option(help="Ion that SOC follows [default: so4].")
-    ] = None,
-    sampler: Annotated[
-        Sampler | None, typer.Option(help="How to get the posterior [default: quadrature].")
-    ] = None,
-    seasons: Annotated[
-        str | None, typer.Option(metavar="A,B", help="First days, as MM-DD or YYYY-MM-DD.")
-    ] = None,
-    draws: Annotated[int | None, typer.Option(help="PyMC draws a chain [default: 1000].")] = None,
-    seed: Annotated[int | None, typer.Option(help="Seed of PyMC's draws.")] = None,
-    station: OptionalStation = None,
-    timezone: Timezone = None,
-    date_order: DateOrder = None,
-    config: ConfigFile = None,
-) -> None:
+@method(SocSettings)
+def soc(inputs: "FitInputs") -> "FitResult":
     """Split hourly organic carbon into primary and secondary, by Bayesian inference."""
     from ....models.carbon.ratios import convergence_warning
     from ....models.carbon.split import record_bic, split_carbon
     from ....stream.methods.soc.rows import hourly_rows
-    from ...cli.overrides import listed, overridden
-    from ...inputs.checked import FitInputs
-    from ..output import write_fit
+    from ..result import FitResult
     from .report import soc_report, soc_summary
 
-    inputs = FitInputs.of(files, config, station=station, timezone=timezone, date_order=date_order)
-    settings = overridden(
-        inputs.site.soc, groups=groups, tracer=tracer, sampler=sampler, seasons=listed(seasons),
-        draws=draws, seed=seed,
-    )  # fmt: skip
+    settings = inputs.settings(inputs.site.soc)
     carbon_means, ion_means, weather = inputs.hourly(
         (settings.carbon_feed, ("oc", "ec")),
         (settings.ion_feed, IONS),
@@ -68,7 +42,7 @@ def command(
     summary = soc_summary(split, record_bic(carbon, ions, settings), settings)
     drivers = _at_hours(weather, split.start)
     report = soc_report(split, summary, drivers, inputs.title, inputs.local_zone)
-    write_fit(output, {"carbon.csv": split.columns()}, summary, report)
+    return FitResult({"carbon.csv": split.columns()}, summary, report)
 
 
 def _require_any(rows: "Results", names: tuple[str, ...], files: str) -> None:

@@ -1,49 +1,39 @@
-"""`supersite fit oom`."""
+"""`supersite fit oom` and `supersite.fit.oom`."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from ...cli.options import ConfigFile, DateOrder, Files, OptionalStation, OutputFolder, Timezone
+from ....models.settings.oom import OomSettings
+from ..method import method
+
+if TYPE_CHECKING:
+    from ...inputs.checked import FitInputs
+    from ..result import FitResult
 
 
-def command(
-    files: Files,
-    output: OutputFolder,
+@method(OomSettings)
+def oom(
+    inputs: "FitInputs",
     train: Annotated[
         Path | None,
         typer.Option(metavar="FILE", help="Formulas and precursors [default: model-labelled]."),
-    ] = None,
-    classifier: Annotated[
-        str | None, typer.Option(help="forest, or the published trees [default: forest].")
-    ] = None,
-    reagent: Annotated[
-        str | None,
-        typer.Option(help="nitrate, nitrate15, iodide, bromide, ammonium or proton."),
     ] = None,
     signal: Annotated[
         str | None, typer.Option(metavar="COLUMN", help="A peak list's column of signals.")
     ] = None,
     sheet: Annotated[str | None, typer.Option(help="The sheet that holds the peak list.")] = None,
-    seed: Annotated[int | None, typer.Option(help="Seed of all random draws.")] = None,
-    station: OptionalStation = None,
-    timezone: Timezone = None,
-    date_order: DateOrder = None,
-    config: ConfigFile = None,
-) -> None:
+) -> "FitResult":
     """Apportion a peak list, or a time series of peaks, by precursor and volatility."""
     import numpy as np
 
     from ....models import oom
     from ....stream.methods.oom.peaks import read_peak_list, read_training_set
-    from ...cli.overrides import overridden
-    from ...inputs.checked import FitInputs
-    from ..output import write_fit
+    from ..result import FitResult
     from .report import OomFit, oom_report, oom_summary, oom_tables
 
-    inputs = FitInputs.of(files, config, station=station, timezone=timezone, date_order=date_order)
-    settings = overridden(inputs.site.oom, classifier=classifier, reagent=reagent, seed=seed)
+    settings, files = inputs.settings(inputs.site.oom), inputs.files
     lists = [peaks for file in files if (peaks := read_peak_list(file, sheet, signal))]
     series, signals = None, None
     if not lists:
@@ -62,4 +52,4 @@ def command(
     scores = oom.cross_validate(training, settings)
     fit = OomFit(assignment, training, scores, settings, signals, series)
     report = oom_report(fit, inputs.title, inputs.local_zone)
-    write_fit(output, oom_tables(fit), oom_summary(fit), report)
+    return FitResult(oom_tables(fit), oom_summary(fit), report)

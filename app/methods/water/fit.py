@@ -1,23 +1,24 @@
-"""`supersite fit water`."""
+"""`supersite fit water` and `supersite.fit.water`."""
 
-from typing import Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
-from ...cli.options import ConfigFile, DateOrder, Files, OptionalStation, OutputFolder, Timezone
+from ....models.settings.water import WaterSettings
+from ..method import method
+
+if TYPE_CHECKING:
+    from ...inputs.checked import FitInputs
+    from ..result import FitResult
 
 
-def command(
-    files: Files,
-    output: OutputFolder,
+@method(WaterSettings)
+def water(
+    inputs: "FitInputs",
     gas_unit: Annotated[
         Literal["ug/m3", "ppb"], typer.Option(help="Unit of NH3, HNO3 and HCl in a bare column.")
     ] = "ug/m3",
-    station: OptionalStation = None,
-    timezone: Timezone = None,
-    date_order: DateOrder = None,
-    config: ConfigFile = None,
-) -> None:
+) -> "FitResult":
     """Hourly aerosol liquid water and pH from ions, gases, temperature and humidity."""
     import numpy as np
 
@@ -25,12 +26,10 @@ def command(
     from ....connectors.formats.joining import merge
     from ....models.water import CHEMISTRY, REQUIRED, WEATHER
     from ....stream.methods.water.rows import water_rows
-    from ...inputs.checked import FitInputs
-    from ..output import write_fit
+    from ..result import FitResult
     from .report import water_report, water_summary
 
-    inputs = FitInputs.of(files, config, station=station, timezone=timezone, date_order=date_order)
-    settings = inputs.site.water
+    settings = inputs.settings(inputs.site.water)
     units = {"nh3": "ppb", "hno3": "ppb", "hcl": "ppb"} if gas_unit == "ppb" else {}
     feeds = (settings.ion_feed, CHEMISTRY), (settings.weather_feed, WEATHER)
     ions, weather = inputs.hourly(*feeds, units=units)
@@ -46,4 +45,4 @@ def command(
         raise ValueError("rh never exceeds 1: give it in per cent, not as a fraction")
     table = value_columns(rows.data) | {"coverage": rows.coverage[:, 0]} | dict(rows.labels)
     report = water_report(rows, hourly, settings, inputs.title, inputs.local_zone)
-    write_fit(output, {"water.csv": table}, water_summary(rows), report)
+    return FitResult({"water.csv": table}, water_summary(rows), report)

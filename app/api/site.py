@@ -1,0 +1,87 @@
+"""`supersite.open`."""
+
+from datetime import date
+from functools import partial
+from os import PathLike
+from typing import Self
+
+import pandas as pd
+
+from ...connectors.store.runs.view import RunView
+from ...stream.config import DEFAULT_FILE, Config, load_config
+from ..exporting.tables import NOTES, Exporter, Selection
+from ..inputs.given import as_path
+from .frames import labelled
+from .units import unit_of
+
+
+class Site:
+    """The stored tables of a site. Each call reads them afresh, and nothing is held open."""
+
+    def __init__(self, config: Config) -> None:
+        self._config = config
+
+    @property
+    def stations(self) -> list[str]:
+        """The stations that have samples."""
+        with RunView(self._config.data_path) as view:
+            return sorted(view.live.feeds.stations())
+
+    @property
+    def tables(self) -> list[str]:
+        """The names that `table` takes, less the results that have no row."""
+        with RunView(self._config.data_path) as view:
+            return sorted({"observations", *NOTES, *(key[0] for key in view.keys(None))})
+
+    def table(
+        self,
+        name: str,
+        station: str | None = None,
+        *,
+        city: str | None = None,
+        instrument: str | None = None,
+        run: str | None = None,
+        start: str | date | None = None,
+        end: str | date | None = None,
+        raw: bool = False,
+        average: str | None = None,
+    ) -> pd.DataFrame:
+        """A stored table, with the rows and columns that `supersite export` gives.
+
+        `observations` are checked and corrected. Invalid ones keep their values, with flags.
+
+        Args:
+            name: Such as observations, aligned, carbon, oa_sources, episodes or health.
+            station: It may be left out where there is only one.
+            city: In place of a station, for episodes.
+            instrument: Only this instrument's variables.
+            run: `live` or the name of a re-fit. By default, the current run.
+            start: Rows that start from then on. A time is in UTC unless it states its zone.
+            end: Rows that start before then.
+            raw: Observations as they were received.
+            average: Means of the valid observations over this length, such as 1d.
+        """
+        span = (None if time is None else str(time) for time in (start, end))
+        chosen = Selection.of(name, station, city, instrument, *span, raw=raw, average=average)
+        with RunView(self._config.data_path, run) as view:
+            columns = Exporter(self._config, view, chosen).columns()
+        return labelled(columns, partial(unit_of, name), instrument=instrument, checked=not raw)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        pass
+
+    def __repr__(self) -> str:
+        return f"<Site at {self._config.data_path}>"
+
+
+def open(config: str | PathLike[str] | None = None) -> Site:
+    """Open a site for reading, also while its service runs.
+
+    Args:
+        config: The config file, or the folder of a supersite.toml. By default, the working folder.
+    """
+    path = as_path(config) if config else None
+    return Site(load_config(path / DEFAULT_FILE if path and path.is_dir() else path))

@@ -1,0 +1,161 @@
+"""One function as a method's command, `supersite fit NAME`, and as `supersite.fit.NAME`."""
+
+import importlib
+import inspect
+import logging
+import pkgutil
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from inspect import Parameter, Signature
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, get_args
+
+from ...models.settings import Settings
+from .. import methods
+from ..cli.options import ConfigFile, DateOrder, Files, OptionalStation, OutputFolder, Timezone
+from ..cli.overrides import converted
+from .setting_options import Setting, plain_type, settings_of
+
+if TYPE_CHECKING:
+    from ..inputs.given import GivenFiles
+    from .result import FitResult
+
+log = logging.getLogger(__name__)
+
+Run = Callable[..., "FitResult"]
+_OF_INPUTS = {
+    "station": OptionalStation, "timezone": Timezone, "date_order": DateOrder, "config": ConfigFile,
+}  # fmt: skip
+
+
+@dataclass(frozen=True)
+class Method:
+    run: Run
+    structs: Sequence[type[Settings]]
+    without: Sequence[str]
+    files: Any
+
+    @property
+    def name(self) -> str:
+        return self.run.__name__
+
+    @cached_property
+    def settings(self) -> dict[str, Setting]:
+        every = (setting for struct in self.structs for setting in settings_of(struct))
+        return {setting.name: setting for setting in every if setting.name not in self.without}
+
+    @cached_property
+    def own(self) -> dict[str, Parameter]:
+        """The function's parameters after its inputs."""
+        return dict(list(inspect.signature(self.run).parameters.items())[1:])
+
+    @cached_property
+    def options(self) -> dict[str, Parameter]:
+        """Its own, then its settings, then those that say how to read files."""
+        kinds = {name: own.annotation for name, own in self.own.items()}
+        for name, setting in self.settings.items():
+            if not hasattr(kinds.get(name), "__metadata__"):
+                kinds[name] = setting.annotation(kinds.get(name))
+        kinds |= {name: kind for name, kind in _OF_INPUTS.items() if name not in self.without}
+        defaults = {name: own.default for name, own in self.own.items()}
+        return {name: _keyword(name, kind, defaults.get(name)) for name, kind in kinds.items()}
+
+    def as_command(self) -> Callable[..., None]:
+        def command(files: list[Path] | None, output: Path, **options: Any) -> None:
+            result = self._fit(files or [], options)
+            result.save(output)
+            if result.failures:
+                raise ValueError(" ".join(result.failures))
+
+        nested = {name for name, setting in self.settings.items() if setting.is_nested}
+        files = _keyword("files", self.files, Parameter.empty if self.files is Files else None)
+        options = (option for name, option in self.options.items() if name not in nested)
+        parameters = [files, _keyword("output", OutputFolder, Parameter.empty), *options]
+        vars(command)["__signature__"] = Signature(parameters)
+        command.__annotations__ = {each.name: each.annotation for each in parameters}
+        command.__doc__ = self.run.__doc__
+        return command
+
+    def as_function(self) -> Run:
+        options = {**self.options, "output": _keyword("output", OutputFolder, None)}
+        keywords = (option.replace(annotation=Parameter.empty) for option in options.values())
+        signature = Signature([Parameter("files", Parameter.VAR_POSITIONAL), *keywords])
+
+        def function(*files: Any, **given: Any) -> "FitResult":
+            from ..inputs.given import frames_as_files
+
+            signature.bind(*files, **given)
+            with frames_as_files() as saved:
+                paths = saved.several(files)
+                if not paths and self.files is Files:
+                    raise ValueError(f"fit.{self.name} needs a file or a frame")
+                given = {
+                    name: self._as_on_command_line(options[name], value, saved)
+                    for name, value in given.items()
+                    if value is not None
+                }
+                output = given.pop("output", None)
+                result = self._fit(paths, given)
+            for failure in result.failures:
+                log.warning("%s", failure)
+            if output:
+                result.save(output)
+            return result
+
+        helps = (f"    {name}: {get_args(o.annotation)[1].help}" for name, o in options.items())
+        function.__doc__ = "\n".join([inspect.getdoc(self.run) or "", "", "Args:", *helps])
+        function.__name__ = function.__qualname__ = self.name
+        function.__module__ = "supersite.fit"
+        vars(function)["__signature__"] = signature
+        return function
+
+    def _fit(self, files: list[Path], options: dict[str, Any]) -> "FitResult":
+        from ..inputs.checked import FitInputs
+
+        given = {name: value for name, value in options.items() if value is not None}
+        own = {name: given.pop(name) for name in self.own.keys() & given.keys()}
+        reading = {name: given.pop(name, None) for name in _OF_INPUTS}
+        return self.run(FitInputs.of(files, reading.pop("config"), **reading, given=given), **own)
+
+    def _as_on_command_line(self, option: Parameter, value: Any, saved: "GivenFiles") -> Any:
+        """A keyword as the function takes it. A setting is checked later, with the others."""
+        kind = plain_type(option.annotation)
+        if option.name in self.settings.keys() - self.own.keys():
+            return value
+        if kind in (Path, list[Path]):
+            return saved.one(value) if kind is Path else saved.several(value)
+        if isinstance(value, Mapping):
+            value = [f"{name}={_text(members)}" for name, members in value.items()]
+        if kind == list[str]:
+            return [str(each) for each in value] if _is_list(value) else [str(value)]
+        return converted(_text(value) if kind is str else value, kind, option.name)
+
+
+def method(
+    *settings: type[Settings], without: Sequence[str] = (), files: Any = Files
+) -> Callable[[Run], Method]:
+    """Make a method of a function that takes `FitInputs` and then its own options.
+
+    Every field of the `settings` is an option too, unless it is listed in `without`, and reaches
+    the function through `FitInputs.settings`. `files` is the argument's type, if it is optional.
+    """
+    return lambda run: Method(run, settings, without, files)
+
+
+def all_methods() -> list[Method]:
+    """The function NAME of each module `methods/NAME/fit.py`."""
+    names = (module.name for module in pkgutil.iter_modules(methods.__path__) if module.ispkg)
+    return [getattr(importlib.import_module(f".{name}.fit", __package__), name) for name in names]
+
+
+def _keyword(name: str, annotation: Any, default: Any) -> Parameter:
+    return Parameter(name, Parameter.KEYWORD_ONLY, default=default, annotation=annotation)
+
+
+def _is_list(value: Any) -> bool:
+    return isinstance(value, Iterable) and not isinstance(value, str)
+
+
+def _text(value: Any) -> str:
+    return ",".join(map(str, value)) if _is_list(value) else str(value)

@@ -1,0 +1,68 @@
+"""`supersite fit pmf` and `supersite.fit.pmf`."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from ....models.settings.pmf import PmfSettings
+from ...cli.overrides import factor_counts
+from ..method import method
+
+if TYPE_CHECKING:
+    from ...inputs.checked import FitInputs
+    from ..result import FitResult
+
+
+@method(PmfSettings)
+def pmf(
+    inputs: "FitInputs",
+    factors: Annotated[
+        str, typer.Option(metavar="N", help="Number of factors, or several to scan: 4-7, 4,6.")
+    ],
+    errors: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="Errors of the values [default: its _err columns]."),
+    ] = None,
+    profiles: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Profiles and bounds of the first factors.")
+    ] = None,
+    weak: list[str] | None = None,
+    bad: list[str] | None = None,
+) -> "FitResult":
+    """Find sources in a matrix of samples by positive matrix factorization."""
+    from ....connectors.formats import read_frame, read_profile_frame
+    from ....models.pmf.analysis import analyse_pmf
+    from ....models.pmf.constraints import ProfileTable
+    from ...cli.progress import counting
+    from ..result import FitResult
+    from .matrices import matrix_of, read_matrices
+    from .report import pmf_report, pmf_summary, pmf_tables
+
+    counts, files = factor_counts(factors, "--factors"), inputs.files
+    if errors is None:
+        matrix = matrix_of(inputs.table(*files))
+    elif len(files) == 1:
+        matrix = read_matrices(files[0], errors)
+    else:
+        raise ValueError("--errors goes with one file of values")
+    names = matrix.variables
+    settings = inputs.settings(PmfSettings(), weak=_names(weak, names), bad=_names(bad, names))
+    matrix = matrix.excusing(settings.bad)
+    # High-resolution data keeps its profiles' ions apart.
+    unit_masses = all(name.removeprefix("org_").isdigit() for name in names)
+    read_profiles = read_profile_frame if unit_masses else read_frame
+    given = profiles and ProfileTable.from_frame(read_profiles(profiles), a_value=settings.a_value)
+    with counting("Fitting") as progress:
+        analysis = analyse_pmf(
+            matrix.values, matrix.errors, matrix.variables, counts, settings,
+            given=given, progress=progress,
+        )  # fmt: skip
+    report = pmf_report(analysis, matrix.labels, inputs.title)
+    return FitResult(pmf_tables(analysis, matrix.labels), pmf_summary(analysis), report)
+
+
+def _names(options: list[str] | None, variables: tuple[str, ...]) -> list[str]:
+    """Names split at commas, unless the comma is part of one, as in 1,3-butadiene."""
+    parts = ([text] if text in variables else text.split(",") for text in options or ())
+    return [name.strip() for names in parts for name in names]

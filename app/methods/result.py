@@ -1,0 +1,81 @@
+"""What a method gives, and what its command leaves in a folder."""
+
+import html
+import logging
+from collections.abc import Mapping, Sequence
+from functools import cached_property, partial
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import msgspec
+import pandas as pd
+
+from ...connectors.exports.tables import write_table
+from ..api.frames import labelled
+from ..api.units import unit_of, variable_of
+from ..report.document import Report, to_json
+
+log = logging.getLogger(__name__)
+
+
+class FitResult:
+    """A method's tables, summary and report. A notebook draws it as the report."""
+
+    def __init__(
+        self,
+        files: Mapping[str, Any],
+        summary: Mapping[str, Any],
+        report: Report,
+        *,
+        stored_as: Mapping[str, str] | None = None,
+        units: Mapping[str, str] | None = None,
+        failures: Sequence[str] = (),
+    ) -> None:
+        """`files` has each table's columns under its file name.
+
+        `stored_as` names the stored table whose units a file shares, if their names differ, and
+        `units` has those that only the inputs tell. `failures` make the command end in an error.
+        """
+        self._files, self._summary, self.report = files, to_json(summary), report
+        self._stored_as, self._units, self.failures = stored_as or {}, units or {}, failures
+
+    @cached_property
+    def tables(self) -> dict[str, pd.DataFrame]:
+        """Each table that the command writes, by its file name without `.csv`."""
+        return {
+            Path(file).stem: labelled(columns, partial(self._unit, file))
+            for file, columns in self._files.items()
+        }
+
+    @cached_property
+    def summary(self) -> dict[str, Any]:
+        """What `summary.json` holds. A missing number is None."""
+        return msgspec.json.decode(self._summary)
+
+    def save(self, folder: str | PathLike[str]) -> None:
+        """Write the command's folder: the tables as fitted, `summary.json` and `report.html`."""
+        folder = Path(folder).expanduser() if str(folder).startswith("~/") else Path(folder)
+        folder.mkdir(parents=True, exist_ok=True)
+        for file, columns in self._files.items():
+            write_table(columns, folder / file)
+        (folder / "summary.json").write_bytes(msgspec.json.format(self._summary) + b"\n")
+        self.report.write(folder / "report.html")
+        log.info("Wrote %s, summary.json and report.html in %s", ", ".join(self._files), folder)
+
+    def _unit(self, file: str, column: str) -> str:
+        if file not in self._stored_as and "start" not in self._files[file]:
+            return ""
+        table = self._stored_as.get(file, Path(file).stem)
+        return self._units.get(variable_of(column), unit_of(table, column))
+
+    def __repr__(self) -> str:
+        return f"<FitResult: {self.report.title}; tables {', '.join(self.tables)}>"
+
+    def _repr_html_(self) -> str:
+        # A frame keeps the report's styles and scripts out of the notebook, and its links inside.
+        page = self.report.html().replace("<head>", '<head><base href="about:srcdoc">', 1)
+        return (
+            f'<iframe srcdoc="{html.escape(page)}" sandbox="allow-scripts allow-downloads" '
+            'style="width: 100%; height: 800px; border: 0"></iframe>'
+        )
