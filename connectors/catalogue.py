@@ -169,11 +169,15 @@ _VARIABLES = [
     *_group(
         "°C", "weather",
         ("temp", "air temperature",
-         "temperature air_temperature air_temp amb_temp tair t_air at t airtc outdoor_temperature"),
+         "temperature air_temperature air_temp amb_temp tair t_air at t airtc airt "
+         "outdoor_temperature"),
         ("dew_point", "dew point", "dewp dewpt dew_point_temperature"),
     ),
-    *_group("%", "weather", ("rh", "relative humidity", "relative_humidity humidity rhum")),
-    *_group("m/s", "weather", ("ws", "wind speed", "wind_speed wspd wspm")),
+    *_group(
+        "%", "weather",
+        ("rh", "relative humidity", "relative_humidity humidity rhum relhumid relhum"),
+    ),
+    *_group("m/s", "weather", ("ws", "wind speed", "wind_speed wspd wspm windspd")),
     *_group(
         "degrees", "weather", ("wd", "wind direction", "wind_direction wind_dir wdir wind_direc")
     ),
@@ -265,6 +269,7 @@ _PADDING = re.compile(
     r"|conc(?:entration)?|particulate matter|particulates?$|local conditions|lc|stp|principal"
     r"|total 0-10um|resultant|scalar|as (?:no2|nitrogen dioxide))(?![a-z\d])\.?"
 )
+_SIZE_CUT = re.compile(r"(?i)^particulate matter ?< ?(10|2[.,]5|1) ?[uµμ]m")
 _NUMBERED_ELEMENT = re.compile(r"([A-Za-z]{1,2})[ _](\d\d)")
 _BY_ATOMIC_NUMBER = (
     "Na Mg Al Si P S Cl Ar K Ca Sc Ti V Cr Mn Fe Co Ni Cu Zn Ga Ge As Se Br Kr Rb Sr Y Zr Nb Mo Tc "
@@ -370,7 +375,7 @@ def recognise(spelling: str, ions: bool = True) -> str | None:
     >>> recognise("Daily Mean PM2.5 Concentration"), recognise("Fe 26"), recognise("Fe 57")
     ('pm25', 'Fe', None)
     """
-    spelling = spelling[:100]
+    spelling = _SIZE_CUT.sub(r"PM\1", spelling[:100])
     if name := spelt_plainly(spelling, ions):
         return name
     if match := _NUMBERED_ELEMENT.fullmatch(spelling):

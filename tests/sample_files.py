@@ -98,7 +98,10 @@ def sunset(rows, step):
 
 def ae33(rows, step):
     titles = ["Date(yyyy/MM/dd)", "Time(hh:mm:ss)", "Timebase", "RefCh1", "Status"]
-    titles += [f"BC{n}" for n in range(1, 8)] + [f"Sen{n}" for n in range(55)]
+    channels = ["BC{}", "BC{}1", "BC{}2", "Sen1Ch{}", "Sen2Ch{}", "K{}"]
+    titles += [title.format(n) for title in channels for n in range(1, 8)]
+    titles += [f"RefCh{n}" for n in range(2, 8)] + ["Flow1", "Flow2", "FlowC", "TapeAdvCount"]
+    titles += [f"Other{n}" for n in range(10)]
     head = ["AETHALOMETER", "Serial number = AE33-S00-00000", "", "; ".join(titles) + ";", ""]
     times = stamps(rows, step, "%Y/%m/%d %H:%M:%S")
     return text(head, f"{{}} {step} 9000 0 {{}} 5 0 0", times, cells(rows, 62, " "))

@@ -8,7 +8,6 @@ from ..cli.options import (
     ConfigFile,
     DateOrder,
     Files,
-    Instrument,
     OptionalStation,
     Reason,
     Timezone,
@@ -17,7 +16,13 @@ from ..cli.options import (
 
 def command(
     files: Files,
-    instrument: Instrument,
+    instruments: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--instrument",
+            help="Instrument name; may be repeated [default: those that the file shows].",
+        ),
+    ] = None,
     station: OptionalStation = None,
     timezone: Timezone = None,
     date_order: DateOrder = None,
@@ -44,11 +49,13 @@ def command(
     """
     from ...stream.config import load_config
     from ..importing import import_files
-    from ..inputs.files import destination
+    from ..importing.taking import Request
 
     if errors and len(files) > 1:
         raise ValueError("--errors goes with one file")
     config = load_config(config_file)
     given = {"date_order": date_order, "stamps": stamps, "interval": interval, "sheet": sheet}
-    target = destination(config, station, instrument, variable, timezone=timezone, **given)
-    import_files(config, files, target, errors, replace=replace, reason=reason, author=author)
+    request = Request(
+        config, station, instruments or [], variable, errors, {**given, "timezone": timezone}
+    )
+    import_files(config, files, request, replace=replace, reason=reason, author=author)

@@ -2,11 +2,10 @@
 
 import logging
 from collections.abc import Sequence
-from itertools import islice
+from itertools import groupby, islice
 from pathlib import Path
 
 from ...connectors.data.edits import Import, encode_edit, imported_topic
-from ...connectors.formats.feeds import Destination
 from ...connectors.formats.reading import listing
 from ...connectors.mqtt import messages
 from ...connectors.store import Store
@@ -15,9 +14,9 @@ from ...connectors.store.samples.versions import PLACES_AN_ENTRY
 from ...stream.config import Config
 from ...stream.service.folder_lock import is_running, settle, writable_journal
 from ..editing.committing import has_data, new_id, settled_store, signed
-from ..inputs.files import read_aloud
 from .outcome import compare, refusals_of, tell_changes, tell_validity
-from .planning import FilePart, Plan, make_part
+from .planning import FilePart, Plan
+from .taking import Request
 
 log = logging.getLogger(__name__)
 
@@ -28,8 +27,7 @@ _MESSAGES_A_COMMIT = 32
 def import_files(
     config: Config,
     files: Sequence[Path],
-    target: Destination,
-    errors: Path | None = None,
+    request: Request,
     *,
     replace: bool = False,
     reason: str = "",
@@ -38,11 +36,10 @@ def import_files(
     """Journal every file that can be taken, process the journal, then name those that cannot."""
     _forget_volumes_of_empty_feeds(config)
     refusals: list[Exception] = []
-    said: set[str] = set()
     parts: list[list[FilePart]] = []
     for file in files:
         try:
-            parts.append(_read(file, target, errors, said))
+            parts.append(request.parts(file))
         except (ValueError, OSError) as error:
             refusals.append(error)
     if any(parts):
@@ -54,9 +51,7 @@ def import_files(
                 except (ValueError, OSError) as error:
                     refusals.append(error)
                     continue
-                count, stations = sum(len(p.data) for p in own), [p.feed[0] for p in own]
-                where = f"{target.instrument} of {listing(stations)}"
-                log.info("%s: %d samples to %s", own[0].file, count, where)
+                _tell_feeds(own)
             if plan.parts:
                 refusals += _carry_out(config, store, plan, signed(plan.record(), reason, author))
     for refusal in refusals[:-1]:
@@ -65,21 +60,11 @@ def import_files(
         raise refusals[-1]
 
 
-def _read(file: Path, target: Destination, errors: Path | None, said: set[str]) -> list[FilePart]:
-    reading = read_aloud(file, target.options, errors, said)
-    try:
-        feeds, notes = target.feeds(reading)
-    except ValueError as error:
-        raise ValueError(f"{file}: {error}") from None
-    for note in notes:
-        log.warning("%s: %s", file, note)
-    if not any(map(len, feeds.values())):
-        raise ValueError(f"{file} has no samples")
-    return [
-        make_part(file, target, (station, target.instrument), data)
-        for station, data in feeds.items()
-        if len(data)
-    ]
+def _tell_feeds(parts: list[FilePart]) -> None:
+    for instrument, group in groupby(parts, lambda part: part.feed[1]):
+        own = list(group)
+        count, stations = sum(len(p.data) for p in own), listing([p.feed[0] for p in own])
+        log.info("%s: %d samples to %s of %s", own[0].file, count, instrument, stations)
 
 
 def _carry_out(config: Config, store: Store, plan: Plan, record: Import) -> list[Exception]:

@@ -29,7 +29,7 @@ from .given import FrameFile
 
 log = logging.getLogger(__name__)
 
-_SHORTEST_FILTER = 6 * HOUR
+SHORTEST_FILTER = 6 * HOUR
 
 
 @dataclass(frozen=True)
@@ -167,7 +167,7 @@ def _merged(parts: list[Observations]) -> Observations:
 
 def _share_out(data: Observations, site: StationConfig) -> dict[str, list[str]]:
     """Variables by instrument. Those that the catalogue lacks go with the largest share."""
-    long = len(data) > 0 and bool(np.median(data.end - data.start) >= _SHORTEST_FILTER)
+    long = len(data) > 0 and bool(np.median(data.end - data.start) >= SHORTEST_FILTER)
     left = {name: known.kinds for name in data.variables if (known := catalogue.lookup(name))}
     unknown = [name for name in data.variables if name not in left]
     feeds: dict[str, list[str]] = {}

@@ -109,7 +109,11 @@ def destination(
         station,
         variable and check_variable(variable),
         getattr(options, "volume", None),
-        tuple(config.stations),
+        {
+            station_name(label): name
+            for name, section in config.stations.items()
+            for label in (name, *section.aliases)
+        },
     )
 
 

@@ -1,7 +1,7 @@
 """Which of a file's samples go to which station's feed. `import` and `forward` share this."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import numpy as np
@@ -30,8 +30,10 @@ class Destination:
     variable: str | None = None
     """What a table with a column a station holds."""
     volume: str | None = None
-    known_stations: Iterable[str] = ()
-    """The config's spelling of a station wins over a file's."""
+    known_stations: Mapping[str, str] = field(default_factory=dict)
+    """The config's stations, by the `station_name` of what a file may call them."""
+    share: frozenset[str] | None = None
+    """Its variables, where a table is divided among several instruments."""
 
     def feeds(self, reading: Reading) -> tuple[dict[str, Observations], list[str]]:
         """Each station's samples, and notes on what was left."""
@@ -55,6 +57,10 @@ class Destination:
                 and not any(map(self._is_for, data.variables))
             ):
                 continue
+            if self.share is not None:
+                data = data.select([name for name in data.variables if self._is_for(name)])
+                if not data.variables:
+                    continue
             kept = data.variables if whole else self._of_kind(data)
             if left := [name for name in data.variables if name not in kept]:
                 notes = [f"{kind} takes {listing(list(kept), 20)}, and leaves {listing(left)}"]
@@ -71,6 +77,8 @@ class Destination:
         known = catalogue.describe(name)
         if name == self.variable or name in self.options.columns.values():
             return True
+        if self.share is not None:
+            return name in self.share
         return (
             known is not None
             and self.options.kind in known.kinds
@@ -85,7 +93,7 @@ class Destination:
                 "the file does not name its size cut, so the mass is `pm`, which no method uses: "
                 "give --variable pm25 or pm10, or set the instrument's `size_cut`"
             ]
-        if kind in ("cims", "filter", "ptrms") or any(map(self._is_for, names)):
+        if kind in ("cims", "filter", "ptrms") or not names or any(map(self._is_for, names)):
             return []
         return [
             f"none of {listing(names)} is a variable of kind {kind}, so no method will use "
@@ -112,16 +120,22 @@ class Destination:
                 raise ValueError(f"no instrument {self.instrument} among {listing(names)}")
         if "" in found and not reading.kind:
             found = self._by_column(found[""], reading.subject) or found
+        found = {self.known_stations.get(name, name): data for name, data in found.items()}
         if self.station is None:
             if "" in found:
                 raise ValueError(
                     "the file names no station: give --station, or --variable if each column is one"
                 )
-            spelling = {station_name(name): name for name in self.known_stations}
-            return {spelling.get(name, name): data for name, data in found.items()}
-        if len(found) > 1 and station_name(self.station) not in found:
+            if foreign := [name for name in found if not name.isascii()]:
+                raise ValueError(
+                    f"{listing(foreign)} cannot be a station's name: give --station, or list each "
+                    "in a station's `aliases` in the config"
+                )
+            return found
+        own = self.station if self.station in found else station_name(self.station)
+        if len(found) > 1 and own not in found:
             raise ValueError(f"no station {self.station} among {listing(list(found))}")
-        return {self.station: found.get(station_name(self.station), next(iter(found.values())))}
+        return {self.station: found.get(own, next(iter(found.values())))}
 
     def _by_column(self, data: Observations, subject: str | None) -> dict[str, Observations]:
         """The stations of a table that has a column for each, if this is one."""
@@ -131,7 +145,8 @@ class Destination:
         columns = {station_name(name): name for name in titles}
         variable = self.variable
         if not variable and self.options.kind == "pm":
-            meant = self.station is None or station_name(self.station) in columns
+            named = {station_name(self.known_stations.get(name, name)) for name in columns}
+            meant = self.station is None or station_name(self.station) in named
             variable = (subject or "pm25") if meant else None
         if not variable:
             return {}

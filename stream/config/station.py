@@ -20,6 +20,7 @@ from .instrument import InstrumentConfig
 
 class StationConfig(Settings, frozen=True):
     timezone: str | None = None
+    aliases: tuple[str, ...] = ()
     latitude: Annotated[float, Meta(ge=-90, le=90)] | None = None
     longitude: Annotated[float, Meta(ge=-180, le=180)] | None = None
     altitude: float | None = None

@@ -54,7 +54,7 @@ def test_read_joins_a_file_of_errors_and_keeps_stations_apart(tmp_path, supersit
 @pytest.mark.parametrize("text", [WIDE, LONG])
 def test_both_layouts_give_a_feed_a_station(tmp_path, text):
     (tmp_path / "a.csv").write_text(text)
-    target = Destination("pm", ReadOptions("pm"), tmp_path, known_stations=["Central"])
+    target = Destination("pm", ReadOptions("pm"), tmp_path, known_stations={"central": "Central"})
     feeds, _ = target.feeds(read_file(tmp_path / "a.csv"))
     found = {station: data.value("pm25").tolist() for station, data in feeds.items()}
     assert found == {"tap-mun": [1, 3], "Central": [2, 4]}

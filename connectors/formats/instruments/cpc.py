@@ -1,6 +1,7 @@
 """Condensation particle counters: TSI's exports of one concentration a row."""
 
 from ..parsing.layout import Layout
+from ..parsing.statuses import Status
 
 _CONCENTRATION = "conc(entration)?(cm3?|cc)"
 
@@ -14,5 +15,16 @@ FORMATS = [
         units={"n_total": "1/cm3"},
         marks="end",
         order="mdy",
-    )
+    ),
+    Layout(
+        "TSI CPC export of means",
+        "cpc",
+        titles=("startdate", "starttime", "averagingintervals", "meancm3?"),
+        columns={"meancm3?": "n_total"},
+        only=True,
+        units={"n_total": "1/cm3"},
+        statuses=(Status("instrumenterrors", sound="none"),),
+        order="mdy",
+        length="samplelengths?",
+    ),
 ]

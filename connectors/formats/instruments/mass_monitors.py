@@ -1,4 +1,4 @@
-"""Monitors of PM mass: Thermo's TEOM and Met One's BAM. Most files do not name the inlet's cut."""
+"""Monitors of PM mass: the TEOM, BAM and DustTrak. Most files do not name the inlet's cut."""
 
 from dataclasses import replace
 
@@ -52,5 +52,13 @@ FORMATS = [
         order="mdy",
         usual=HOUR,
         adapt=_hourly_or_running,
+    ),
+    Layout(
+        "DustTrak file",
+        "pm",
+        titles=("elapsedtimes", "(mass|aerosol|pm25)mgm3"),
+        columns={"(mass|aerosol)mgm3": "pm", "alarms": ""},
+        statuses=(Status("errors"),),
+        marks="end",
     ),
 ]

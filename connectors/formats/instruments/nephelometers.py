@@ -6,7 +6,7 @@ import numpy as np
 
 from ...data.times import MINUTE
 from ..declaration import Format, Sign
-from ..parsing.grid import Grid, pc
+from ..parsing.grid import Grid, matches, pc
 from ..parsing.layout import Layout
 from ..parsing.open_file import OpenFile
 from ..parsing.plain import read_table
@@ -59,6 +59,9 @@ def read_tsi(file: OpenFile) -> Reading:
     }
     for kind, rows in found.items():
         cells |= {name: grid.take(rows[whole]).column(n) for n, name in _RECORDS[kind].items()}
+    # With the shutter at rest in total scatter, the other three fields are noise.
+    unmeasured = matches(cells["mode"], "^.t")
+    cells |= {name: pc.if_else(unmeasured, "", cells[name]) for name in _SIGNALS[3:]}
     columns = Grid.of_columns(list(cells.values()), stamps.lines, grid.separator)
     return read_table(RawTable(source, list(cells), columns), _TSI)
 

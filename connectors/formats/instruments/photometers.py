@@ -85,7 +85,7 @@ FORMATS = [
             **{f"{colour}ref": f"ref_{nm}" for colour, nm in _COLOURS.items()},
             **{f"{colour}sen([12])": rf"sens\1_{nm}" for colour, nm in _COLOURS.items()},
             "flowtotal.*": "sample_flow",
-            "flowsetpoint.*": "flow_setpoint",
+            "flowset.*": "flow_setpoint",
             "flow([12])(mlmin)?": r"spot\1_flow",
             "sample(temp|rh)c?": r"sample_\1",
             "internalpressure.*": "sample_pressure",

@@ -44,6 +44,8 @@ _AIM = Layout(
     ),
 )
 _SCAN_PARTS = "scan(up)?times|retracetimes|dmavramping.*|dmaat(low|high)voltage.*"
+_APS_FLOW = 1000 / 60
+"""cm³/s."""
 _MATLAB_EPOCH = -719_529 * DAY
 
 
@@ -75,7 +77,8 @@ def read_aim(file: OpenFile) -> Reading:
                 kind = "aps" if table.has("aerodynamic.*") else "opc"
                 diameters = 1000 * diameters
             counts = counts * _per_decade(table, settings, diameters)
-            parts.append(_scans(table, diameters, counts, settings.get("sampletime", "")))
+            length = settings.get("sampletime") or settings.get("samplelengths", "")
+            parts.append(_scans(table, diameters, counts, length))
             lines.append(table.lines)
     return source.reading("TSI AIM export", _joined(source, parts, lines), kind)
 
@@ -128,7 +131,9 @@ def _per_decade(table: RawTable, settings: dict[str, str], diameters: Floats) ->
     weight, units = settings.get("weight", ""), settings.get("units", "")
     if not units and (column := table.find("aerodynamicdiameter")) is not None:
         units = " and ".join(cell for cell in table.distinct(column)[0] if cell)
-        weight = "Number" if key(units) in ("dndlogdp", "dn") else units
+        weight = "Number" if key(units) in ("dndlogdp", "dn", "rawcounts") else units
+        if key(units) == "rawcounts" and settings.get("sampletime", "").isdecimal():
+            return 1 / (_APS_FLOW * max(int(settings["sampletime"]), 1) * log_widths(diameters))
     if key(weight) == "number" and key(units) in ("dwdlogdp", "dndlogdp"):
         return 1.0
     if key(weight) == "number" and key(units) in ("concentrationdw", "concentration", "dw", "dn"):

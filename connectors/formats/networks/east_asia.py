@@ -44,7 +44,7 @@ FORMATS = [
     Format(Sign.BYTES, lambda file: "測項".encode("cp950") in file.content[:400], read_big5),
     Layout(
         "CNEMC table",
-        titles=("date", "hour", "type", r"\d{4}a|东四"),
+        titles=("date", "hour", "type", r"\d{4}a|东四|北京"),
         parameters=dict.fromkeys(
             ["aqi", "o3_8h", "o3_8h_24h"]
             + [f"{name}_24h" for name in ("pm2.5", "pm10", "so2", "no2", "o3", "co")],

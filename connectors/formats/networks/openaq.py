@@ -1,14 +1,19 @@
 """OpenAQ's archive and downloads, which stamp the end of each sample."""
 
+from dataclasses import replace
+
 from ...data.times import HOUR
 from ..parsing.layout import Layout
 
+_OPENAQ = Layout(
+    "OpenAQ download",
+    columns={"location(name)?": "station", "lastupdated": "time"},
+    marks="end",
+    usual=HOUR,
+    sparse=True,
+)
+
 FORMATS = [
-    Layout(
-        "OpenAQ download",
-        titles=("locationid", "location(name)?", "parameter", "value"),
-        columns={"location(name)?": "station"},
-        marks="end",
-        usual=HOUR,
-    )
+    replace(_OPENAQ, titles=("location(name)?", "parameter|pollutant", "value", *telling))
+    for telling in (["locationid"], ["city", "country(code)?"])
 ]

@@ -1,5 +1,6 @@
 """The downloads of the US EPA's Air Quality System and of AirNow."""
 
+import re
 from dataclasses import replace
 
 from ...data.times import HOUR
@@ -27,22 +28,20 @@ _AQS = Layout(
     ),
 )
 _HOURLY_TITLES = ["date", "time", "site", "name", "offset", "parameter", "unit", "value", "agency"]
+_IS_HOURLY = re.compile(r"[\d/]+\|\d\d:00\|\w{9,12}\|[^|]*\|-?[\d.,]+\|[A-Za-z]").match
 _AIRNOW = Layout("AirNow file", zone="UTC", order="mdy", interval="1h")
 
 
 def is_hourly_data(file: OpenFile) -> bool:
-    grid = file.grid.take(slice(3))
-    return bool(
-        len(grid)
-        and (grid.width == 9).all()
-        and grid.matches(1, r"^\d\d:00$").all()
-        and grid.matches(2, r"^\w{9,12}$").all()
-        and grid.matches(5, "^[a-z]").all()
+    rows = [file.grid.row(n, 10) for n in range(min(len(file.grid), 6))]
+    return any(len(row) == 9 and _IS_HOURLY("|".join(row)) for row in rows) and not any(
+        len(row) == 9 and not row[0][:1].isdigit() for row in rows
     )
 
 
 def read_hourly_data(file: OpenFile) -> Reading:
-    return read_table(RawTable.of(file.source, _HOURLY_TITLES, file.grid), _AIRNOW)
+    rows = file.grid.take(slice(int(file.grid.matches(1, r"^\d\d:00$").argmax()), None))
+    return read_table(RawTable.of(file.source, _HOURLY_TITLES, rows), _AIRNOW)
 
 
 FORMATS = [

@@ -28,6 +28,7 @@ _PADDING = ' \t"'
 _UNIT_SEPARATOR = "\x1f"
 _SPACED = re.compile(r"\d +-?\d[\d,eE+-]* +-?\d[\d,eE+-]* +-?\d[\d,eE+-]* +-?\d").search
 _FILLED = r'[^ \t",;|`\x1a]'
+_PLAIN = {0xFEE0 + n: n for n in range(33, 127)} | str.maketrans("–−\u3000\u00a0", "--  ")
 _LONGEST = 400
 _LONGEST_LINE = 2**20
 _MAX_LINES = 20_000_000
@@ -71,7 +72,7 @@ class Grid:
         """A row's cells, or its first few, without the empty ones at its end."""
         width = int(self.width[index])
         cells = self.cells.slice(int(self.first[index]), min(width, most or width)).to_pylist()
-        cells = [cell[:_LONGEST].strip().strip('"').strip() for cell in cells]
+        cells = [plain(cell[:_LONGEST]).strip().strip('"').strip() for cell in cells]
         while cells and not cells[-1]:
             cells.pop()
         return cells
@@ -128,6 +129,8 @@ class Text:
         del fitting, match
         if b"\r" in text:
             text = text.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+        if b"\xa0" in text:
+            text = text.replace("\u00a0".encode(), b" ")
         if text[:4096].count(b"\0") > 64:
             raise ValueError("this is neither text nor a binary format that can be read")
         if len(text) > _MAX_LINES and _count(text, "\n") > _MAX_LINES:
@@ -164,6 +167,11 @@ class Text:
         lines = lines.slice(numbers[0], len(numbers)) if unbroken else lines.take(numbers)
         _check_cells(lines, separator)
         return Grid.of_lists(_split(lines, separator, self.quoted), numbers + skip + 1, separator)
+
+
+def plain(text: str) -> str:
+    """With the dashes of word processors and the wide letters of East Asian keyboards as ASCII."""
+    return text if text.isascii() else text.translate(_PLAIN)
 
 
 def matches(texts: pa.Array, pattern: str) -> np.ndarray:

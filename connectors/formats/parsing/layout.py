@@ -50,6 +50,8 @@ class Layout:
     """The column of each sample's length: seconds, unless its title or cells name a unit."""
     interval: str | None = None
     """The length of every sample."""
+    sparse: bool = False
+    """Whether rows may be days apart in a series whose shortest gap shows `usual` samples."""
     usual: int | None = None
     """The length of a sample, for a file of one row."""
 

@@ -14,13 +14,13 @@ from ..reading import MAX_COLUMNS, check_size, listing
 from .columns import name_columns, split_unit
 from .flagging import INVALIDATED
 from .grid import matches, pc
-from .intervals import report_rivals
+from .intervals import around, report_rivals
 from .layout import Layout
 from .numbers import NUMBER
 from .plausible import held_against_air
 from .raw_table import RawTable
 from .stamps import NO_TIME
-from .stations import STATION, group_rows, is_station, role_columns, split_by, station_name
+from .stations import PLACES, STATION, group_rows, is_station, role_columns, split_by, station_name
 from .statuses import find_verdicts
 from .timing import find_timing
 from .values import without_sentinels
@@ -32,8 +32,8 @@ _PARAMETER = (
 _VALUE = "value|concentration|conc|measurement|result|reading|scaledvalue|資料|數值"
 _UNIT = "(?:conc|item|reporting)?units?(?:ofmeasure(?:ment)?)?|單位"
 _MONITOR = "poc|samplingpoint|sensors?id"
-_PLACE = "location(?:name)?|locationid|city"
-_HOUR = re.compile(r"(?:h|hr|hour|monitorvalue)?[ _]?(\d\d?)(?::00)?h?", re.IGNORECASE)
+_REMARK = "remarks?|comments?|notes?"
+_HOUR = re.compile(r"(?:h|hr|hour|monitorvalue)?[ _]?(\d\d?)(?:[:.,]00?)?h?", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -93,7 +93,7 @@ def read_long(
     source = table.source
     timing = find_timing(table, given, layout, remarks)
     verdicts = find_verdicts(table, layout.statuses, given)
-    station = role_columns(table, given, "station", STATION, _PLACE)
+    station = role_columns(table, given, "station", STATION, *PLACES)
     places = group_rows(table, station, station_name)
     taken = {*timing.columns, *station, *(verdict.column for verdict in verdicts), shape.parameter}
     holders = [shape.value] if shape.value is not None else _station_columns(table, given, taken)
@@ -115,11 +115,14 @@ def read_long(
     timing = timing.in_utc(series)
     daily = _daily(timing.first.times, variable, len(names))[variable]
     usual, stations = layout.usual or _shortest_gap(timing.first.times), {}
+    sparse = layout.sparse and not (source.options.interval or source.options.stamps or timing.last)
     for name, rows in places.items():
         rows = every[rows][variable[rows] >= 0]
         for part in (rows[daily[rows]], rows[~daily[rows]]):
             if len(part):
                 start[part], end[part] = timing.intervals(part, usual)
+            if sparse and _shortest_gap(end[part]) == usual and usual:
+                start[part] = around(end[part], usual, "end")[0]
         parts = _pivot(cells, _one_a_cell(table, cells, rows, variable, rank), variable, names)
         called = [station_name(table.titles[n]) for n in holders] if shape.value is None else [name]
         stations |= {name: data for name, data in zip(called, parts, strict=True) if len(data)}
@@ -130,7 +133,7 @@ def _station_columns(table: RawTable, given: Mapping[str, str], taken: set) -> l
     free = [
         n for n, t in enumerate(table.titles) if t and n not in taken and t.lower() not in given
     ]
-    free = [column for column in free if not re.fullmatch(_UNIT, table.keys[column])]
+    free = [n for n in free if not re.fullmatch(f"{_UNIT}|{_REMARK}", table.keys[n])]
     if not free or not all(is_station(table.titles[column]) for column in free):
         raise _no_value_column([table.titles[column] for column in free])
     return free

@@ -17,7 +17,7 @@ from .layout import Layout
 from .long_tables import hours_as_rows, long_shape, read_long
 from .raw_table import RawTable
 from .remarks import with_remarks, with_unit_columns
-from .stations import STATION, group_rows, role_columns, station_name
+from .stations import PLACES, STATION, group_rows, role_columns, station_name
 from .timing import find_timing
 from .values import read_values
 
@@ -57,7 +57,11 @@ def _settle_options(table: RawTable, layout: Layout) -> None:
 def _read_wide(table: RawTable, layout: Layout, given: Mapping[str, str], remarks: str) -> Reading:
     source = table.source
     timing = find_timing(table, given, layout, remarks)
-    station = role_columns(table, given, "station", STATION)
+    station = role_columns(table, given, "station", STATION) or [
+        n
+        for n in role_columns(table, given, "station", *PLACES)
+        if len({*table.distinct(n)[0]} - {""}) > 1
+    ]
     places = group_rows(table, station, station_name)
     rows = read_values(table, layout, given, {*timing.columns, *station})
     if layout.kind and (own := [name for name in rows.variables if not catalogue.describe(name)]):

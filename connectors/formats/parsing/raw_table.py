@@ -10,7 +10,7 @@ import pyarrow as pa
 
 from ...data.observations import Bools, Floats
 from ..reading import Source, check_size
-from .grid import Grid, characters, pc
+from .grid import Grid, characters, pc, plain
 from .numbers import decimal_marks, to_numbers
 
 _BLOCK = 2**17
@@ -82,7 +82,7 @@ class RawTable:
     def distinct(self, column: int) -> tuple[list[str], np.ndarray]:
         """A column's different cells, and which of them each row has."""
         cells = self.text(column).dictionary_encode()
-        return cells.dictionary.to_pylist(), cells.indices.to_numpy()
+        return list(map(plain, cells.dictionary.to_pylist())), cells.indices.to_numpy()
 
     def picked(self, columns: Sequence[int]) -> "RawTable":
         rows = Grid.of_columns(list(map(self.text, columns)), self.lines, self.rows.separator)
@@ -128,11 +128,19 @@ class RawTable:
             cells = self.rows.take(rows).block(columns)
             if self._decimal is None and b"," in characters(cells):
                 self._decimal = self._find_decimal(cells)
-            numbers, odd = to_numbers(cells, self._decimal or ".")
+            numbers, odd = to_numbers(cells, self._decimal or self._decimal_of_others)
             values[rows] = numbers.reshape(-1, shape[1])
             if odd.any():
                 bad[rows] = odd.reshape(-1, shape[1])
         return values, bad
+
+    @cached_property
+    def _decimal_of_others(self) -> str:
+        """Beside columns with decimal commas, 101.325 is a whole number."""
+        if self.rows.separator != ";":
+            return "."
+        cells = self.rows.take(slice(8)).block(range(len(self.titles)))
+        return decimal_marks(cells, ";") if b"," in characters(cells) else "."
 
     def _find_decimal(self, cells: pa.Array) -> str:
         """From cells with commas, and from whole rows, since other columns may leave less doubt."""

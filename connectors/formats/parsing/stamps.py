@@ -24,6 +24,7 @@ _EARLIEST, _LATEST = -3653 * DAY, 47_482 * DAY  # 1960 and 2100
 _FIRSTS = np.arange("1960-01", "2100-02", dtype="M8[M]").astype("M8[D]").view(np.int64)
 _WIDTH = 48
 _MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"]
+_CHINESE_MONTHS = [*"一二三四五六七八九十", "十一", "十二"]
 # These match a stamp's shape: its text in lower case, with 0 for each digit.
 _DATES = [
     r"(?P<year>0000)[-/. ](?P<month>00?)[-/. ](?P<day>00?)",
@@ -75,6 +76,7 @@ def read_stamps(source: Source, texts: pa.Array, order: str | None = None) -> St
         counts = to_numbers(pc.replace_substring(texts, ",", "."))[0]
         if (clock := from_counts(counts)) is not None:
             return clock
+        texts = pc.replace_substring_regex(texts, r"^(\d{8,})[.,]0$", r"\1")
     return _from_text(source, texts, order)
 
 
@@ -117,7 +119,7 @@ def midnights(year: np.ndarray, month: np.ndarray, day: np.ndarray) -> Times:
 
 
 def _from_text(source: Source, texts: pa.Array, order: str | None) -> Stamps:
-    f = _fields(source, texts)
+    f = _fields(source, texts if characters(texts).isascii() else _in_latin(texts))
     year = _full_year(f["year"])
     dates: dict[str, Times] = dict.fromkeys(
         ("dmy", "mdy", "ymd"), midnights(year, f["month"] + f["second"], f["day"] + f["first"])
@@ -144,6 +146,14 @@ def _from_text(source: Source, texts: pa.Array, order: str | None) -> Stamps:
         whole_days=not f["timed"].any(),
         hour_24=bool((clock[sound] == DAY).any()),
     )
+
+
+def _in_latin(texts: pa.Array) -> pa.Array:
+    """Chinese and Japanese Windows write 2025年6月7日, and name June 六月."""
+    for number, month in reversed(list(zip(_CHINESE_MONTHS, _MONTHS, strict=True))):
+        texts = pc.replace_substring(texts, f"{number}月", month)
+    texts = pc.replace_substring_regex(texts, "[年月–−]", "-")
+    return pc.replace_substring_regex(texts, "日 *", " ")
 
 
 def _full_year(year: np.ndarray) -> np.ndarray:

@@ -13,6 +13,7 @@ from .raw_table import RawTable
 
 Groups = Mapping[str, np.ndarray | slice]
 STATION = "(?:station|site)(?:name|id|code)?|測站|站点"
+PLACES = ("location(?:name)?", "locationid", "city")
 _DESCRIBING = re.compile(
     r"(.*[ _.])?(code|id|no|number|count|lat(itude)?|lon(g|gitude)?|alt(itude)?|elevation|poc|aqi"
     r"|value|conc(entration)?|min|max|mean|avg|average|std|verification|year|month|day|hour)"
@@ -46,6 +47,8 @@ def group_rows(table: RawTable, columns: Sequence[int], as_name: Callable[[str],
     """The rows of each station, or instrument. Several columns may share in a name."""
     if not columns:
         return {"": slice(None)}
+    # The wider area comes first, in whatever order the columns stand.
+    columns = sorted(columns, key=lambda n: [w not in table.keys[n] for w in ("state", "county")])
     title = table.titles[columns[0]]
     cells = pc.binary_join_element_wise(*map(table.text, columns), "-").dictionary_encode()
     if len(cells.dictionary) > MAX_STATIONS:

@@ -253,11 +253,14 @@ def _from_header(table: RawTable, column: int, remarks: str) -> Stamps:
 
 
 def _lengths(table: RawTable, column: int) -> Times:
-    """From cells such as `60` or `24 HOUR`. One that cannot be read has no length."""
+    """From cells such as `60`, `01:00` or `24 HOUR`. One that cannot be read has no length."""
     cells, which = table.distinct(column)
     lengths = np.zeros(len(cells), np.int64)
     for index, cell in enumerate(cells):
-        if number := re.match(r"\d{1,5}([.,]\d+)?(?!\d)", cell):
+        if re.fullmatch(r"\d{1,3}(:\d\d){1,2}", cell):
+            parts = reversed(cell.split(":"))
+            lengths[index] = SECOND * sum(int(part) * 60**n for n, part in enumerate(parts))
+        elif number := re.match(r"\d{1,5}([.,]\d+)?(?!\d)", cell):
             unit = _UNIT.search(cell) or _UNIT.search(table.titles[column])
             lengths[index] = (
                 float(number[0].replace(",", ".")) * _UNITS[unit[1].lower() if unit else "s"]
@@ -273,9 +276,11 @@ def _in_utc_first(table: RawTable, found: list[int]) -> list[int]:
 
 
 def _dated_columns(table: RawTable) -> list[int]:
-    look = range(min(len(table.titles), 4))
-    dated = [column for column in look if _holds(table, column, _IS_DATE)]
-    return _date_then_hour(table, dated[:1] + list(look)) if dated else []
+    """A date among the first columns, or the only one further on."""
+    dated = [n for n in range(min(len(table.titles), 40)) if _holds(table, n, _IS_DATE)]
+    if dated and dated[0] < 4:
+        return _date_then_hour(table, dated[:1] + list(range(min(len(table.titles), 4))))
+    return dated if len(dated) == 1 and not _is_bare_date(table, dated[0]) else []
 
 
 def _date_then_hour(table: RawTable, columns: list[int]) -> list[int]:

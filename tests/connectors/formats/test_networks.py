@@ -1,5 +1,7 @@
 """Long tables, and the downloads of networks. The rows are made up, in each network's layout."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -46,6 +48,28 @@ DOWNLOADS = {
         "Conc. Unit,QC Name\n"
         "Town,PM2.5 - Principal,2021-03-14 01:00 AM,2021,03,14,01,9,40,7,UG/M3,Valid\n",
         "town", "03-14 00:00", 1,
+    ),
+    "openaq by city": (
+        "city,country,date.utc,location,parameter,value,unit\n"
+        + "".join(
+            f"Port,BE,2021-03-{time}:00:00+00:00,B1,pm25,7,µg/m³\n"
+            for time in ("19 02", "19 01", "18 01", "17 01", "16 01", "15 01", "14 01")
+        ),
+        "b1", "03-14 00:00", 1,
+    ),
+    "cities": (
+        "Country,City,PM2.5,Latitude,Kind,Seen\n"
+        + "".join(f"X,{c},{v},1,ref,2021-03-14T0{h}:00Z\n" for c, v in ("A7", "B9") for h in "01"),
+        "a", "03-14 00:00", 1,
+    ),
+    "dusttrak": (
+        "Test Start Time,00:00:00\nTest Start Date,14/03/2021\n\n"
+        "Elapsed Time [s],PM2.5 [mg/m3],Alarms,Errors\n3600,0.007,,\n7200,0.008,,\n",
+        "", "03-14 00:00", 1,
+    ),
+    "chinese months": (
+        "Time,PM2.5\n14 - 三月 - 2021 00:00,7\n2021年3月14日 01:00,7\n14 - 十一月 - 2021 00:00,7\n",
+        "", "03-14 00:00", 1,
     ),
     "openaq": (
         "location_id,sensors_id,location,datetime,lat,lon,parameter,units,value\n"
@@ -134,3 +158,26 @@ def test_codes_and_statistics_are_no_stations(read, tmp_path):
     with pytest.raises(ValueError, match="map it to `value`"):
         read(text)
     assert read(text, columns={"pollutant_avg": "value"}).observations.value("pm10") == [5]
+
+
+def test_a_station_is_known_by_its_aliases(read, tmp_path):
+    reading = read("time,station,PM2.5\n2021-03-14,東四,1\n2021-03-14,01-003,2\n")
+    target = Destination("pm", ReadOptions("pm"), tmp_path)
+    with pytest.raises(ValueError, match="東四 cannot be a station's name"):
+        target.feeds(reading)
+    target = replace(target, known_stations={"東四": "Dongsi", "01-003": "hill"})
+    assert list(target.feeds(reading)[0]) == ["Dongsi", "hill"]
+    assert replace(target, station="hill").feeds(reading)[0]["hill"].value("pm25") == [2]
+
+
+def test_counters_exports_of_raw_counts_and_of_means(read):
+    aps = read(
+        "Sample Time,20\nSample #,Date,Start Time,Aerodynamic Diameter,0.542,0.583,0.626\n"
+        "1,03/14/21,09:13:34,Raw Counts,1000,2000,3000\n"
+    ).observations
+    np.testing.assert_allclose(aps.values[0] / 32, [3, 6, 9])
+    cpc = read(
+        "Sample #,Start Date,Start Time,Sample Length,Averaging Interval (s),Mean(#/cm³)\n"
+        "1,03/04/21,11:14:29,01:30,1,1468\n"
+    ).observations
+    assert (cpc.value("n_total")[0], cpc.end[0] - cpc.start[0]) == (1468, 90e6)

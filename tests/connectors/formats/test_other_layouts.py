@@ -111,7 +111,7 @@ def test_epd_needs_no_zone(read):
     assert read(text, timezone=None).observations.start[0] == MIDNIGHT - 8 * HOUR
 
 
-@pytest.mark.parametrize(("name", "title"), [("ae33", "Sen0"), ("sunset", "Sample ID")])
+@pytest.mark.parametrize(("name", "title"), [("ae33", "Other0"), ("sunset", "Sample ID")])
 def test_columns_that_are_not_read_are_named(read, name, title):
     assert any(n.startswith("not read") and title in n for n in read(SAMPLES[name].text(3)).notes)
 
