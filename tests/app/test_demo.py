@@ -8,8 +8,11 @@ from types import SimpleNamespace
 import pytest
 
 from supersite.app.demo.atmosphere import K2
+from supersite.connectors.store import Store
+from supersite.stream.flow import product
 from tests.conftest import COMMAND
 from tests.dashboards import BOARDS, RULES, choose, fill, judge, panel_rows
+from tests.declared import undeclared
 from tests.servers import Database
 
 pytestmark = pytest.mark.xdist_group("demo")
@@ -36,7 +39,7 @@ def demo(tmp_path_factory, influx_server):
     values = {name: choose(database, board) for name, board in BOARDS.items()}
     rows = {name: panel_rows(database, BOARDS[name], values[name]) for name in BOARDS}
     return SimpleNamespace(
-        run=run, said=said, database=database, rules=rules, values=values, rows=rows
+        folder=folder, run=run, said=said, database=database, rules=rules, values=values, rows=rows
     )
 
 
@@ -75,6 +78,14 @@ def test_exponents_rate_drift_and_episodes_are_found(demo):
     assert found(demo, "chamber ozonolysis")[0] == pytest.approx(2.2e-6, rel=0.05)
     assert re.search(r"drift: .*acsm_smps", demo.said)
     assert found(demo, "city-wide episodes")[0] >= 1
+
+
+def test_every_column_that_the_steps_write_is_declared(demo):
+    with Store(demo.folder / "data") as store:
+        assert undeclared(store) == []
+        written = {table for table, *_ in store.results.keys(None)}
+    # The demo's ACSM needs no correction.
+    assert set(product().tables) - written == {"collection_efficiency"}
 
 
 @pytest.mark.parametrize("name", BOARDS)

@@ -1,5 +1,38 @@
 """The tables of the POC/SOC split."""
 
+from ...engine.columns import ONE, ORGANIC_CARBON, Chart, Column, text
 from ...engine.sources import Table
 
-CARBON = Table("carbon", "Primary and secondary organic carbon")
+SPLIT = Chart("Primary and secondary organic carbon", "Carbon", ("poc", "soc"))
+K1 = Chart("K1, POC over EC", "Ratio", ("k1",))
+K2 = Chart("K2, SOC over its tracer", "Ratio", ("k2",))
+MEASURED = Chart("Measured OC and EC", "Carbon", ("oc", "ec"))
+RESIDUAL = Chart("Measured OC less POC and SOC", "Carbon", ("residual",))
+METHODS = Chart("SOC beside minimum ratio and minimum R²", "SOC", ("soc", "soc_min", "soc_mrs"))
+
+CARBON = Table(
+    "carbon",
+    "POC and SOC",
+    (
+        Column("poc", ORGANIC_CARBON, "POC", "source"),
+        Column("soc", ORGANIC_CARBON, "SOC", "source"),
+        Column("k1", ONE, "POC over EC"),
+        Column("k2", ONE, "SOC over its tracer"),
+        Column("oc", ORGANIC_CARBON, "Organic carbon"),
+        Column("ec", ORGANIC_CARBON, "Elemental carbon"),
+        Column("residual", ORGANIC_CARBON, "Residual", "diagnostic"),
+        Column("ratio_min", ONE, "Primary OC/EC by minimum ratio", "diagnostic"),
+        Column("ratio_mrs", ONE, "Primary OC/EC by minimum R²", "diagnostic"),
+        Column("soc_min", ORGANIC_CARBON, "SOC by minimum ratio", "diagnostic"),
+        Column("soc_mrs", ORGANIC_CARBON, "SOC by minimum R²", "diagnostic"),
+        Column("samples", ONE, "Samples in the group", "diagnostic"),
+        Column("r_hat", ONE, "R-hat of the chains", "diagnostic"),
+        Column("ess", ONE, "Effective sample size", "diagnostic"),
+        Column("bic_{variable}", ONE, "{variable} as the tracer, BIC", "diagnostic"),
+        text("tracer", "Tracer of SOC"),
+        text("group", "Hours and winds that the ratios were fitted on"),
+    ),
+    (SPLIT, K1, K2, MEASURED, RESIDUAL, METHODS),
+    section="soc",
+    headline=("poc", "soc"),
+)
