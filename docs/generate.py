@@ -26,7 +26,7 @@ from collections.abc import Iterable, Sequence
 from os import PathLike
 from typing import Any, Literal
 
-from .app.inputs.given import FileOrFrame, FilesOrFrames
+from .app.inputs.paths_and_frames import FileOrFrame, FilesOrFrames
 from .app.methods.result import FitResult
 """
 

@@ -10,7 +10,7 @@ from ...connectors.read_options import ReadOptions
 from ...stream.config import load_config
 from ..cli.overrides import overridden
 from ..inputs.files import read_aloud, read_options, reading_columns
-from ..inputs.given import FileOrFrame, as_path, frames_as_files
+from ..inputs.paths_and_frames import FileOrFrame, as_path, frames_as_files
 from .frames import labelled
 from .units import unit_of
 

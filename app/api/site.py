@@ -10,7 +10,7 @@ import pandas as pd
 from ...connectors.store.runs.view import RunView
 from ...stream.config import DEFAULT_FILE, Config, load_config
 from ..exporting.tables import NOTES, Exporter, Selection
-from ..inputs.given import as_path
+from ..inputs.paths_and_frames import as_path
 from .frames import labelled
 from .units import unit_of
 

@@ -1,23 +1,12 @@
 """The unit of a table's column."""
 
 import re
-from fnmatch import fnmatchcase
 
 from ...connectors import catalogue
-from ...connectors.catalogue import EXTINCTION, MASS, NUMBER
+from ...stream.engine.columns import ONE
+from ...stream.flow import product
 
-_OF_A_VARIABLE = re.compile(r"_(err|low|high|q25|q75|observed|filtered)$")
-# By table, the patterns of the variables that the catalogue lacks. The first that fits counts.
-_RESULTS = {
-    "carbon": {"poc soc soc_* residual": MASS, "k1 k2 ratio_*": "1"},
-    "water": {"alwc": MASS, "ph ph_isorropia": "1", "ionic_strength": "mol/kg"},
-    "episodes": {"mean peak *.poc *.soc *OA": MASS, "hours": "h"},
-    "oa_sources": {"*": MASS},
-    "multitime_sources": {"*": MASS},
-    "multitime_optics": {"*aae *share_*": "1", "*mac_*": "m²/g", "*babs_*": EXTINCTION},
-    "aging": {"oh": NUMBER, "elapsed_s": "s"},
-    "aging_model": {"oh": NUMBER, "elapsed_s": "s"},
-}
+_OF_A_VARIABLE = re.compile(r"_(err|low|high|q25|q75|observed)$")
 
 
 def variable_of(column: str) -> str:
@@ -32,9 +21,6 @@ def variable_of(column: str) -> str:
 def unit_of(table: str, column: str) -> str:
     """The unit of a column of numbers in a stored table, or an empty text if it is not known."""
     if column.endswith("coverage"):
-        return "1"
-    variable = variable_of(column)
-    for patterns, unit in _RESULTS.get(table, {}).items():
-        if any(fnmatchcase(variable, pattern) for pattern in patterns.split()):
-            return unit
-    return catalogue.unit(variable)
+        return ONE
+    variable, declared = variable_of(column), product().tables.get(table)
+    return (declared and declared.unit(variable)) or catalogue.unit(variable)

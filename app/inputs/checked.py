@@ -25,7 +25,7 @@ from ...stream.qc.stored_samples import aligned_rows
 from ..cli.overrides import Kind, listed, overridden
 from ..methods.setting_options import plain_type
 from .files import read_files, read_options, station_section
-from .given import FrameFile
+from .paths_and_frames import FrameFile
 
 log = logging.getLogger(__name__)
 

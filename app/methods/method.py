@@ -18,7 +18,7 @@ from ..cli.overrides import converted
 from .setting_options import Setting, plain_type, settings_of
 
 if TYPE_CHECKING:
-    from ..inputs.given import GivenFiles
+    from ..inputs.paths_and_frames import GivenFiles
     from .result import FitResult
 
 log = logging.getLogger(__name__)
@@ -83,7 +83,7 @@ class Method:
         signature = Signature([Parameter("files", Parameter.VAR_POSITIONAL), *keywords])
 
         def function(*files: Any, **given: Any) -> "FitResult":
-            from ..inputs.given import frames_as_files
+            from ..inputs.paths_and_frames import frames_as_files
 
             signature.bind(*files, **given)
             with frames_as_files() as saved:

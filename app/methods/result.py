@@ -13,7 +13,6 @@ import pandas as pd
 
 from ...connectors.exports.tables import write_table
 from ..api.frames import labelled
-from ..api.units import unit_of, variable_of
 from ..report.document import Report, to_json
 
 log = logging.getLogger(__name__)
@@ -35,7 +34,7 @@ class FitResult:
         """`files` has each table's columns under its file name.
 
         `stored_as` names the stored table whose units a file shares, if their names differ, and
-        `units` has those that only the inputs tell. `failures` make the command end in an error.
+        `units` has those that no stored table has. `failures` make the command end in an error.
         """
         self._files, self._summary, self.report = files, to_json(summary), report
         self._stored_as, self._units, self.failures = stored_as or {}, units or {}, failures
@@ -64,6 +63,8 @@ class FitResult:
         log.info("Wrote %s, summary.json and report.html in %s", ", ".join(self._files), folder)
 
     def _unit(self, file: str, column: str) -> str:
+        from ..api.units import unit_of, variable_of  # A command has no need of the dataflow.
+
         if file not in self._stored_as and "start" not in self._files[file]:
             return ""
         table = self._stored_as.get(file, Path(file).stem)

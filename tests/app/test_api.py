@@ -11,6 +11,7 @@ import supersite as ss
 from supersite.app.methods.method import all_methods
 from supersite.connectors.formats import read_file
 from supersite.connectors.store import Store
+from supersite.stream.engine.columns import ORGANIC_CARBON
 from tests.browser import browser, page  # noqa: F401
 from tests.kinetics_systems import CHAIN, TIME
 from tests.stream.harness import Site
@@ -63,7 +64,7 @@ def test_a_frame_gives_the_commands_folder(supersite, shared, tmp_path):
     table = result.tables["carbon"]
     written = pd.read_csv("command/carbon.csv", index_col="start", parse_dates=["start"])
     pd.testing.assert_series_equal(table["soc"], written["soc"])
-    assert table.attrs["units"]["poc_err"] == "µg/m³"
+    assert table.attrs["units"]["poc_err"] == ORGANIC_CARBON
 
 
 def in_nanograms(frame):
@@ -134,7 +135,7 @@ def test_a_table_equals_export_and_changes_nothing(site, supersite, tmp_path):
     before = watcher.version()
     table = site.table("carbon", station="hill", start=start)
     pd.testing.assert_frame_equal(table, pd.read_parquet("carbon.parquet").set_index("start"))
-    assert (table.index[0], table.attrs["units"]["soc"]) == (start, "µg/m³")
+    assert (table.index[0], table.attrs["units"]["soc"]) == (start, ORGANIC_CARBON)
     assert site.stations == ["hill"] and "carbon" in site.tables
     for name in site.tables:
         assert "units" in site.table(name).attrs

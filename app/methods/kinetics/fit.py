@@ -71,6 +71,6 @@ def kinetics(
         kinetics_summary(result),
         kinetics_report(result, settings),
         stored_as={"evolution.csv": "aging_model"},
-        units=result.units,
+        units={**result.units, "elapsed_s": "s"},
         failures=result.failures,
     )

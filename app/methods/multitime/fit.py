@@ -41,6 +41,7 @@ def multitime(
     """Sources, Ångström exponents and MAC from files of different time resolutions."""
     from ....models.multitime import fit_multitime, scan_factors
     from ....stream.methods.multitime.config import MultitimeConfig
+    from ....stream.methods.multitime.tables import OPTICS
     from ..result import FitResult
     from .report import multitime_report
     from .tables import multitime_summary, multitime_tables
@@ -60,7 +61,8 @@ def multitime(
     report = multitime_report(fit, others, settings, inputs.title, inputs.local_zone)
     tables, summary = multitime_tables(fit, others), multitime_summary(fit, others)
     stored_as = {"contributions.csv": "multitime_sources", "optics.csv": "multitime_optics"}
-    return FitResult(tables, summary, report, stored_as=stored_as)
+    units = {name: OPTICS.unit(f"source_{name}") for name in tables["optics.csv"]}
+    return FitResult(tables, summary, report, stored_as=stored_as, units=units)
 
 
 def _read(inputs: "FitInputs", errors: list[Path], wanted: tuple[str, ...]) -> list["SampleSet"]:

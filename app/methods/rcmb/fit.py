@@ -16,7 +16,11 @@ Tracers = Annotated[
     Path | None,
     typer.Option(metavar="FILE", help="Black carbon, NOx, CO, sulfate, nitrate, levoglucosan."),
 ]
-STORED_AS = {"contributions.csv": "oa_sources", "diagnostics.csv": "oa_diagnostics"}
+STORED_AS = {
+    "contributions.csv": "oa_sources",
+    "diagnostics.csv": "oa_diagnostics",
+    "sums.csv": "oa_diagnostics",
+}
 
 
 @method(RcmbSettings, without=["tracers"])
