@@ -23,6 +23,7 @@ from ...stream.alerts.pager import episode_under_way
 from ...stream.config import Config
 from ...stream.qc.feeds.silence import FEED_STATES, feed_state
 from ...stream.service.folder_lock import is_running
+from ...stream.service.relay.envelopes import SINK_PREFIX as HOST
 from ...stream.service.watch.config_fingerprint import changes
 from ...stream.service.watch.problems import (
     UNREADABLE,
@@ -171,6 +172,9 @@ def _remarks(status: dict[str, Any]) -> Iterator[str]:
     for row in status["health"]:
         if row["state"] != "ok":
             yield f"{row['owner']} {row['subject']}: {row['state']}: {row['message']}".strip()
+    for sink, count in status.get("outbox_by_sink", {}).items():
+        if sink.startswith(HOST) and not status["running"]:
+            yield f"{sink}: it has yet to confirm {count} messages, which the next run sends again"
     unnamed = [row for row in status.get("refused", ()) if not row["has_feed"]]
     for row in unnamed[:_TOPICS_PRINTED]:
         yield f"{row['topic'][:200]}: {row['count']} refused: {row['reason']}"

@@ -15,7 +15,7 @@ from paho.mqtt.client import Client, MQTTMessage
 from ..data import limits
 from ..data.endpoints import MqttConfig
 from ..store.journal import Journal
-from . import messages, receipts
+from . import receipts
 
 _GROUP_MESSAGES, _GROUP_BYTES = 500, 8 * 2**20
 # Enough of an oversized message to refuse it by.
@@ -38,21 +38,20 @@ class Link(Protocol):
 
 
 class Ingest:
-    """`stations` are those to subscribe to, or None for all."""
+    """`filters` are the topics to journal."""
 
     def __init__(
         self,
         client: Client,
         config: MqttConfig,
         journal: Journal,
-        stations: Sequence[str] | None,
+        filters: Sequence[str],
         link: Link,
         on_drained: Callable[[bool], None],
     ) -> None:
         self._client, self._config, self._journal = client, config, journal
         self._link, self._on_drained = link, on_drained
-        scopes = ["#"] if stations is None else [f"{station}/#" for station in stations]
-        self._filters = [f"{messages.ROOT}/{scope}" for scope in scopes]
+        self._filters = filters
         self._arrived: list[MQTTMessage] = []
         self._arrived_bytes = 0
         self._receipts: dict[str, list[str]] = defaultdict(list)
@@ -154,9 +153,10 @@ class Ingest:
     def _on_subscribe(
         self, client: Client, _data: Any, _mid: int, reasons: Any, _more: Any
     ) -> None:
-        if any(reason.is_failure for reason in reasons[:-1]):
-            self._refusal = f"refused the subscription to {messages.ROOT}/#"
-            return
+        for name, reason in zip(self._filters, reasons, strict=False):
+            if reason.is_failure:
+                self._refusal = f"refused the subscription to {name}"
+                return
         self._subscribed, self._heard = True, time.monotonic()
         self._link.subscribed()
         self._token = uuid.uuid4().hex.encode()

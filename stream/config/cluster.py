@@ -2,9 +2,6 @@
 
 from collections import Counter
 from collections.abc import Mapping
-from typing import Annotated
-
-from msgspec import Meta
 
 from ...connectors.data.names import check_name
 from ...models.settings import Settings
@@ -12,9 +9,10 @@ from ..methods.episodes.config import CityConfig
 
 
 class HostConfig(Settings, frozen=True):
-    address: Annotated[str, Meta(pattern=r"^\S+:\d{1,5}\Z")]
     stations: tuple[str, ...] = ()
     cities: tuple[str, ...] = ()
+    address: str = ""
+    """Ignored, since hosts share only the broker."""
 
 
 class ClusterConfig(Settings, frozen=True):
@@ -35,11 +33,6 @@ class ClusterConfig(Settings, frozen=True):
     @property
     def own(self) -> HostConfig:
         return self.hosts[self.this]
-
-    @property
-    def names(self) -> list[str]:
-        """The hosts in the order that all of them agree on."""
-        return sorted(self.hosts)
 
     def host_of_city(self, city: str) -> str | None:
         return next((name for name, host in self.hosts.items() if city in host.cities), None)

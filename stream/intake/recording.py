@@ -21,6 +21,8 @@ from ...connectors.store.samples.versions import FUTURE, PLACES_AN_ENTRY, Versio
 from ..config import Config
 from ..engine.sources import ALIGNED, SAMPLES, Change
 from ..qc.checked import reach
+from ..service.relay import envelopes
+from ..service.relay.receiving import Receiver
 from .misdating import ClockWatch, is_from_the_future
 
 # Recomputing this many untouched samples costs about as much as one more task.
@@ -68,7 +70,25 @@ class Recorder:
         for message in by_topic.pop(edits.TOPIC, ()):
             self._try([message], partial(self._take_edit, message))
         for topic, own in by_topic.items():
-            self._try(own, partial(self._take_samples, topic, own))
+            if topic.startswith(f"{envelopes.ROOT}/"):
+                self._take_relayed(topic, own)
+            else:
+                self._try(own, partial(self._take_samples, topic, own))
+
+    def _take_relayed(self, topic: str, batch: list[Message]) -> None:
+        receiver = Receiver(self._config, self._store, topic, self._now)
+        for message in batch:
+            is_retry = message.arrival < self._first_entry * PLACES_AN_ENTRY
+            try:
+                taken = receiver.take(message.payload, is_retry=is_retry)
+            except ValueError as error:
+                self._store.quarantine.add(message.refused(str(error), retry=True))
+                continue
+            if taken:
+                feed, spans = taken
+                self.changes += [Change(ALIGNED, *feed.name, *span) for span in spans]
+                self.changes += move_closure(feed, self._now)
+                self._store.feeds.save(feed)
 
     def _try(self, batch: list[Message], take: Callable[[Reviser], None]) -> None:
         store = self._store

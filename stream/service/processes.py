@@ -30,17 +30,22 @@ class Signals(ctypes.Structure):
 def run_ingest(config: Config, signals: Signals) -> None:
     from ...connectors.mqtt.client import make_client
     from ...connectors.mqtt.ingest import Ingest
+    from ...connectors.mqtt.messages import ROOT
+    from .relay.envelopes import topic
     from .watch.broker_link import BrokerLink
 
     signals.drained = False
     store = Store(config.data_path)
     client = make_client(config.mqtt, config.path("."), store.get("client id"), persistent=True)
     link = BrokerLink(config, store, store.get("client id"))
+    filters = [f"{ROOT}/#"]
+    if cluster := config.cluster:
+        filters = [*(f"{ROOT}/{name}/#" for name in cluster.own.stations), topic(cluster.this, "+")]
     ingest = Ingest(
         client,
         config.mqtt,
         Journal(config.data_path),
-        config.cluster.own.stations if config.cluster else None,
+        filters,
         link,
         lambda drained: setattr(signals, "drained", drained),
     )

@@ -18,6 +18,7 @@ from . import processes
 from .folder_lock import hold_data_folder
 from .outbox.points import SINK as INFLUX
 from .outbox.sending import open_sinks
+from .relay.sending import start_relay, unpublished
 from .supervisor import SPAWN, Part, free_ports, stop_all
 from .watch.config_fingerprint import fingerprint
 from .watch.watchdog import Watch
@@ -67,6 +68,7 @@ class Service:
             closing(open_journal(self.store)) as self.journal,
         ):
             self.store.notes.clear_service_health()
+            start_relay(config, self.store)
             # Snapshots of an older release, which hold nothing that the store lacks.
             for folder in (config.data_path / "recovery", *config.data_path.glob(".recovery-*")):
                 shutil.rmtree(folder, ignore_errors=True)
@@ -120,6 +122,7 @@ class UntilIdle:
         service = self._service
         sinks = open_sinks(service.config, service.store)
         awaited = {INFLUX if sink.startswith(INFLUX) else sink for sink in sinks}
+        awaited |= unpublished(service.config, service.store)
         if not drained:
             awaited.add("mqtt")
         if "mqtt" in faults and not service.config.names_broker:

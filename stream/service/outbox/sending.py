@@ -10,7 +10,8 @@ from ....connectors.store import Store
 from ....connectors.store.notes import Health
 from ...config import Config
 from ...engine.ledger import describe
-from ..relay.steps import SINK_PREFIX as HOST
+from ..relay.envelopes import SINK_PREFIX as HOST
+from ..relay.sending import Sender, peers
 from .points import SINK as INFLUX
 
 log = logging.getLogger(__name__)
@@ -31,7 +32,7 @@ def report_connection(store: Store, subject: str, fault: str | None) -> None:
 
 
 def open_sinks(config: Config, store: Store) -> list[str]:
-    """The sinks with something waiting that this config can deliver to."""
+    """The sinks with something waiting that this config can deliver to, other hosts aside."""
     return [
         sink
         for sink in store.outbox.sinks()
@@ -76,6 +77,10 @@ def _serve(config: Config, subject: str, wake: Event, stop: Event) -> None:
             report_connection(delivery.store, subject, None)
 
 
+def _relay(config: Config, subject: str, _wake: Event, stop: Event) -> None:
+    Sender(config, subject.removeprefix(HOST)).run(stop)
+
+
 def _courier(config: Config, subject: str) -> Delivery:
     if subject == INFLUX and config.influx:
         from .influx_delivery import InfluxDelivery
@@ -93,13 +98,16 @@ def send_outbox(config: Config, stop: Event) -> None:
     def wake(subject: str) -> None:
         if subject not in deliveries:
             event = Event()
-            thread = Thread(target=_serve, args=[config, subject, event, stop], daemon=True)
+            serve = _relay if subject.startswith(HOST) else _serve
+            thread = Thread(target=serve, args=[config, subject, event, stop], daemon=True)
             deliveries[subject] = event, thread
             thread.start()
         deliveries[subject][0].set()
 
     if config.influx:
         wake(INFLUX)  # It also watches a database that gets nothing.
+    for host in peers(config):
+        wake(HOST + host)
     version = None
     while not stop.is_set():
         if version != (version := store.version()):

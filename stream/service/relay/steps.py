@@ -1,42 +1,25 @@
-"""In a cluster, carries a station's hourly PM2.5 to the host of its city."""
+"""In a cluster, queues a station's hourly PM2.5 for the host of its city."""
 
 from collections.abc import Iterable
 
 import msgspec
-import numpy as np
 
-from ....connectors.data.observations import Observations
-from ....connectors.data.results import Results
+from ....connectors.data.times import BEGINNING, FOREVER
+from ...config import Config
 from ...engine.context import Context
 from ...engine.sources import Change
 from ...engine.step import Step
 from ...engine.tasks import FeedSpanTask
+from .envelopes import SINK_PREFIX, Parcel
 
-SINK_PREFIX = "host "
 
-
-class Parcel(msgspec.Struct):
-    """All hours of one feed in one span, and how far that feed has come."""
-
-    station: str
-    instrument: str
-    span: tuple[int, int]
-    extent: tuple[int, int]
-    start: list[int]
-    end: list[int]
-    value: list[float]
-    error: list[float]
-    coverage: list[float]
-    final: list[bool]
-
-    def rows(self) -> Results:
-        data = Observations.of(
-            np.array(self.start, np.int64),
-            np.array(self.end, np.int64),
-            {"pm25": np.array(self.value)},
-            {"pm25": np.array(self.error)},
-        )
-        return Results.of(data, np.array(self.final, bool), np.array(self.coverage))
+def routes(config: Config, station: str) -> list[tuple[str, str]]:
+    """The feeds of one of our stations to carry, each with the host that needs it."""
+    if config.cluster is None or not config.hosts_station(station):
+        return []
+    cities = ((name, city) for name, city in config.cities.items() if station in city.stations)
+    found = {(city.feed, config.cluster.host_of_city(name) or "") for name, city in cities}
+    return sorted(route for route in found if route[1] != config.cluster.this)
 
 
 class Relay(Step[FeedSpanTask]):
@@ -44,15 +27,7 @@ class Relay(Step[FeedSpanTask]):
     in_refits = False
 
     def settings(self, ctx: Context) -> list[tuple[str, str]]:
-        """The feeds to carry, each with the host that needs it."""
-        cluster = ctx.config.cluster
-        if cluster is None:
-            return []
-        cities = (
-            (name, city) for name, city in ctx.config.cities.items() if ctx.owner in city.stations
-        )
-        routes = {(city.feed, cluster.host_of_city(name) or "") for name, city in cities}
-        return sorted(route for route in routes if route[1] != cluster.this)
+        return routes(ctx.config, ctx.owner)
 
     def touched(self, ctx: Context, change: Change) -> Iterable[FeedSpanTask]:
         wanted = any(feed == change.instrument for feed, _ in self.settings(ctx))
@@ -60,14 +35,16 @@ class Relay(Step[FeedSpanTask]):
 
     def run(self, ctx: Context, task: FeedSpanTask) -> None:
         feed = ctx.feed(task.instrument)
-        if feed is None:
-            return
-        rows = ctx.aligned(task.instrument, task.start, task.end).select(["pm25"])
+        # A parcel at either end of a feed also clears what the other host has beyond it.
+        span = (
+            task.start if feed and task.start > feed.first else BEGINNING,
+            task.end if feed and task.end < feed.last else FOREVER,
+        )
+        rows = ctx.aligned(task.instrument, *span).select(["pm25"])
         columns = rows.data.start, rows.data.end, rows.data.values, rows.data.errors, rows.coverage
         lists: list[list] = [column.ravel().tolist() for column in (*columns, rows.final)]
-        parcel = Parcel(
-            ctx.owner, task.instrument, (task.start, task.end), (feed.first, feed.last), *lists
-        )
+        extent = (feed.first, feed.last) if feed else None
+        parcel = Parcel(ctx.owner, task.instrument, span, extent, *lists)
         for instrument, host in self.settings(ctx):
             if instrument == task.instrument:
                 ctx.send(SINK_PREFIX + host, msgspec.msgpack.encode(parcel))
