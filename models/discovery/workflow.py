@@ -84,7 +84,7 @@ def discover(
     spectra, fitted = _usable(spectra, settings, rcmb)
     core, windows = spectra.select(fitted), plan_windows(spectra.start, rcmb)
     span = find_span(
-        core.values, core.errors, min(settings.max_factors, _most(core)), settings.factors
+        core.values, core.errors, core.mz, min(settings.max_factors, _most(core)), settings.factors
     )
     factors, posterior = len(span.basis), None
     scaling = np.power(core.mz, settings.mass_scaling, dtype=np.float64)

@@ -184,6 +184,7 @@ def balance(
     shared = variances(model.doubt, g) if len(model.doubt) else 0
     errors = np.sqrt(spread**2 + np.maximum(noise, 0) + shared)
     errors *= np.where(ratio > 0, ratio, model.org_ratio)[:, None]
+    repeating = repeating_residual(fitted, residual)
     return Apportioned(
         start=spectra.start,
         contributions=g * ratio[:, None],
@@ -193,7 +194,8 @@ def balance(
         coverage=spectra.coverage,
         q_ratio=q_ratio,
         variation=explained_variation(fitted, g, f),
-        repeating=repeating_residual(fitted, residual),
+        # Drift repeats too.
+        repeating=np.where(repeating > 2 * model.model_error, repeating, 0),
         excess_mz=fitted.mz[residual.argmax(axis=1)].astype(np.float64),
         sum_errors=errors[:, len(f) :],
     )

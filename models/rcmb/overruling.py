@@ -39,7 +39,7 @@ def free_span(core: Spectra, given: int) -> Span | None:
     if scaled.sum() <= 5 * np.linalg.norm(scaled):
         return None
     most = min(max(given + 2, 6), samples // 8, (len(core.mz) - 4) // 2)
-    return find_span(core.values, core.errors, most)
+    return find_span(core.values, core.errors, core.mz, most)
 
 
 def misfit(core: Spectra, span: Span, g: Floats, f: Floats) -> float:
@@ -65,9 +65,11 @@ def overrule(
 ) -> Solution:
     """Find the window's own sources, and report them under the given names."""
     mz, given = spectra.mz[fitted], profiles.at(spectra.mz, profiles.values)
+    # A short window is cheap, and usually the only one of its record.
+    chains = int(np.clip(2 * (240 / len(spectra)) ** 2, 2, 8))
     posterior = infer(
         span, mz, spectra.start, spectra.summed, spectra.tracer_series, rng,
-        given=(profiles.sources, given[:, fitted]), chains=3, sweeps=160,
+        given=(profiles.sources, given[:, fitted]), chains=chains, sweeps=250,
     )  # fmt: skip
     sources, parts = assign(posterior, profiles.sources, given[:, fitted])
     g = apportion(cells, posterior.profiles, robust=settings.robust)

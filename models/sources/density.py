@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numba
 import numpy as np
 
-from ..arrays import Floats, Ints
+from ..arrays import Bools, Floats, Ints
 
 kernel = numba.njit(cache=True, nogil=True, fastmath={"reassoc", "contract"}, error_model="numpy")
 CYCLES = 5
@@ -13,12 +13,16 @@ CYCLES = 5
 STRETCH, BELOW_ZERO, PROFILE, MASS, BEND = range(5)
 """The columns of the terms that each source has."""
 IMPOSSIBLE = -1e30
+NO_OOA = 0.002
+"""The odds of a site without any."""
+ANY_SHARE = 0.4**2
+"""The variance of a source's share in a misleading tracer."""
 
 
 class Weights(NamedTuple):
-    alone: float = 0.16
+    alone: float = 0.35
     """Of a sample's contributions."""
-    given: float = 0.42
+    given: float = 0.45
     """Of the same, given those of the sample before."""
     below_zero: float = 0.1
     markers: float = 0.4
@@ -30,15 +34,14 @@ class Weights(NamedTuple):
     haste: float = 2.0
     misleading: float = 0.15
     """The odds that a tracer follows something other than it should."""
-    bend: float = 0.5
+    bend: float = 0.3
     """The mean of κ."""
     softening: float = 1.4
     """The multiple of its noise variance below which a contribution is no longer log-normal."""
-    floor: float = 0.03
+    floor: float = 0.02
     """Likewise without noise, as a share of its mean."""
     freedom: float = 5.0
     """Of the Student t distribution of profiles."""
-    volume: float = 1.0
 
 
 class Evidence(NamedTuple):
@@ -63,6 +66,7 @@ class Evidence(NamedTuple):
     whitening: Floats
     habits: Floats
     """(kind, log-odds | share | haste, 2), as in `Kind`."""
+    secondary: Bools
     slopes: Floats
     slope_noise: Floats
     tracer_scores: Floats
@@ -186,12 +190,17 @@ def tracer_odds(e: Evidence, t: int, unmixing: Floats, mixing: Floats, kinds: In
         level[a] = max(level[a], 0.3)
         for b in range(a + 1):
             noise[a, b] = level[a] * level[b] * _form(mixing[a], e.slope_noise[t], mixing[b])
-    odds = 0.0
+    # Without its main source, a tracer is made up of its minor ones.
+    emitted = 1e-9
+    for a in range(k):
+        emitted += e.shares[t, kinds[a], 0]
+    odds, more = 0.0, min(max(0.6 / emitted, 1.0), 6.0)
     for sound in range(2):
         for a in range(k):
-            expected = e.shares[t, kinds[a]]
-            noise[a, a] += expected[1] * expected[1] - 0.16 if sound else 0.16
-            off[a] = level[a] * share[a] - (expected[0] if sound else 1 / k)
+            mean, spread = e.shares[t, kinds[a], 0], e.shares[t, kinds[a], 1]
+            spread += 0.25 * (more - 1) * mean
+            noise[a, a] += spread * spread - ANY_SHARE if sound else ANY_SHARE
+            off[a] = level[a] * share[a] - (more * mean if sound else 1 / k)
         _cholesky(noise, factor)
         for a in range(k):
             for b in range(a):
@@ -212,6 +221,7 @@ def _habits(e: Evidence, terms: Floats, gram: Floats, kinds: Ints) -> float:
     """The log-density of these kinds, and of each source's share and haste given its kind."""
     k, w = len(kinds), e.weights
     haste, mean, mass, total = np.empty(k), 0.0, 0.0, 0.0
+    secondary = False
     for a in range(k):
         i, j = CYCLES + a, CYCLES + k + a
         change = gram[i, i] + gram[j, j] - 2 * gram[i, j]
@@ -223,7 +233,8 @@ def _habits(e: Evidence, terms: Floats, gram: Floats, kinds: Ints) -> float:
             repeated |= kinds[b] == kinds[a]
         total += habit[0, repeated] + w.share * _student(np.log(share / (1 - share)), habit[1])
         total += w.haste * _student(haste[a] - mean, habit[2])
-    return total
+        secondary |= e.secondary[kinds[a]]
+    return total if secondary else total + np.log(NO_OOA)
 
 
 @kernel
@@ -240,7 +251,7 @@ def height(
     k, w, factor = len(kinds), e.weights, np.empty(gram.shape)
     _cholesky(gram, factor)
     # Profiles that are mixtures of others are smoother, and would win but for their volume.
-    dimensions = w.spectrum * max(len(e.columns) - k, 0) + k + w.volume
+    dimensions = w.spectrum * max(len(e.columns) - k, 0) + k + 1
     total = _habits(e, terms, gram, kinds) + (e.samples * (w.alone + w.given) - dimensions) * volume
     for a in range(k):
         alone = terms[a, STRETCH] - np.log(factor[CYCLES + a, CYCLES + a])

@@ -18,8 +18,10 @@ SUMS = {
     "BBOA": ("BBOA",),
     "POA": ("HOA", "COA", "BBOA", "CCOA"),
 }
-ROTATION = 1.4
-NAME = 1.0
+ROTATION, ROTATION_WITH_TRACERS = 1.55, 1.3
+"""By these factors the draws understate the rotation's error on records with known sources."""
+NAME = 0.8
+"""A source that is misnamed with probability p has this times p of itself as an error."""
 UNMODELLED = 0.02
 """As a share of the organics: what is left on records whose rotation seems certain."""
 UNSEEN = 0.04
@@ -49,7 +51,9 @@ def posterior_doubt(posterior: Posterior, sources: Sequence[str], parts: Floats)
     k, columns = len(parts), with_sums(sources)
     counted = parts @ columns
     change = (posterior.rotations - np.eye(k)) @ counted
-    doubt = ROTATION**2 * np.einsum("dic,djc->cij", change, change) / len(change)
+    traced = sum(tracer.trust > 0.5 for tracer in posterior.tracers) > 1
+    factor = ROTATION_WITH_TRACERS if traced else ROTATION
+    doubt = factor**2 * np.einsum("dic,djc->cij", change, change) / len(change)
 
     families = [family_named(name) for name in sources]
     wider = [("HOA", "COA") if f in ("HOA", "COA") else (f,) for f in families]

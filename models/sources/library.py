@@ -14,7 +14,7 @@ from typing import Any, Self
 import numpy as np
 
 from ..arrays import Floats, Ints
-from .kinds import FRESH_OOA, KINDS, LO_OOA, OTHER, SMOKY_OOA, kind_named
+from .kinds import BBOA, FRESH_OOA, KINDS, LO_OOA, MO_OOA, OTHER, SMOKY_OOA, kind_named
 
 STATISTICS = files("supersite.models.sources") / "library.json"
 MARKERS = (41, 43, 44, 55, 57, 60, 73)
@@ -25,6 +25,8 @@ POOLED = 12
 """How many profiles' worth of a kind's scatter is borrowed from all kinds."""
 OWN = 0.3
 """The share of the patterns' variance that is given to single m/z instead."""
+AGEING = 0.5
+"""How far BBOA may lie towards MO-OOA, as smoke oxidises and few published profiles show it."""
 TWINS = 0.997
 """Profiles with a higher cosine come from one site, or one was held to the other."""
 SMOKY_F60, FRESH_F44 = 0.0135, 0.1
@@ -116,6 +118,8 @@ class Library:
         patterns = self.patterns[:, :, own]
         covariance = patterns.transpose(0, 2, 1) @ patterns
         covariance += self.scatter[:, own, None] ** 2 * np.eye(len(own))
+        aged = AGEING * (self.centres[MO_OOA] - self.centres[BBOA])[own]
+        covariance[BBOA] += np.outer(aged, aged)
         softening, kinds = self.softening[own] / held, np.arange(len(KINDS))
         return Prior(columns, int(marker.sum()), kinds, softening, self.centres[:, own], covariance)
 

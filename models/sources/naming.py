@@ -13,7 +13,7 @@ from .posterior import Posterior
 LIKELY = 0.4
 ALIKE = 0.4
 """The least cosine to a published profile. Below it a spectrum is like none of them."""
-VERY_ALIKE = 0.8
+VERY_ALIKE = 0.7
 _COMMON = np.array([[f == g or {f, g} == {"HOA", "COA"} for f in FAMILIES] for g in FAMILIES])
 
 
@@ -55,8 +55,8 @@ def assign(
 ) -> tuple[tuple[str, ...], Floats]:
     """The given sources and any added ones, and which of them each found source is part of.
 
-    An OOA more than were given joins the most similar. A source of a family that was not given
-    is added if it is clearly one. Any other is part of none, and so of the residual.
+    A further source that is clearly of some family joins the most similar given one of it, or
+    is added if there is none. Any other is part of no source, and so of the residual.
     """
     found, given = posterior.profiles, posterior.given_families
     cosines = found @ profiles.T
@@ -71,7 +71,7 @@ def assign(
     for a in range(len(found)):
         if a in target or clear[a] == "other":
             continue
-        if clear[a] == "OOA" and related[a].any():
+        if related[a].any():
             target[a] = names[int((related[a] * cosines[a]).argmax())]
         elif clear[a] not in (*given, *map(family_named, names)):
             target[a] = clear[a]

@@ -22,7 +22,7 @@ SATURATION = 700
 """A longer record does not make the model of a source's series more true."""
 DRAWS = 200
 BESIDE_GIVEN = 0.3
-"""By this factor a kind's odds fall where the user has listed the sources."""
+"""By this factor a kind's odds fall where the user has given a profile of its family."""
 
 
 @dataclass(frozen=True)
@@ -121,9 +121,9 @@ def _evidence(span: Span, start: Times, prior: Prior, tracers: Sequence[Tracer])
     size = np.trace(noise, axis1=1, axis2=2)
     angles = 2 * np.pi * (start[rows] % DAY) / DAY * np.array([[1], [2]])
     habits = np.array([KINDS[kind][2:] for kind in prior.kinds])
-    if len(habits) > len(KINDS):
-        habits[: len(KINDS), 0, 0] *= BESIDE_GIVEN
-        habits[len(KINDS) :, 0] = 1, 0.01
+    families = np.array([KINDS[kind].family for kind in prior.kinds])
+    habits[np.isin(families, families[len(KINDS) :]), 0, 0] *= BESIDE_GIVEN
+    habits[len(KINDS) :, 0] = 0.7, 0.01
     habits[:, 0] = np.log(habits[:, 0])
     packed = np.ascontiguousarray
     return Evidence(
@@ -141,6 +141,7 @@ def _evidence(span: Span, start: Times, prior: Prior, tracers: Sequence[Tracer])
         centres=packed(prior.centres),
         whitening=packed(np.linalg.inv(np.linalg.cholesky(prior.covariance)), np.float64),
         habits=habits,
+        secondary=families == "OOA",
         slopes=np.reshape([t.slopes for t in tracers], (-1, k)),
         slope_noise=np.reshape([t.covariance for t in tracers], (-1, k, k)),
         tracer_scores=np.reshape([t.mean_scores for t in tracers], (-1, k)),

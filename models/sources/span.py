@@ -10,15 +10,22 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..arrays import Floats
+from ..arrays import Floats, Ints
+from . import library
+from .kinds import MO_OOA
 
 RECURS = 1.6
 """A source's pattern has this many times the variance of the next in data that did not find it."""
 STEADY = 0.02
 """A model error under which profiles count as fixed. Then only chance can make a pattern recur."""
+HINTED = 1.3
+"""Likewise over the mean variance, for a pattern that was expected, in a long record."""
+LEAST_HINTED = 0.02
+"""The share of the mass by which it must vary."""
 FOLDS = 5
 BLOCKS, SHORTEST_BLOCK, LONGEST_BLOCK = 14, 8, 80
 STRETCH = 24
+"""Samples over which a profile is taken to stay as it is."""
 LEAST_NOISE = 0.1
 """Structure under this share of the stated errors is rounding, however clean the record."""
 OUTLIER = 3.5
@@ -45,8 +52,11 @@ class Span:
     Where the noise exceeds the stated errors, it is less by the same factor."""
 
 
-def find_span(x: Floats, sigma: Floats, most: int, count: int | None = None) -> Span:
-    """The span of x (sample, variable), of `count` dimensions or as many as recur, up to `most`."""
+def find_span(x: Floats, sigma: Floats, mz: Ints, most: int, count: int | None = None) -> Span:
+    """The span of x (sample, m/z), of `count` dimensions or as many as recur, up to `most`."""
+    prior = library.published().over(mz)
+    hints = np.zeros((MO_OOA + 1, len(mz)))
+    hints[:, prior.columns] = prior.typical[: len(hints)]
     known = ~np.isnan(x)
     x, variance = np.where(known, x, 0), np.where(known, sigma**2, np.inf)
     mean = x.sum(axis=0) / np.maximum(known.sum(axis=0), 1)
@@ -62,8 +72,12 @@ def find_span(x: Floats, sigma: Floats, most: int, count: int | None = None) -> 
         basis, noise = _converged(parts, basis)
         whole.refit(basis, 2)
         ratio, pattern = _next_pattern(parts[0], basis)
-        recurrence.append(ratio)
         needed = min(RECURS, 1 + 10 / np.sqrt(len(x))) if whole.drift < STEADY**2 else RECURS
+        if ratio < needed:
+            excess, hint = _likeliest_hint(parts[0], basis, hints)
+            if excess > max(needed, HINTED + 4 / np.sqrt(len(x))):
+                ratio, pattern = excess, hint
+        recurrence.append(ratio)
         if len(basis) == (count or most) or (not count and ratio < needed):
             break
         basis = np.linalg.qr(np.vstack([basis, pattern]).T)[0].T
@@ -189,6 +203,24 @@ def _next_pattern(part: _Part, basis: Floats) -> tuple[float, Floats]:
     series /= np.sqrt(part.weights.mean(axis=1)) + 1e-300
     pattern = series @ (part.weights * part.residual) / (series**2 @ part.weights + 1e-300)
     return float(ratio), pattern
+
+
+def _likeliest_hint(part: _Part, basis: Floats, hints: Floats) -> tuple[float, Floats]:
+    """The residuals' greatest variance along a published profile, over their mean, and that one.
+
+    A weak source is easier to find where its spectrum is roughly known.
+    """
+    weights, inverse = part.weights, _inverse_grams(part.weights, basis)
+    usual = (weights * part.residual**2).sum(axis=1).mean() / (basis.shape[1] - len(basis))
+    variances, total = [], part.signal.sum(axis=1) + 1e-300
+    for hint in hints:
+        outside = hint - np.einsum("nab,nb->na", inverse, (weights * hint) @ basis.T) @ basis
+        along = (weights * outside * part.residual).sum(axis=1) ** 2
+        precision = (weights * outside**2).sum(axis=1) + 1e-300
+        variance = np.minimum(along / precision, OUTLIER**2).mean() / max(usual, LEAST_NOISE**2)
+        mass = np.median(np.sqrt(max(variance - 1, 0) * usual / precision) / total)
+        variances.append(variance if mass > LEAST_HINTED else 0)
+    return float(max(variances)), hints[np.argmax(variances)]
 
 
 def _products(basis: Floats) -> Floats:

@@ -30,7 +30,7 @@ def spectra_of(record):
 def count(record):
     spectra = spectra_of(record)
     core = spectra.select(spectra.fitted(QUICK))
-    return len(find_span(core.values, core.errors, 6).basis)
+    return len(find_span(core.values, core.errors, core.mz, 6).basis)
 
 
 @pytest.mark.parametrize("family", ["lognormal", "floor", "gamma", "absent"])

@@ -1,0 +1,162 @@
+"""Drifting profiles, tracers, names and errors, against planted and outside sources."""
+
+import json
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy.signal import lfilter
+
+from supersite.models.discovery import apportion_discovered, discover
+from supersite.models.rcmb import ProfileSet, fit_rcmb, prepare_spectra
+from supersite.models.settings import HOUR
+from supersite.models.settings.discovery import DiscoverySettings
+from supersite.models.settings.rcmb import RcmbSettings
+from supersite.models.sources import find_span, library
+from tests.planted_spectra import planted
+from tests.simulated_spectra import simulate
+
+QUICK = RcmbSettings(resamples=4)
+FOUR = ("LV-OOA", "SV-OOA", "HOA", "BBOA")
+
+
+@pytest.fixture(scope="module")
+def reference(shared):
+    return pd.read_csv(shared / "acsm/reference-profiles.csv", index_col=0)
+
+
+def wander(shape, keep, rng):
+    shocks = rng.standard_normal((shape[0] + 200, *shape[1:]))
+    return lfilter([np.sqrt(1 - keep**2)], [1, -keep], shocks, axis=0)[200:]
+
+
+def drifting(reference, sources, days=21, seed=0, family="lognormal"):
+    """Spectra whose every peak drifts by 10 % over three days, and their true sources."""
+    record, rng = simulate(reference, sources, days=days, seed=seed, family=family), _rng(seed)
+    g, f = record.contributions, record.profiles
+    moved = f * np.exp(0.1 * wander((len(g), *f.shape), 0.96, rng))
+    clean = np.einsum("na,naj->nj", g, moved / moved.sum(axis=2, keepdims=True))
+    errors = np.hypot(0.001, 0.01 * clean)
+    x = rng.normal(clean, errors)
+    return prepare_spectra(record.start, record.end, record.variables, x, errors), g
+
+
+def _rng(seed):
+    return np.random.default_rng([seed, 1])
+
+
+def traced(spectra, **series):
+    table = spectra.start, spectra.end, list(series), np.column_stack(list(series.values()))
+    return spectra.with_tracers(table)
+
+
+def held(rows, sources, name, truth):
+    value, error = rows.sums(sources)[name]
+    return np.mean(np.abs(value - truth) < 2 * error)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_drift_over_days_is_model_error_and_no_source(reference, seed):
+    spectra, _ = drifting(reference, ("OOA", "HOA", "BBOA"), seed=seed)
+    core = spectra.select(spectra.fitted(QUICK))
+    span = find_span(core.values, core.errors, core.mz, 6)
+    assert len(span.basis) == 3
+    assert 0.04 < span.model_error < 0.1
+
+
+def test_no_smoke_is_named_without_any_and_the_errors_of_sums_hold(reference):
+    spectra, truth = drifting(reference, FOUR[:3])
+    result = apportion_discovered(spectra, discover(spectra, rcmb=QUICK), QUICK)
+    assert sorted(result.sources) == sorted(FOUR[:3])
+    assert held(result.rows, result.sources, "OOA", truth[:, :2].sum(axis=1)) > 0.88
+    members = [a for a, name in enumerate(result.sources) if "OOA" in name]
+    assert result.mean_errors["sums"][0] < np.hypot(*result.mean_errors["sources"][members])
+    assert not result.unexplained
+
+
+def test_a_sound_tracer_narrows_the_errors_and_a_misleading_one_has_no_say(reference):
+    spectra, truth = drifting(reference, ("OOA", "HOA"), family="narrow")
+    ratio = np.exp(0.3 * wander((len(truth),), 0.5, _rng(9)))
+
+    def fit(spectra):
+        found = discover(spectra, rcmb=QUICK)
+        result, a = apportion_discovered(spectra, found, QUICK), found.profiles.sources.index("HOA")
+        trust = [tracer.trust for tracer in found.posterior.tracers]
+        return result.rows.contributions[:, a].mean(), result.mean_errors["sources"][a], trust
+
+    alone, sound = fit(spectra), fit(traced(spectra, bc_ff=truth[:, 1] * ratio))
+    misled = fit(traced(spectra, bc_ff=truth[:, 0] * ratio))
+    assert sound[2][0] > 0.9 and misled[2][0] < 0.1
+    assert sound[1] < 0.9 * alone[1]
+    assert abs(sound[0] - truth[:, 1].mean()) < 2 * sound[1]
+    assert misled[0] == pytest.approx(alone[0], abs=0.5 * alone[1])
+
+
+def test_literature_profiles_are_overruled_and_written_bounds_are_not(shared, reference):
+    table = pd.read_csv(shared / "acsm/rusanen-spectra.csv")
+    truth = pd.read_csv(shared / "acsm/rusanen-true-contributions.csv").HOA.to_numpy()
+    names = [name for name in table.columns[2:] if not name.endswith("_err")]
+    start, errors = np.arange(len(table)) * HOUR, table[[f"{name}_err" for name in names]]
+    spectra = prepare_spectra(start, start + HOUR, names, table[names].to_numpy(), errors.to_numpy())
+    frame = reference[list(FOUR)].reset_index()
+    soft = fit_rcmb(spectra, ProfileSet.from_frame(frame), QUICK)
+    assert soft.windows[0].overruled and soft.rows.q_ratio.mean() < 2
+    assert held(soft.rows, soft.sources, "HOA+COA", truth.reshape(-1, 3).mean(axis=1)) > 0.88
+    hard = fit_rcmb(spectra, ProfileSet.from_frame(frame.assign(HOA_low=0.9 * frame.HOA)), QUICK)
+    assert hard.windows[0].breaks_bounds and hard.rows.q_ratio.mean() > 20
+
+
+def test_a_missing_source_is_added_and_an_absent_one_is_zero(reference):
+    spectra, truth = drifting(reference, ("OOA", "HOA", "BBOA"))
+    given = ProfileSet.from_frame(reference.reset_index(), ["OOA", "HOA"])
+    result = fit_rcmb(spectra, given, QUICK)
+    assert result.sources == ("OOA", "HOA", "BBOA")
+    assert held(result.rows, result.sources, "BBOA", truth[:, 2]) > 0.88
+
+    given = ProfileSet.from_frame(reference.reset_index(), ["OOA", "HOA", "BBOA"])
+    rows = fit_rcmb(drifting(reference, ("OOA", "HOA"))[0], given, QUICK).rows
+    assert not rows.contributions[:, 2].any() and (rows.errors[:, 2] > 0).all()
+
+
+def test_spectra_like_none_published_get_no_name():
+    record = planted(20)
+    names = tuple(f"org_{mz}" for mz in [*range(70, 97), 43, 44])
+    spectra = replace(record, data=replace(record.data, variables=names)).spectra()
+    found = discover(spectra, rcmb=QUICK).profiles.sources
+    assert found == ("source_1", "source_2", "source_3")
+
+
+@pytest.mark.parametrize("factors", [None, 1, 6])
+@pytest.mark.parametrize("fault", ["steady", "holes", "zeros", "few", "heavy", "tiny"])
+def test_odd_records_give_finite_rows_that_balance(reference, fault, factors):
+    spectra, truth = drifting(reference, ("OOA", "HOA"), days=7)
+    spectra, settings = traced(spectra, nox=truth[:, 1], co=np.ones(len(truth))), QUICK
+    if fault == "steady":
+        spectra.values[:] = spectra.values[0]
+    elif fault == "holes":
+        spectra.values[_rng(0).random(spectra.values.shape) < 0.2] = np.nan
+        spectra.values[:20, 10:25] = np.nan
+    elif fault == "zeros":
+        spectra.values[:, ::3], spectra.values[10:16] = 0, 0
+    elif fault == "few":
+        spectra = spectra.select(spectra.mz > 83)
+    elif fault == "heavy":
+        spectra, settings = replace(spectra, mz=spectra.mz + 200), RcmbSettings(mz_max=300)
+    else:
+        spectra = replace(spectra, values=spectra.values * 1e-9, errors=spectra.errors * 1e-9)
+    found = discover(spectra, DiscoverySettings(factors), settings)
+    for profiles in (found.profiles, replace(found.profiles, soft=True, doubt=None)):
+        rows = fit_rcmb(spectra, profiles, settings).rows
+        assert np.isfinite(rows.errors).all() and np.isfinite(rows.sum_errors).all()
+        assert rows.contributions.sum() == pytest.approx(rows.org.sum(), rel=0.1)
+
+
+def test_the_shipped_statistics_are_those_of_the_published_profiles(shared):
+    table = pd.read_csv(shared / "acsm/published-profiles.csv")
+    shipped = library.published()
+    profiles = table[[f"org_{mz}" for mz in shipped.mz]].to_numpy()
+    derived = library.Library.derive(table.kind, shipped.mz, profiles).over(shipped.mz)
+    assert shipped.over(shipped.mz).covariance == pytest.approx(derived.covariance, abs=0.01)
+    assert shipped.over(shipped.mz).typical == pytest.approx(derived.typical, abs=0.001)
+    assert "credit" in json.loads(library.STATISTICS.read_bytes())
