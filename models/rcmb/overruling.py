@@ -62,8 +62,8 @@ def overrule(
     profiles: ProfileSet,
     settings: RcmbSettings,
     rng: np.random.Generator,
-) -> Solution:
-    """Find the window's own sources, and report them under the given names."""
+) -> Solution | None:
+    """The window's own sources under the given names, unless most of their mass would get none."""
     mz, given = spectra.mz[fitted], profiles.at(spectra.mz, profiles.values)
     # A short window is cheap, and usually the only one of its record.
     chains = int(np.clip(2 * (240 / len(spectra)) ** 2, 2, 8))
@@ -73,6 +73,8 @@ def overrule(
     )  # fmt: skip
     sources, parts = assign(posterior, profiles.sources, given[:, fitted])
     g = apportion(cells, posterior.profiles, robust=settings.robust)
+    if (g @ parts).sum() < 0.5 * g.sum():
+        return None
     unknown = np.full((len(parts), len(fitted)), np.nan)
     found = whole_profiles(spectra, fitted, g, posterior.profiles, unknown)
     # A given source that the window does not show keeps its profile.

@@ -79,10 +79,11 @@ def fit_window(
     ratio = misfit(core, span, whole.contributions, whole.profiles) if span else np.nan
 
     # Where profiles drift, wrong ones can fit as well as the right ones.
-    overruled = bool(span and profiles.soft and (ratio > GOOD_MISFIT or span.model_error > STEADY))
-    if span and overruled:
+    found = None
+    if span and profiles.soft and (ratio > GOOD_MISFIT or span.model_error > STEADY):
         found = overrule(spectra, fitted, span, cells, profiles, settings, rng)
-    else:
+    overruled = found is not None
+    if found is None:
         found = _resample(spectra, fitted, cells, whole.profiles, profiles, settings, rng)
         if profiles.doubt is not None:
             found = found._replace(doubt=profiles.doubt)

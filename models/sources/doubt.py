@@ -75,7 +75,9 @@ def posterior_doubt(posterior: Posterior, sources: Sequence[str], parts: Floats)
     # From the found sources to the reported ones, each found one at its mean part of them.
     means = np.maximum(posterior.contributions.mean(axis=0), 1e-300)
     own = parts * means[:, None] / np.maximum(means @ parts, 1e-300)
-    own += (parts.sum(axis=1) == 0)[:, None] * means[:, None] / max((means @ parts).sum(), 1e-300)
+    own += (means * (parts.sum(axis=1) == 0) / max((means @ parts).sum(), 0.01 * means.sum()))[
+        :, None
+    ]
     return own.T @ doubt @ own
 
 

@@ -64,16 +64,17 @@ def assign(
     family = families_of(posterior)
     clear = families_of(posterior, VERY_ALIKE)
     related = np.array([[own == other != "other" for other in given] for own in family])
-    fits = related | (posterior.given >= LIKELY) & (np.array(family) == "other")[:, None]
-    fits |= cosines > 0.995
+    unnamed = np.logical_or.outer(np.array(family) == "other", np.array(given) == "other")
+    fits = related | unnamed & ((posterior.given >= LIKELY) | (cosines > 0.8)) | (cosines > 0.995)
     pairs = zip(*linear_sum_assignment(-(fits * (1 + posterior.given + cosines))), strict=True)
     target: dict[int, str] = {int(a): names[int(b)] for a, b in pairs if fits[a, b]}
     for a in range(len(found)):
-        if a in target or clear[a] == "other":
+        joins = np.where(related[a], clear[a] != "other", unnamed[a] & (cosines[a] > 0.95))
+        if a in target:
             continue
-        if related[a].any():
-            target[a] = names[int((related[a] * cosines[a]).argmax())]
-        elif clear[a] not in (*given, *map(family_named, names)):
+        if joins.any():
+            target[a] = names[int((joins * cosines[a]).argmax())]
+        elif clear[a] not in ("other", *given, *map(family_named, names)):
             target[a] = clear[a]
     sources = (*names, *sorted(set(target.values()) - set(names)))
     return sources, np.array(

@@ -144,7 +144,8 @@ def _split(whole: _Part, basis: Floats) -> tuple[_Part, _Part]:
     limit = 2 * OUTLIER * np.sqrt(whole.total_variance)
     x = model + np.where(known, np.clip(whole.residual, -limit, limit), 0)
     # Noisy rows count for less in the sum, lest they spoil the departures of quiet ones.
-    level = whole.signal.sum(axis=1, keepdims=True) + 1e-300
+    level = whole.signal.sum(axis=1, keepdims=True)
+    level = np.maximum(level, 1e-4 * level.mean())
     precision = (whole.signal**2 / whole.total_variance).sum(axis=1, keepdims=True) + 1e-12
     weight = precision / level / np.add.reduceat(precision, first)[block]
     sums = np.add.reduceat(weight * x, first)

@@ -6,6 +6,8 @@ import pandas as pd
 import pytest
 
 from supersite.connectors.data.observations import Observations
+from supersite.connectors.exports.tables import value_columns, write_table
+from supersite.connectors.formats import read_file
 from supersite.models.discovery import discover
 from supersite.models.rcmb import ProfileSet
 from supersite.stream.methods.rcmb.spectra import spectra_of
@@ -90,3 +92,39 @@ def test_marker_ions_give_no_sources_and_no_window_is_tried(tmp_path, data, monk
     assert health.state == "waiting"
     assert "sends 6 of the fitted m/z, and discovery needs 12" in health.message
     assert json.loads(load(site, data, 35, 70))["start"] == data.start[20 * DAY]
+
+
+def test_the_set_is_renewed_with_the_stations_tracers_in_any_order(tmp_path, data):
+    nox = Observations.of(data.start, data.end, {"nox": 400 * data.value("org_57")})
+    early, late = Site(tmp_path / "early", CONFIG), Site(tmp_path / "late", CONFIG)
+    early.load("hill", "gases", nox)
+    first, renewed = (json.loads(load(early, data, *days)) for days in ((0, 59), (59, 70)))
+    assert (first["end"], first["next"]) == (data.start[30 * DAY], data.start[60 * DAY])
+    assert renewed["end"] == first["next"]
+
+    untraced = json.loads(load(late, data, 0, 70))
+    late.load("hill", "gases", nox)
+    assert json.loads(load(late, data, 0, 1)) == renewed
+    assert untraced["values"] != renewed["values"]
+    one, other = (site.read("oa_sources", "hill").data for site in (early, late))
+    np.testing.assert_array_equal(one.errors, other.errors)
+
+
+def test_late_tracers_and_an_added_source_give_the_rows_of_the_command(tmp_path, shared, supersite):
+    reference = pd.read_csv(shared / "acsm/reference-profiles.csv", index_col=0)
+    record = simulate(reference, ("OOA", "HOA", "BBOA"), days=12, noise=0.3)
+    record.write(tmp_path / "acsm.csv")
+    nox = Observations.of(record.start, record.end, {"nox": 30 * record.contributions[:, 1]})
+    write_table(value_columns(nox), tmp_path / "gases.csv")
+    reference[["OOA", "HOA"]].to_csv(tmp_path / "two.csv")
+    site = Site(tmp_path, CONFIG + 'rcmb.profiles = "two.csv"\n')
+    for feed in ("acsm", "gases"):
+        site.load("hill", feed, read_file(tmp_path / f"{feed}.csv").observations)
+        site.settle()
+    supersite("fit", "rcmb", "acsm.csv", "--tracers", "gases.csv", "-o", "out")
+    fitted, live = pd.read_csv(tmp_path / "out/contributions.csv"), site.read("oa_sources", "hill")
+    assert live.final.all()
+    assert np.nan_to_num(live.data.value("BBOA")) == pytest.approx(fitted.BBOA, rel=1e-4)
+    sums = pd.read_csv(tmp_path / "out/sums.csv")
+    error = site.read("oa_diagnostics", "hill").data.error("sum_OOA")
+    assert error == pytest.approx(sums.OOA_err, rel=1e-4)

@@ -15,8 +15,7 @@ from ....models.rcmb.spectra import signal_names
 from ....models.sources import SUMS, sum_members
 from ...report import analyses, charts
 from ...report.document import Report, as_text
-
-_ALIKE = 0.98
+from .cautions import iso, typical_misfit, warnings_of
 
 Trust = dict[str, float]
 """In each tracer that helped to find the sources."""
@@ -38,7 +37,7 @@ def rcmb_tables(result: RcmbResult) -> dict[str, dict[str, Any]]:
 
 def rcmb_summary(result: RcmbResult, trust: Trust | None = None) -> dict[str, Any]:
     """The figures of `summary.json`. What the user should know is also logged."""
-    rows, table, warnings = result.rows, _source_columns(result), _warnings(result)
+    rows, table, warnings = result.rows, _source_columns(result), warnings_of(result)
     for warning in warnings:
         log.warning(warning)
     return {
@@ -57,7 +56,7 @@ def rcmb_summary(result: RcmbResult, trust: Trust | None = None) -> dict[str, An
         "sums": _sums(result),
         "added_sources": _added(result),
         "overruled_windows": sum(fit.overruled for fit in result.windows),
-        "misfit": _misfit(result),
+        "misfit": typical_misfit(result),
         "model_error": np.mean([fit.model.model_error for fit in result.windows]),
         "tracers": {
             name: {
@@ -68,7 +67,7 @@ def rcmb_summary(result: RcmbResult, trust: Trust | None = None) -> dict[str, An
         },
         **dict(zip(UNEXPLAINED, rows.variation.mean(axis=0)[-2:], strict=True)),
         "unexplained_sources": [
-            event._asdict() | {"start": _iso(event.start), "end": _iso(event.end)}
+            event._asdict() | {"start": iso(event.start), "end": iso(event.end)}
             for event in result.unexplained
         ],
         "warnings": warnings,
@@ -97,7 +96,7 @@ def add_rcmb(
     }
     quality = (rows.q_ratio.mean(), f"{len(rows.start):,} bins of {result.settings.average}")
     report.key_figures({"Organics": (rows.org.mean(), MASS)} | shares | {"Q/Qexp": quality})
-    for warning in _warnings(result):
+    for warning in warnings_of(result):
         report.warning(warning)
     timed: dict[str, Any] = {"timezone": timezone, "y_label": MASS}
     errors = dict(zip(result.sources, rows.errors.T, strict=True))
@@ -207,11 +206,6 @@ def _sum_series(result: RcmbResult) -> dict[str, Any]:
     return columns
 
 
-def _misfit(result: RcmbResult) -> float | None:
-    known = [fit.misfit for fit in result.windows if not np.isnan(fit.misfit)]
-    return float(np.median(known)) if known else None
-
-
 def _add_residuals(report: Report, result: RcmbResult, timezone: str) -> None:
     rows = result.rows
     centres = (RESIDUAL_EDGES[1:] + RESIDUAL_EDGES[:-1]) / 2
@@ -259,52 +253,3 @@ def _window_columns(result: RcmbResult) -> dict[str, Any]:
         sources = {"source": model.sources, "mean": fit.rows.contributions.mean(axis=0)}
         parts.append(times | sources | figures | marker_fractions(model.mz, model.profiles))
     return {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
-
-
-def _warnings(result: RcmbResult) -> list[str]:
-    warnings = [
-        f"The window from {_iso(window.start)} was not fitted: {reason}."
-        for window, reason in list(result.skipped.items())[:3]
-    ]
-    if broken := [fit.misfit for fit in result.windows if fit.breaks_bounds]:
-        cure = "Try more --factors."
-        if result.given.doubt is None:
-            cure = (
-                "The errors are widened. Widen the bounds, add a missing source, or leave out "
-                "the bounds and --a-value, so that the data may overrule the profiles."
-            )
-        warnings.append(
-            f"The profiles cannot fit these spectra within their bounds: in {len(broken)} of "
-            f"{len(result.windows)} window(s) the misfit is {np.median(broken):.1f} times that of "
-            f"free profiles, so the sources may be far off. {cure}"
-        )
-    if result.given.soft and _misfit(result) is None:
-        warnings.append(
-            "The record is too short to check the profiles, so they are taken on trust and the "
-            "errors are wide."
-        )
-    if result.errors_estimated:
-        warnings.append("Unstated errors were estimated from the signal and detection limit.")
-    ratio = result.rows.org_ratio.mean()
-    if not 0.8 < ratio < 1.25:
-        warnings.append(
-            f"Total organics are {ratio:.2f} times the sum of the spectrum. "
-            "The sources are scaled to the total."
-        )
-    unit = result.given.values / np.linalg.norm(result.given.values, axis=1, keepdims=True)
-    for a, b in np.argwhere(np.triu(unit @ unit.T, 1) > _ALIKE):
-        warnings.append(
-            f"The profiles of {result.sources[a]} and {result.sources[b]} are nearly the same, so "
-            "only their sum is well known. Choose columns with --sources."
-        )
-    if events := result.unexplained:
-        worst = max(events, key=lambda event: (event.end - event.start) * event.share)
-        warnings.append(
-            f"A source may be missing from the profiles in {len(events)} period(s), most of all "
-            f"from {_iso(worst.start)} to {_iso(worst.end)}, with an excess at m/z {worst.mz}."
-        )
-    return warnings
-
-
-def _iso(time: int) -> str:
-    return str(np.datetime_as_string(np.datetime64(time, "us"), "s", "UTC"))

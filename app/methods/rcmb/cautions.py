@@ -1,0 +1,63 @@
+"""What a user should know before trusting a rolling rCMB."""
+
+import numpy as np
+
+from ....models.rcmb import RcmbResult
+
+_ALIKE = 0.98
+
+
+def warnings_of(result: RcmbResult) -> list[str]:
+    warnings = [
+        f"The window from {iso(window.start)} was not fitted: {reason}."
+        for window, reason in list(result.skipped.items())[:3]
+    ]
+    if broken := [fit.misfit for fit in result.windows if fit.breaks_bounds]:
+        cure = "Try more --factors."
+        if result.given.soft:
+            cure = "The errors are widened. Try `supersite fit discover`, which needs no profiles."
+        elif result.given.doubt is None:
+            cure = (
+                "The errors are widened. Widen the bounds, add a missing source, or leave out "
+                "the bounds and --a-value, so that the data may overrule the profiles."
+            )
+        warnings.append(
+            f"The profiles cannot fit these spectra within their bounds: in {len(broken)} of "
+            f"{len(result.windows)} window(s) the misfit is {np.median(broken):.1f} times that of "
+            f"free profiles, so the sources may be far off. {cure}"
+        )
+    if result.given.soft and typical_misfit(result) is None:
+        warnings.append(
+            "The record is too short to check the profiles, so they are taken on trust and the "
+            "errors are wide."
+        )
+    if result.errors_estimated:
+        warnings.append("Unstated errors were estimated from the signal and detection limit.")
+    ratio = result.rows.org_ratio.mean()
+    if not 0.8 < ratio < 1.25:
+        warnings.append(
+            f"Total organics are {ratio:.2f} times the sum of the spectrum. "
+            "The sources are scaled to the total."
+        )
+    unit = result.given.values / np.linalg.norm(result.given.values, axis=1, keepdims=True)
+    for a, b in np.argwhere(np.triu(unit @ unit.T, 1) > _ALIKE):
+        warnings.append(
+            f"The profiles of {result.sources[a]} and {result.sources[b]} are nearly the same, so "
+            "only their sum is well known. Choose columns with --sources."
+        )
+    if events := result.unexplained:
+        worst = max(events, key=lambda event: (event.end - event.start) * event.share)
+        warnings.append(
+            f"A source may be missing from the profiles in {len(events)} period(s), most of all "
+            f"from {iso(worst.start)} to {iso(worst.end)}, with an excess at m/z {worst.mz}."
+        )
+    return warnings
+
+
+def typical_misfit(result: RcmbResult) -> float | None:
+    known = [fit.misfit for fit in result.windows if not np.isnan(fit.misfit)]
+    return float(np.median(known)) if known else None
+
+
+def iso(time: int) -> str:
+    return str(np.datetime_as_string(np.datetime64(time, "us"), "s", "UTC"))
