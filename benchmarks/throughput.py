@@ -163,7 +163,7 @@ def measure(name, case):
 
 
 HURRIED = """
-from supersite.app.serving import make_service, stop_on_signal
+from supersite.app.operating.serving import make_service, stop_on_signal
 from supersite.stream.config import load_config
 make_service(load_config(), until_idle=True).run(stop_on_signal())
 """

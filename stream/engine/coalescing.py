@@ -6,9 +6,9 @@ same tasks, so nothing here needs a snapshot.
 
 import time
 from collections.abc import Callable
-from concurrent.futures import Future
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
+from typing import Protocol
 
 from bytewax.operators import StatefulBatchLogic
 
@@ -26,16 +26,22 @@ _RETRY = 0.1
 Emitted = tuple[list[QueuedTask], bool]
 
 
+class Jobs(Protocol):
+    """Computes one task at a time, somewhere else."""
+
+    def begin(self, task: QueuedTask) -> None: ...
+
+    def outcome(self) -> Outcome | None: ...
+
+
 @dataclass
 class Worker:
     """What the operators of one bytewax worker share. With `hurry`, fast feeds do not pause."""
 
     ledger: Ledger
     has_backlog: Callable[[], bool] = bool
-    submit: Callable[[str, QueuedTask], "Future[Outcome]"] | None = None
     hurry: bool = False
-    job: "Future[Outcome] | None" = None
-    """The one background task under way."""
+    has_job: bool = False
     sliced: float = 0.0
     next_slice: float = 0.0
 
@@ -51,6 +57,10 @@ class _Waiting(StatefulBatchLogic[QueuedTask, QueuedTask, None]):
         self._worker, self._ledger, self._step = worker, worker.ledger, step
         self._tasks: dict[int, QueuedTask] = {}
         self._wake: float | None = None
+
+    def on_batch(self, values: list[QueuedTask]) -> Emitted:
+        self._take(values)
+        return self.on_notify()
 
     def notify_at(self) -> datetime | None:
         if self._wake is None:
@@ -92,10 +102,6 @@ class _Waiting(StatefulBatchLogic[QueuedTask, QueuedTask, None]):
 class UntilEnd(_Waiting):
     """For input that ends: each task runs once, when every earlier step is through."""
 
-    def on_batch(self, values: list[QueuedTask]) -> Emitted:
-        self._take(values)
-        return [], self.RETAIN
-
     def on_eof(self) -> Emitted:
         emitted = []
         while self._tasks:
@@ -112,10 +118,6 @@ class Live(_Waiting):
         self._delay = self._ran = 0.0
         self._paused_until: dict[str, float] = {}
         self._input_awaited_since: float | None = None
-
-    def on_batch(self, values: list[QueuedTask]) -> Emitted:
-        self._take(values)
-        return self.on_notify()
 
     def on_notify(self) -> Emitted:
         self._wake, emitted = None, []
@@ -185,22 +187,20 @@ class Live(_Waiting):
 class Background(_Waiting):
     """Tasks are computed in another process, newest first, and committed here."""
 
-    def __init__(self, worker: Worker, step: AnyStep) -> None:
+    def __init__(self, worker: Worker, step: AnyStep, jobs: Jobs) -> None:
         super().__init__(worker, step)
+        self._jobs = jobs
         self._running: Merged | None = None
-
-    def on_batch(self, values: list[QueuedTask]) -> Emitted:
-        self._take(values)
-        return self.on_notify()
 
     def on_notify(self) -> Emitted:
         worker, emitted = self._worker, []
-        if self._running and worker.job and worker.job.done():
-            emitted = self._commit(self._running, worker.job.result())
-            self._running = worker.job = None
-        if not worker.job and (due := self._due()) and not self._awaits_history(due[0].task.owner):
-            assert worker.submit
-            self._running, worker.job = due[0], worker.submit(self._step.name, due[0].task)
+        if self._running and (outcome := self._jobs.outcome()):
+            emitted = self._commit(self._running, outcome)
+            self._running, worker.has_job = None, False
+        due = [] if worker.has_job else self._due()
+        if due and not self._awaits_history(due[0].task.owner):
+            self._jobs.begin(due[0].task)
+            self._running, worker.has_job = due[0], True
         self._wake = None
         if self._running or self._tasks:
             self._wake_in(_LEAST_DELAY if self._running else _RETRY)

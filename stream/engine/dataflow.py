@@ -18,7 +18,7 @@ from bytewax.run import cli_main
 
 from ...connectors.store.journal import Entry
 from ...connectors.store.queues import QueuedTask
-from .coalescing import Background, Live, UntilEnd, Worker
+from .coalescing import Background, Jobs, Live, UntilEnd, Worker
 from .graph import Graph
 from .step import AnyStep
 from .tasks import FeedSpanTask, task_of
@@ -32,7 +32,9 @@ _JOURNAL_SECONDS, _QUEUE_SECONDS = 0.005, 1.0
 _EPOCH = timedelta(days=3650)
 
 
-def live_flow(processor: "Processor", worker: Worker, beat: Callable[[], None]) -> Dataflow:
+def live_flow(
+    processor: "Processor", worker: Worker, jobs: Jobs, beat: Callable[[], None]
+) -> Dataflow:
     """The service. It follows the journal and the clock until it is stopped."""
     flow = Dataflow("supersite")
 
@@ -47,7 +49,7 @@ def live_flow(processor: "Processor", worker: Worker, beat: Callable[[], None]) 
     _add_steps(
         worker.ledger.graph,
         [recorded, due],
-        lambda step: (Background if step.background else Live)(worker, step),
+        lambda step: Background(worker, step, jobs) if step.background else Live(worker, step),
         lambda _, task: task.owner,
     )
     return flow

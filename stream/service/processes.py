@@ -58,12 +58,12 @@ def run_dataflow(config: Config, signals: Signals, ports: list[int], index: int)
     from ..engine.coalescing import Worker
     from ..engine.dataflow import execute, live_flow
     from ..processor import Processor
-    from .jobs import Jobs
+    from .jobs import JobProcess
 
     def beat() -> None:
         signals.started, signals.turned = True, time.monotonic()
 
-    processor, jobs = Processor(config), Jobs(config)
+    processor = Processor(config)
     if not index:
         signals.turned = 0.0
         processor.start()
@@ -73,10 +73,9 @@ def run_dataflow(config: Config, signals: Signals, ports: list[int], index: int)
     worker = Worker(
         processor.ledger,
         lambda: journal.last_id() - store.cursor > _BACKLOG_ENTRIES,
-        jobs.submit,
         signals.hurry,
     )
-    execute(live_flow(processor, worker, beat), ports, index)
+    execute(live_flow(processor, worker, JobProcess(config), beat), ports, index)
 
 
 def run_archive(config: Config, signals: Signals) -> None:

@@ -8,7 +8,6 @@ import os
 import signal
 import socket
 import sqlite3
-import sys
 import time
 from collections.abc import Callable
 from contextlib import ExitStack, suppress
@@ -108,8 +107,9 @@ def free_ports(count: int) -> list[int]:
         return [probe.getsockname()[1] for probe in probes]
 
 
-def become_child(name: str, life: _Life | None = None) -> None:
-    """Log as the service does, and end with the parent."""
+def _main(
+    name: str, life: _Life, function: Callable[..., None], arguments: tuple[Any, ...]
+) -> None:
     # Ctrl-C reaches the whole group, and the parent decides what follows.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     logging.basicConfig(format=LOG_FORMAT, level=logging.WARNING)
@@ -117,13 +117,7 @@ def become_child(name: str, life: _Life | None = None) -> None:
     _name_process(name)
     # A batch of messages is many small objects, which the default would scan over and over.
     gc.set_threshold(50_000, 10, 10)
-    Thread(target=_follow_parent, args=[life or _Life()], daemon=True).start()
-
-
-def _main(
-    name: str, life: _Life, function: Callable[..., None], arguments: tuple[Any, ...]
-) -> None:
-    become_child(name, life)
+    Thread(target=_follow_parent, args=[life], daemon=True).start()
     try:
         function(*arguments)
     except Exception as error:
@@ -131,12 +125,13 @@ def _main(
         while not isinstance(cause, ValueError | OSError | sqlite3.Error):
             # bytewax wraps what an operator raises.
             if cause.__cause__ is None:
-                life.fault = repr(cause).encode()[:_FAULT_BYTES]
-                raise
+                log.exception("%s has failed", name)
+                break
             cause = cause.__cause__
-        life.fault = str(cause).encode(errors="replace")[:_FAULT_BYTES]
+        life.fault = (str(cause) or repr(cause)).encode(errors="replace")[:_FAULT_BYTES]
         log.error("%s: %s", name, cause)
-        sys.exit(1)
+        # An orderly exit would wait for this process's own children, which wait for it.
+        os._exit(1)
 
 
 def _name_process(name: str) -> None:
