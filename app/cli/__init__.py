@@ -34,6 +34,9 @@ def build() -> typer.Typer:
 
 
 def main() -> None:
+    # Our matrices are small and our work is spread by other means. With a busy core, BLAS's own
+    # threads would make each call a hundred times slower.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     logging.basicConfig(format="%(message)s", level=logging.WARNING)
     logging.getLogger("supersite").setLevel(logging.INFO)
     try:

@@ -10,7 +10,7 @@ from .database import Database
 
 RETRY_AFTER = 10 * MINUTE
 _LIST = "(SELECT value FROM json_each(?))"
-_WAITING = f"SELECT 1 FROM tasks WHERE failed IS NULL AND step IN {_LIST}"
+_WAITING = f"SELECT * FROM tasks WHERE failed IS NULL AND step IN {_LIST}"
 
 
 class QueuedTask(NamedTuple):
@@ -61,9 +61,9 @@ class Tasks:
         query = f"{_WAITING} AND owner IN {_LIST} AND end - start > ?"
         return bool(self._db.scalar(query, _json(steps), _json(owners), length))
 
-    def any_shorter(self, steps: Iterable[str], owner: str, length: int) -> bool:
+    def shorter_than(self, length: int, steps: Iterable[str], owner: str) -> list[QueuedTask]:
         query = f"{_WAITING} AND owner = ? AND end - start <= ?"
-        return bool(self._db.scalar(query, _json(steps), owner, length))
+        return list(map(QueuedTask._make, self._db.execute(query, (_json(steps), owner, length))))
 
     def drop(self, step: str, owner: str) -> None:
         self._db.execute("DELETE FROM tasks WHERE step = ? AND owner = ?", (step, owner))

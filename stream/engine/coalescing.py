@@ -6,7 +6,7 @@ same tasks, so nothing here needs a snapshot.
 
 import time
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
 from typing import Protocol
 
@@ -20,7 +20,7 @@ from .tasks import HISTORY
 
 _LEAST_DELAY, _LONGEST_DELAY = 0.01, 0.5
 _SLICE, _BETWEEN_SLICES = 0.05, 0.005
-_LONGEST_WAIT_FOR_INPUT = 1.0
+_LONGEST_WAIT_FOR_INPUT = 10.0
 _RETRY = 0.1
 
 Emitted = tuple[list[QueuedTask], bool]
@@ -44,6 +44,11 @@ class Worker:
     has_job: bool = False
     sliced: float = 0.0
     next_slice: float = 0.0
+    paused_until: dict[tuple[str, str, str], float] = field(default_factory=dict)
+    """By step, owner and key."""
+
+    def pause_left(self, task: QueuedTask) -> float:
+        return self.paused_until.get(task[1:4], 0.0) - time.monotonic()
 
     def spend_on_history(self, seconds: float) -> None:
         """After each slice, live data has the worker for a moment."""
@@ -57,6 +62,7 @@ class _Waiting(StatefulBatchLogic[QueuedTask, QueuedTask, None]):
         self._worker, self._ledger, self._step = worker, worker.ledger, step
         self._tasks: dict[int, QueuedTask] = {}
         self._wake: float | None = None
+        self._input_awaited_since: float | None = None
 
     def on_batch(self, values: list[QueuedTask]) -> Emitted:
         self._take(values)
@@ -95,6 +101,23 @@ class _Waiting(StatefulBatchLogic[QueuedTask, QueuedTask, None]):
             ledger.live_ancestors[self._step], owners, HISTORY
         )
 
+    def _awaits_input(self, owner: str) -> bool:
+        """A backlog, or an earlier step of this owner, is about to revise what this one reads."""
+        worker, now = self._worker, time.monotonic()
+        since, backlog = self._input_awaited_since or now, worker.has_backlog()
+        earlier = self._ledger.live_ancestors[self._step]
+        waits = now - since < _LONGEST_WAIT_FOR_INPUT and (
+            backlog
+            or any(
+                worker.pause_left(task) <= 0
+                for task in self._ledger.store.tasks.shorter_than(HISTORY, earlier, owner)
+            )
+        )
+        self._input_awaited_since = since if waits else None
+        if waits:
+            self._wake_in(_RETRY if backlog else _BETWEEN_SLICES)
+        return waits
+
     def _wake_in(self, seconds: float) -> None:
         self._wake = min(time.monotonic() + seconds, self._wake or float("inf"))
 
@@ -116,8 +139,6 @@ class Live(_Waiting):
     def __init__(self, worker: Worker, step: AnyStep) -> None:
         super().__init__(worker, step)
         self._delay = self._ran = 0.0
-        self._paused_until: dict[str, float] = {}
-        self._input_awaited_since: float | None = None
 
     def on_notify(self) -> Emitted:
         self._wake, emitted = None, []
@@ -133,7 +154,7 @@ class Live(_Waiting):
 
     def _run_recent(self, due: list[Merged]) -> list[QueuedTask]:
         began, emitted = time.monotonic(), []
-        pauses = [self._paused_until.get(merged.task.key, 0.0) - began for merged in due]
+        pauses = [self._worker.pause_left(merged.task) for merged in due]
         for pause in filter(lambda seconds: seconds > 0, pauses):
             self._wake_in(pause)
         ready = [merged for merged, pause in zip(due, pauses, strict=True) if pause <= 0]
@@ -168,20 +189,8 @@ class Live(_Waiting):
     def _run(self, merged: Merged) -> list[QueuedTask]:
         outcome = compute(self._ledger, self._step, merged.task)
         if outcome.pause and not self._worker.hurry:
-            self._paused_until[merged.task.key] = time.monotonic() + outcome.pause
+            self._worker.paused_until[merged.task[1:4]] = time.monotonic() + outcome.pause
         return self._commit(merged, outcome)
-
-    def _awaits_input(self, owner: str) -> bool:
-        """An earlier step of this owner is about to revise what this one reads."""
-        ledger, now = self._ledger, time.monotonic()
-        earlier = ledger.model_ancestors[self._step]
-        if not earlier or not ledger.store.tasks.any_shorter(earlier, owner, HISTORY):
-            self._input_awaited_since = None
-        elif now - (since := self._input_awaited_since or now) < _LONGEST_WAIT_FOR_INPUT:
-            self._input_awaited_since = since
-            self._wake_in(_BETWEEN_SLICES)
-            return True
-        return False
 
 
 class Background(_Waiting):
@@ -197,11 +206,11 @@ class Background(_Waiting):
         if self._running and (outcome := self._jobs.outcome()):
             emitted = self._commit(self._running, outcome)
             self._running, worker.has_job = None, False
-        due = [] if worker.has_job else self._due()
-        if due and not self._awaits_history(due[0].task.owner):
+        self._wake, due = None, [] if worker.has_job else self._due()
+        owner = due[0].task.owner if due else ""
+        if due and not self._awaits_history(owner) and not self._awaits_input(owner):
             self._jobs.begin(due[0].task)
             self._running, worker.has_job = due[0], True
-        self._wake = None
         if self._running or self._tasks:
             self._wake_in(_LEAST_DELAY if self._running else _RETRY)
         return emitted, self.RETAIN if self._wake else self.DISCARD

@@ -18,7 +18,7 @@ from ..service.outbox.points import Points, payloads, sink_of
 from .context import Context, Output
 from .graph import Graph
 from .sources import EVENTS, HEALTH, Change
-from .step import AnyStep, Step
+from .step import AnyStep
 from .tasks import SpanTask, Task
 
 log = logging.getLogger(__name__)
@@ -61,12 +61,6 @@ class Ledger:
         """For each step, the names of those before it that do not run in the background."""
         ancestors = self.graph.ancestors
         return {s: [one.name for one in ancestors(s) if not one.background] for s in self.steps}
-
-    @cached_property
-    def model_ancestors(self) -> dict[AnyStep, list[str]]:
-        """The same without those that follow fast feeds, and so may pause."""
-        pausing = {step.name for step in self.steps if type(step).pause is not Step.pause}
-        return {step: sorted(set(own) - pausing) for step, own in self.live_ancestors.items()}
 
     def announce(self, changes: Iterable[Change]) -> None:
         """Queue the tasks that changes cause. Call it in the transaction that made them."""
