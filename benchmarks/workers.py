@@ -63,7 +63,4 @@ if __name__ == "__main__":
         work_off(command, 1, 7)  # Compiles the kernels.
         wall, cpu = work_off(command, STATIONS, DAYS)
         first = first or wall
-        print(
-            f"{name}: {wall:.1f} s, {first / wall:.2f} times the speed of the first; CPU {cpu:.0f} s",
-            flush=True,
-        )
+        print(f"{name}: {wall:.1f} s ({cpu:.0f} s of CPU), speed {first / wall:.2f}", flush=True)

@@ -1,6 +1,6 @@
 """All that a step may read and write, for one station or city."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass, field
 
 from ...connectors.data.observations import Observations
@@ -12,7 +12,7 @@ from ...connectors.store.notes import Event, Health, State
 from ..config import Config
 from ..config.station import StationConfig
 from ..methods.episodes.config import CityConfig
-from ..qc.stored_samples import checked_samples
+from ..qc.recent_spectra import RecentSpectra, T
 from .sources import ALIGNED, Document, Documents, Table
 
 
@@ -40,6 +40,7 @@ class Context:
     """Holds the samples, feeds and edits."""
     _store: Store
     """Holds this run's results and notes. For the live run it is `_source`."""
+    _recent: RecentSpectra
     output: Output = field(default_factory=Output)
 
     @property
@@ -76,7 +77,14 @@ class Context:
         feed = self.feed(instrument, station)
         if feed is None:
             return Observations.empty()
-        return checked_samples(self._source, self.config, feed, start, end)
+        return self._recent.samples(feed, start, end)
+
+    def of_samples(
+        self, instrument: str, span: Span, key: Hashable, make: Callable[[Observations], T]
+    ) -> T:
+        """What `make` gives for the samples of a span or a wider one. Steps share it by `key`."""
+        feed = self.feed(instrument)
+        return self._recent.derive(feed, span, key, make) if feed else make(Observations.empty())
 
     def raw_samples(self, feed: Feed, start: int, end: int) -> Observations:
         return self._source.samples.read(feed, start, end)

@@ -14,6 +14,7 @@ from ...connectors.store.runs.view import LIVE
 from ...connectors.store.series import Revision
 from ..config import Config
 from ..flow import product
+from ..qc.recent_spectra import RecentSpectra
 from ..service.outbox.points import Points, payloads, sink_of
 from .context import Context, Output
 from .graph import Graph
@@ -38,6 +39,7 @@ class Ledger:
     ) -> None:
         self.config, self.store, self.clock, self.run = config, store, clock, run
         self.source = source or store
+        self._recent = RecentSpectra(self.source, config)
         self.graph: Graph = product().keeping(lambda step: run == LIVE or step.in_refits)
         self.steps = self.graph.steps
         self.cities = [name for name in config.cities if config.hosts_city(name)]
@@ -45,7 +47,9 @@ class Ledger:
         self.points = Points(run) if config.influx and run == LIVE else None
 
     def context(self, owner: str) -> Context:
-        return Context(self.config, owner, self.clock(), self.run, self.source, self.store)
+        return Context(
+            self.config, owner, self.clock(), self.run, self.source, self.store, self._recent
+        )
 
     def owners(self, step: AnyStep) -> list[str]:
         return self.cities if step.for_cities else self.source.feeds.stations()

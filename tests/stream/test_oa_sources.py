@@ -1,4 +1,5 @@
 from dataclasses import replace
+from unittest.mock import patch
 
 import msgspec
 import numpy as np
@@ -7,8 +8,10 @@ import pytest
 from supersite.connectors.data.times import DAY, HOUR
 from supersite.models import rcmb
 from supersite.models.settings.rcmb import RcmbSettings
+from supersite.stream.methods.rcmb import spectra
 from supersite.stream.methods.rcmb.spectra import spectra_of
 from supersite.stream.methods.rcmb.state import DISCOVERED, newest_fit
+from supersite.stream.qc import stored_samples
 from tests.planted_spectra import PROFILES, SOURCES, START, planted, profile_frame, profile_set
 from tests.stream.harness import Site
 
@@ -179,3 +182,19 @@ def test_a_source_that_the_profiles_lack_raises_an_event(tmp_path, order):
     assert [(e.start, e.end) for e in events] == [(e.start, e.end) for e in whole.unexplained]
     (event,) = (e for e in events if e.start <= START + 30.25 * DAY and e.end >= START + 55 * DAY)
     assert not event.active and "m/z 60" in event.message
+
+
+def test_a_new_spectrum_is_checked_and_binned_once(tmp_path):
+    data = planted(4, step=HOUR).data.take(slice(-1))
+    site = new_site(tmp_path, now=int(data.end[-2]))
+    site.load("s", "acsm", data.take(slice(-1)))
+    site.settle()
+    site.now = int(data.end[-1])
+    site.load("s", "acsm", data.take(slice(-1, None)))
+    with (
+        patch.object(stored_samples, "checked", wraps=stored_samples.checked) as checks,
+        patch.object(spectra, "prepare_spectra", wraps=spectra.prepare_spectra) as binnings,
+    ):
+        site.settle()
+    assert (checks.call_count, binnings.call_count) == (1, 1)
+    assert site.read("oa_sources", "s").data.end[-1] >= site.now

@@ -57,15 +57,13 @@ def study_station(
     choices: Choices,
 ) -> aging.Study:
     """Fit a station's marked experiments from its samples, whether or not the service is up."""
-    from ....connectors.data.times import wall_clock
     from ....connectors.store import Store
-    from ....connectors.store.runs.view import LIVE
-    from ....stream.engine.context import Context
+    from ....stream.engine.ledger import Ledger
     from ....stream.methods.aging import table as aging_table
 
     marks = _marks(settings, predicted, choices)
     with Store(config.data_path) as store:
-        ctx = Context(config, station, wall_clock(), LIVE, store, store)
+        ctx = Ledger(config, store).context(station)
         spans = [mark.span for mark in settings.experiments.values() if not mark.predict]
         factors = aging_table.station_factors(ctx, settings, spans)
         return aging_table.study_marks(ctx, settings, marks, factors, priors)

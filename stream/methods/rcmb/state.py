@@ -1,7 +1,7 @@
 """The documents in which the rCMB steps keep a station's profiles, bins and window fits."""
 
 import hashlib
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import msgspec
@@ -132,8 +132,9 @@ def read_spectra(ctx: Context, basis: Basis, start: int, end: int) -> "Spectra":
     from .spectra import spectra_of
 
     settings, cycle = basis.settings, duration(basis.cycle) if basis.cycle else 0
-    samples = ctx.samples(settings.feed, start - cycle, end + settings.step + cycle)
-    return spectra_of(samples, settings, basis.cycle).between(start, end)
+    span = start - cycle, end + settings.step + cycle
+    binned = partial(spectra_of, settings=settings, cycle=basis.cycle)
+    return ctx.of_samples(settings.feed, span, basis.digest, binned).between(start, end)
 
 
 def measures_tracers(ctx: Context, instrument: str) -> bool:
