@@ -10,7 +10,7 @@ from ..pmf import apportion
 from ..pmf.batch import in_parallel
 from ..rcmb import ProfileSet, RcmbResult, Spectra, Window, fit_rcmb, plan_windows
 from ..rcmb.balance import whole_profiles
-from ..rcmb.overruling import FEWEST_SPECTRA
+from ..rcmb.overruling import FEWEST_SPECTRA, without_negatives
 from ..settings.discovery import MOST_FACTORS, DiscoverySettings
 from ..settings.rcmb import RcmbSettings
 from ..sources import Posterior, Span, find_span, infer, name_sources
@@ -86,13 +86,13 @@ def discover(
     span = find_span(
         core.values, core.errors, core.mz, min(settings.max_factors, _most(core)), settings.factors
     )
-    factors, posterior = len(span.basis), None
+    factors, posterior, g = len(span.basis), None, np.empty(0)
     scaling = np.power(core.mz, settings.mass_scaling, dtype=np.float64)
     if settings.rotate:
         rng = np.random.default_rng(rcmb.seed)
         posterior = infer(span, core.mz, core.start, spectra.summed, core.tracer_series, rng)
-    cells = core.widened(span.model_error, span.scores @ span.basis).cells(rcmb)
-    g = apportion(cells, posterior.profiles, robust=rcmb.robust) if posterior else np.empty(0)
+        cells = core.widened(span.model_error, span.scores @ span.basis).cells(rcmb)
+        posterior, g = without_negatives(posterior, span, cells, rcmb.robust)
 
     def classes_of(window: Window) -> WindowClasses | None:
         if posterior:
@@ -162,8 +162,7 @@ def _usable(
         )
     if fitted.sum() < 2 * wanted + 4:
         raise ValueError(f"discovery needs {2 * wanted + 4} fitted m/z, and has {fitted.sum()}")
-    scaled = (spectra.values / spectra.errors)[:, fitted]
-    if np.nansum(scaled) < 5 * np.sqrt(np.nansum(scaled**2)):
+    if not spectra.select(fitted).has_signal:
         raise ValueError("the organic spectra have no positive signal above their noise")
     kept = np.count_nonzero(~np.isnan(spectra.values), axis=0) > 0
     return spectra.select(kept), fitted[kept]

@@ -1,14 +1,15 @@
 """Given profiles as a prior: whether a window's spectra overrule them, and what follows."""
 
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
 from ..arrays import Bools, Floats
-from ..pmf import Cells, apportion
+from ..pmf import Cells, Options, apportion, factorise
 from ..pmf.solver import OUTLIER
 from ..settings.rcmb import RcmbSettings
-from ..sources import Span, find_span, infer
+from ..sources import Posterior, Span, find_span, infer
 from ..sources.doubt import posterior_doubt
 from ..sources.naming import assign
 from .balance import whole_profiles
@@ -16,6 +17,7 @@ from .profiles import ProfileSet
 from .spectra import Spectra
 
 GOOD_MISFIT, BAD_MISFIT = 1.1, 1.5
+MOST_LOST = 0.05
 FEWEST_SPECTRA, FEWEST_IONS = 32, 12
 
 
@@ -33,10 +35,8 @@ class Solution(NamedTuple):
 
 def free_span(core: Spectra, given: int) -> Span | None:
     """What the spectra show with no profiles given, if they are enough to show it."""
-    samples, scaled = len(np.unique(core.sample)), np.nan_to_num(core.values / core.errors)
-    if samples < FEWEST_SPECTRA or len(core.mz) < FEWEST_IONS:
-        return None
-    if scaled.sum() <= 5 * np.linalg.norm(scaled):
+    samples = len(np.unique(core.sample))
+    if samples < FEWEST_SPECTRA or len(core.mz) < FEWEST_IONS or not core.has_signal:
         return None
     most = min(max(given + 2, 6), samples // 8, (len(core.mz) - 4) // 2)
     return find_span(core.values, core.errors, core.mz, most)
@@ -52,6 +52,22 @@ def misfit(core: Spectra, span: Span, g: Floats, f: Floats) -> float:
         freedom = max(np.count_nonzero(~np.isnan(errors)) - rank * sum(size.shape), 1)
         ratios.append(max((size * np.minimum(size, OUTLIER)).sum() / freedom, 0.01))
     return float(ratios[0] / ratios[1])
+
+
+def without_negatives(
+    posterior: Posterior, span: Span, cells: Cells, robust: bool
+) -> tuple[Posterior, Floats]:
+    """The posterior and its contributions to the fitted m/z, none below zero.
+
+    Sources that are mostly noise can lose the fit when cut off at zero. Then all are refitted.
+    """
+    g = apportion(cells, posterior.profiles, robust=robust)
+    if abs(g.sum() / (span.scores @ span.basis).sum() - 1) < MOST_LOST:
+        return posterior, g
+    fit = factorise(cells, posterior.profiles, None, Options(robust, tolerance=1e-3))
+    sums = fit.profiles.sum(axis=1, keepdims=True)
+    profiles = np.where(sums > 0, fit.profiles / np.maximum(sums, 1e-300), posterior.profiles)
+    return replace(posterior, profiles=profiles), fit.contributions * sums.T
 
 
 def overrule(
@@ -71,8 +87,8 @@ def overrule(
         span, mz, spectra.start, spectra.summed, spectra.tracer_series, rng,
         given=(profiles.sources, given[:, fitted]), chains=chains, sweeps=250,
     )  # fmt: skip
+    posterior, g = without_negatives(posterior, span, cells, settings.robust)
     sources, parts = assign(posterior, profiles.sources, given[:, fitted])
-    g = apportion(cells, posterior.profiles, robust=settings.robust)
     if (g @ parts).sum() < 0.5 * g.sum():
         return None
     unknown = np.full((len(parts), len(fitted)), np.nan)

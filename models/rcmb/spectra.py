@@ -51,6 +51,12 @@ class Spectra:
         return {name: column for name, column in columns if not np.isnan(column).all()}
 
     @property
+    def has_signal(self) -> bool:
+        """Whether the cells are positive beyond chance. No single spectrum can decide that."""
+        scaled = np.clip(np.nan_to_num(self.values / self.errors), -10, 10)
+        return bool(scaled.sum() > 5 * np.linalg.norm(scaled))
+
+    @property
     def summed(self) -> Floats:
         """The sum over m/z, with the mean spectrum standing in for missing cells."""
         return np.where(np.isnan(self.values), self._expected(), self.values).sum(axis=1)
