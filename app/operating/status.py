@@ -12,7 +12,7 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from ...connectors.data.times import SECOND, format_duration, format_time, wall_clock
+from ...connectors.data.times import DAY, SECOND, format_duration, format_time, wall_clock
 from ...connectors.mqtt.messages import topic
 from ...connectors.store import Store
 from ...connectors.store.feeds import Feed
@@ -40,6 +40,8 @@ log = logging.getLogger(__name__)
 # A larger database would take seconds, and is left to the service and to `verify`.
 _SCANNED_BYTES = 200 * 2**20
 _TOPICS_PRINTED = 20
+# What these tell of is over, so no warning stands for them.
+_LOSSES = ("influx_loss", "journal_lost", "messages_dropped", "overwritten", "session_lost")
 _COLOURS = {"ok": "green", "retired": "dim"}
 
 
@@ -126,6 +128,11 @@ def _status(config: Config, now: int) -> dict[str, Any]:
                 if row[:2] not in told or row.state not in FEED_STATES
             ],
             "open_episodes": _open_episodes(config, store),
+            "recent_events": [
+                event._asdict() | {"start": format_time(event.start), "end": format_time(event.end)}
+                for event in store.notes.events(start=now - DAY)
+                if event.kind in _LOSSES
+            ],
         }
 
 
@@ -169,9 +176,15 @@ def _print_feeds(console: Console, status: dict[str, Any]) -> None:
 
 
 def _remarks(status: dict[str, Any]) -> Iterator[str]:
-    for row in status["health"]:
-        if row["state"] != "ok":
-            yield f"{row['owner']} {row['subject']}: {row['state']}: {row['message']}".strip()
+    faults = [row for row in status["health"] if row["state"] != "ok"]
+    for row in faults:
+        yield f"{row['owner']} {row['subject']}: {row['state']}: {row['message']}".strip()
+    for event in status.get("recent_events", ()):
+        if not any(event["message"] in row["message"] for row in faults):
+            name = " ".join(filter(None, (event["owner"], event["subject"], event["kind"])))
+            refilled = event["kind"] == "influx_loss" and not event["active"]
+            ending = "; it has been refilled" if refilled else ""
+            yield f"{name} at {event['end'][:16]}Z: {event['message']}{ending}"
     for sink, count in status.get("outbox_by_sink", {}).items():
         if sink.startswith(HOST) and not status["running"]:
             yield f"{sink}: it has yet to confirm {count} messages, which the next run sends again"

@@ -8,6 +8,7 @@ import subprocess
 from ...connectors.data.endpoints import MqttConfig
 from ...connectors.data.names import KINDS
 from ...connectors.mqtt import messages, receipts
+from ...connectors.mqtt.ingest import DROPPED_TOPIC
 
 PROCESSOR = "processor"
 PASSWORD_VARIABLE = MqttConfig().password_env
@@ -16,6 +17,7 @@ PROCESSOR_RULES = (
     f"topic readwrite {receipts.ROOT}/#",
     "topic write supersite-alerts/#",
     "topic readwrite supersite-relay/#",
+    f"topic read {DROPPED_TOPIC}",
     # The stations' pattern would let it publish as a station of its own name.
     f"topic deny {messages.ROOT}/{PROCESSOR}/#",
 )

@@ -26,6 +26,9 @@ _QUIET_SECONDS = 5.0
 _RETRY_SECONDS, _KEEPALIVE_SECONDS = 0.1, 15
 _LONGEST_RETRY_SECONDS = 10.0
 """After a refusal, or a name or certificate that is wrong."""
+DROPPED_TOPIC = "$SYS/broker/publish/messages/dropped"
+# Mosquitto's default queue when full, with those in flight, and how late its count of drops comes.
+_FULL_QUEUE, _COUNT_SECONDS = range(1000, 1021), 12.0
 
 
 class Link(Protocol):
@@ -35,6 +38,7 @@ class Link(Protocol):
     def subscribed(self) -> None: ...
     def failed(self, fault: str) -> None: ...
     def heard(self, topics: Iterable[str]) -> None: ...
+    def dropped(self, count: int) -> None: ...
 
 
 class Ingest:
@@ -56,7 +60,8 @@ class Ingest:
         self._arrived_bytes = 0
         self._receipts: dict[str, list[str]] = defaultdict(list)
         self._receipts_sent = self._heard = 0.0
-        self._subscribed = False
+        self._subscribed = self._marked = False
+        self._connected, self._taken = 0.0, 0
         self._refusal: str | None = None
         # Our own message comes back behind all that the broker had queued.
         self._marker = f"{receipts.ROOT}/$drained"
@@ -99,10 +104,16 @@ class Ingest:
             now = time.monotonic()
             if now - self._receipts_sent >= _RECEIPT_SECONDS:
                 self._send_receipts()
-            if self._subscribed and now - self._heard > _QUIET_SECONDS:
-                self._on_drained(True)  # The broker may not let the marker through.
+            if self._subscribed and self._is_drained(now):
+                self._on_drained(True)
             client.loop_write()
             client.loop_misc()
+
+    def _is_drained(self, now: float) -> bool:
+        if self._taken in _FULL_QUEUE and now - self._connected < _COUNT_SECONDS:
+            return False
+        # The broker may not let the marker through.
+        return self._marked or now - self._heard > _QUIET_SECONDS
 
     def _read_group(self) -> None:
         arrived, read = self._arrived, self._client.loop_read
@@ -116,7 +127,7 @@ class Ingest:
             return
         arrived, self._arrived, self._arrived_bytes = self._arrived, [], 0
         pairs = [(message.topic, bytes(message.payload[:_KEPT_BYTES])) for message in arrived]
-        drained = (self._marker, self._token) in pairs
+        self._marked |= (self._marker, self._token) in pairs
         data = [pair for pair in pairs if pair[0] != self._marker]
         self._journal.append(data)
         # After a lost connection the broker sends them again, and they count as duplicates.
@@ -127,8 +138,7 @@ class Ingest:
             self._receipts[topic].append(receipts.digest(payload))
         self._link.heard(topic for topic, _ in data)
         self._heard = time.monotonic()
-        if drained:
-            self._on_drained(True)
+        self._taken += len(data)
 
     def _send_receipts(self) -> None:
         for topic, digests in self._receipts.items():
@@ -140,15 +150,20 @@ class Ingest:
         self._receipts_sent = time.monotonic()
 
     def _on_message(self, _client: Client, _data: Any, message: MQTTMessage) -> None:
-        self._arrived.append(message)
-        self._arrived_bytes += len(message.payload)
+        if message.topic != DROPPED_TOPIC:
+            self._arrived.append(message)
+            self._arrived_bytes += len(message.payload)
+        elif message.payload.isdigit():
+            self._link.dropped(int(message.payload[:18]))
 
     def _on_connect(self, client: Client, _data: Any, flags: Any, reason: Any, _more: Any) -> None:
         if reason.is_failure:
             self._refusal = f"refused the connection: {reason}"
         else:
             self._link.accepted(flags.session_present)
-            client.subscribe([(topic, 1) for topic in (*self._filters, self._marker)])
+            self._connected, self._taken = time.monotonic(), 0
+            topics = [(topic, 1) for topic in (*self._filters, self._marker)]
+            client.subscribe([*topics, (DROPPED_TOPIC, 0)])
 
     def _on_subscribe(
         self, client: Client, _data: Any, _mid: int, reasons: Any, _more: Any
@@ -159,5 +174,5 @@ class Ingest:
                 return
         self._subscribed, self._heard = True, time.monotonic()
         self._link.subscribed()
-        self._token = uuid.uuid4().hex.encode()
+        self._token, self._marked = uuid.uuid4().hex.encode(), False
         client.publish(self._marker, self._token, qos=1)

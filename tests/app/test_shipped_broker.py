@@ -18,11 +18,13 @@ from supersite.app.setup.site import set_up
 from supersite.connectors.data.endpoints import MqttConfig
 from supersite.connectors.data.limits import MESSAGE_BYTES
 from supersite.connectors.data.names import KINDS
+from supersite.connectors.data.times import HOUR
 from supersite.connectors.mqtt.client import make_client
 from tests.app.shipped_site import BUILDS, Site, leave, listen, send
 from tests.app.test_init import contents
 from tests.conftest import COMMAND, require
 from tests.servers import wait_for
+from tests.stream.harness import sample
 
 SAMPLE = {"start": "2021-02-01T03:00:00Z", "end": "2021-02-01T04:00:00Z"}
 one_build = pytest.mark.parametrize("site", ["system"], indirect=True)
@@ -266,3 +268,24 @@ def test_forward_warns_and_fails_while_it_delivers_nothing(site, tmp_path):
         for process, *_ in started:
             process.kill()
             process.communicate()
+
+
+def test_a_queue_that_overflows_is_reported_for_a_feed_that_is_new(tmp_path, supersite):
+    site = Site(tmp_path, require(BUILDS["system"], "mosquitto"))
+    conf = tmp_path / "mosquitto/mosquitto.conf"
+    conf.write_text(conf.read_text().replace("max_queued_messages 2000000", "sys_interval 1"))
+    site.start()
+    try:
+        supersite("run", "--until-idle")
+        assert "dropped" not in supersite("status").stdout
+        station = site.connect("hkust")
+        for hour in range(1050):
+            message = sample(hour * HOUR, (hour + 1) * HOUR, {"pm25": 5})
+            send(station, "supersite/hkust/pm", json.dumps(message))
+        leave(station)
+        supersite("run", "--until-idle")
+    finally:
+        site.stop(kill=True)
+    assert "mqtt queue: warning: the broker has dropped messages" in supersite("status").stdout
+    status = json.loads(supersite("status", "--json").stdout)
+    assert [event["kind"] for event in status["recent_events"]] == ["messages_dropped"]

@@ -5,6 +5,7 @@ import itertools
 import numpy as np
 import pytest
 
+from supersite.app.operating.status import folder_status
 from supersite.connectors.data.edits import Acceptance, Erasure, Shift, Undo
 from supersite.connectors.data.times import DAY, HOUR, MINUTE, SECOND, parse_time
 from tests.stream.harness import Site, sample
@@ -79,6 +80,8 @@ def test_corrections_are_no_jump(tmp_path):
     assert list(stored(site.settle()).values()) == [3] * 4 + [2] * 6 + [1] * 2
     (event,) = site.store.notes.events("a", "overwritten")
     assert "4 samples in a row" in event.message
+    (told,) = folder_status(site.config, site.now, running=False)["recent_events"]
+    assert told["message"] == event.message
 
     site.edit(Shift("s", "a", "pm", T0, T0 + 4 * HOUR, received_after=event.start, by=-DAY))
     assert list(stored(site).values()) == [3] * 4 + [2] * 10 + [1] * 2

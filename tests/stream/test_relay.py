@@ -192,3 +192,16 @@ def test_bad_parcels_go_to_quarantine_and_a_mended_config_asks_again(tmp_path):
     west.store.outbox.remove("host east", west.store.outbox.last("host east"))
     west.restart(toml("west", HOSTS.replace("'e', ", "").replace("'d'", "'d', 'e'")))
     assert [payload for _, payload in west.store.outbox.peek("host east", 9)] == [SEND_ALL]
+
+
+def test_a_sender_that_has_gone_back_to_a_backup_is_asked_for_all(tmp_path):
+    west = Site(tmp_path, toml("west"))
+
+    def is_asked(name, confirmed):
+        west.store.outbox.remove("host east", west.store.outbox.last("host east"))
+        ping = Envelope(Place(name), Place("one", confirmed, confirmed), ping=1)
+        west.processor.journal.append([("supersite-relay/west/east", msgspec.msgpack.encode(ping))])
+        return bool(west.settle().store.outbox.last("host east"))
+
+    deliver(west, ("one", 1, parcel(1.0)), ("one", 2, parcel(2.0)))
+    assert [is_asked("two", 2), is_asked("three", 1), is_asked("four", 1)] == [False, True, False]

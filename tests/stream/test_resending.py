@@ -8,6 +8,7 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
 
+from supersite.app.operating.status import folder_status, gather_status, print_status
 from supersite.connectors.data.edits import Flag, encode_edit
 from supersite.connectors.data.endpoints import InfluxConfig
 from supersite.connectors.data.times import DAY, HOUR, wall_clock
@@ -58,7 +59,7 @@ def city(tmp_path, influx):
     return city
 
 
-def test_a_wiped_database_is_noticed_and_refilled(city, influx):
+def test_a_wiped_database_is_noticed_and_refilled(city, influx, capsys):
     deliver(city)
     assert not city.health("")
     influx.query(f'DROP DATABASE "{influx.name}"')
@@ -66,6 +67,10 @@ def test_a_wiped_database_is_noticed_and_refilled(city, influx):
     in_line(influx, city)
     assert "has been refilled" in city.health("")["influx contents"].message
     assert [(e.kind, e.active) for e in city.store.notes.events("")] == [("influx_loss", False)]
+    city.store.notes.clear_service_health()
+    print_status(gather_status(city.config))
+    assert "restored from a backup; it has been refilled" in capsys.readouterr().out
+    assert not folder_status(city.config, wall_clock() + DAY + HOUR, running=False)["recent_events"]
 
 
 def test_an_older_copy_of_the_database_is_brought_up_to_date(city, influx):

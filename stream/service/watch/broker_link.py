@@ -24,10 +24,11 @@ from .problems import SESSION
 
 log = logging.getLogger(__name__)
 
-LOST, TAKEN = "session_lost", "session_taken"
+LOST, TAKEN, DROPPED = "session_lost", "session_taken", "messages_dropped"
 _SESSION_KEY = "mqtt session"
 _TAKEOVERS, _TAKEOVER_WINDOW = 3, 10 * MINUTE
-_WARNING_LASTS = {LOST: HOUR, TAKEN: _TAKEOVER_WINDOW}
+_QUEUE = "mqtt queue"
+_WARNING_LASTS = {SESSION: {LOST: HOUR, TAKEN: _TAKEOVER_WINDOW}, _QUEUE: {DROPPED: HOUR}}
 
 
 class BrokerLink:
@@ -93,6 +94,24 @@ class BrokerLink:
         for name in self._unheard.keys() & topics if self._unheard else ():
             self._writes.put(partial(watch_for_gap, self._ledger.store, *self._unheard.pop(name)))
 
+    def dropped(self, count: int) -> None:
+        """The broker's count of what it had no room for, over all its clients, since it started."""
+        self._writes.put(partial(self._follow_drops, count, self._clock()))
+
+    def _follow_drops(self, count: int, now: int) -> None:
+        store, key = self._ledger.store, f"mqtt dropped/{self._session}"
+        # What it dropped before we first looked was not ours.
+        before = store.get(key, count)
+        store.put(key, count)
+        if count not in (0, before):
+            text = (
+                f"the broker has dropped messages from a full queue, {count} since it started. "
+                "They may be another client's. Send again what the feeds lack, and raise the "
+                "broker's `max_queued_messages`"
+            )
+            earlier = store.notes.events("", DROPPED, now - HOUR)
+            self._report(DROPPED, _QUEUE, earlier[0].start if earlier else now, now, text)
+
     def _keep_writing(self) -> None:
         while True:
             try:
@@ -113,8 +132,7 @@ class BrokerLink:
         return True
 
     def _warn(self, kind: str, start: int, end: int) -> None:
-        notes, points = self._ledger.store.notes, self._ledger.points
-        earlier = notes.events("", kind, start - MINUTE)
+        earlier = self._ledger.store.notes.events("", kind, start - MINUTE)
         start = min([start, *(event.start for event in earlier)])
         text = {
             LOST: f"the broker lost the session of {self._name}, and with it all that was "
@@ -123,15 +141,20 @@ class BrokerLink:
             TAKEN: f"the broker keeps dropping {self._name} since {moment(start)}. Most likely a "
             "copy of this data folder runs elsewhere and takes part of the messages: stop it",
         }[kind]
+        self._report(kind, SESSION, start, end, text)
+
+    def _report(self, kind: str, subject: str, start: int, end: int, text: str) -> None:
+        notes, points = self._ledger.store.notes, self._ledger.points
+        if not notes.events("", kind, start):
+            log.warning("%s", text)
         event = Event("", kind, "mqtt", start, end, False, text)
         notes.put_event(event)
         if points:
             self._ledger.send([points.of_event(event, True, False)])
-        notes.put_health(Health("", SESSION, "warning", text, end))
-        if not earlier:
-            log.warning("%s", text)
+        notes.put_health(Health("", subject, "warning", text, end))
 
     def _end_warning(self) -> None:
         notes, now = self._ledger.store.notes, self._clock()
-        if not any(notes.events("", kind, now - lasts) for kind, lasts in _WARNING_LASTS.items()):
-            notes.drop_health("", SESSION)
+        for subject, kinds in _WARNING_LASTS.items():
+            if not any(notes.events("", kind, now - lasts) for kind, lasts in kinds.items()):
+                notes.drop_health("", subject)
