@@ -133,13 +133,14 @@ def test_edits_follow_and_a_restored_or_rebuilt_host_gets_its_hours_again(
     wait_until_equal(west, one_host(tmp_path / "first", record))
     supersite("backup", "copy", *config)
 
-    # Station a is erased, and b loses its last hours.
+    # Station a is erased, and b takes its name without the last hours.
     span = ("--from", format_time(T0 + 8 * HOUR), "--to", format_time(T0 + 12 * HOUR))
-    for what in (("a",), ("b", *span)):
-        supersite("erase", "--station", *what, "--reason", "wrong", "-c", "east/supersite.toml")
-    reference = one_host(tmp_path / "second", [(record[1][0], record[1][1][:8]), *record[2:]])
+    edits = ("erase", "a"), ("erase", "b", *span), ("rename", "b", "a"), ("retire", "c")
+    for command, *what in edits:
+        supersite(command, "--station", *what, "--reason", "wrong", "-c", "east/supersite.toml")
+    reference = one_host(tmp_path / "second", [(record[0][0], record[1][1][:8]), *record[2:]])
     wait_until_equal(west, reference)
-    assert west.store.feeds.get("a", "pm") is None
+    assert west.store.feeds.get("b", "pm") is None
     wait_for(lambda: confirmed(east, west))
 
     for lost, mend in ((".", ("restore", "copy", "--replace-original")), ("store.db", ("repair",))):
