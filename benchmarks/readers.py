@@ -26,9 +26,9 @@ OPTIONS = ReadOptions(timezone="Asia/Taipei")
 
 
 def seconds(work):
-    """The best of as many runs as fit into half a second."""
+    """The best of three runs, or of as many as fit into half a second."""
     times = []
-    while sum(times) < 0.5:
+    while len(times) < 3 or sum(times) < 0.5:
         begun = time.process_time()
         work()
         times.append(time.process_time() - begun)
