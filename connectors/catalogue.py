@@ -171,7 +171,7 @@ _VARIABLES = [
         ("temp", "air temperature",
          "temperature air_temperature air_temp amb_temp tair t_air at t airtc airt "
          "outdoor_temperature"),
-        ("dew_point", "dew point", "dewp dewpt dew_point_temperature"),
+        ("dew_point", "dew point", "dewp dewpt dwpt dew_point_temperature"),
     ),
     *_group(
         "%", "weather",
@@ -184,9 +184,10 @@ _VARIABLES = [
     *_group(
         "hPa", "weather",
         ("pressure", "air pressure",
-         "pres press air_pressure atmos_pressure atmospheric_pressure barometric_pressure bp"),
+         "pres press air_pressure atmos_pressure atmospheric_pressure barometric_pressure bp "
+         "amb_press surface_pressure"),
     ),
-    *_group("mm", "weather", ("rain", "precipitation", "rainfall precipitation precip")),
+    *_group("mm", "weather", ("rain", "precipitation", "rainfall precipitation precip prec prcp")),
     *_group(
         MASS, "filter xrf",
         *((symbol, name, name) for symbol, name in (_ELEMENTS | _RARE_ELEMENTS).items()),
@@ -267,7 +268,7 @@ _PHASE_FIRST = re.compile(r"(?i)(?:(gas(?:eous)?)|particulate|aerosol)[ _]+(.+)"
 _PADDING = re.compile(
     r"(?i)(?<![a-z\d])(?:daily|hourly|mean|avg|average|arith|vec|tot|measured|ambient|value|mass"
     r"|conc(?:entration)?|particulate matter|particulates?$|local conditions|lc|stp|principal"
-    r"|total 0-10um|resultant|scalar|as (?:no2|nitrogen dioxide))(?![a-z\d])\.?"
+    r"|total 0-10um|resultant|scalar|2m|10m|as (?:no2|nitrogen dioxide))(?![a-z\d])\.?"
 )
 _SIZE_CUT = re.compile(r"(?i)^particulate matter ?< ?(10|2[.,]5|1) ?[uµμ]m")
 _NUMBERED_ELEMENT = re.compile(r"([A-Za-z]{1,2})[ _](\d\d)")

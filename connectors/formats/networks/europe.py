@@ -1,14 +1,16 @@
-"""The downloads of the European Environment Agency, UK-AIR and London Air, and openair's tables."""
+"""Downloads of the EEA, France's LCSQA, UK-AIR and London Air, and openair's tables."""
 
 from dataclasses import replace
 
 from ...data.times import HOUR
 from ..declaration import Format, Sign
+from ..parsing.flagging import INVALIDATED
 from ..parsing.layout import Layout
 from ..parsing.open_file import OpenFile
 from ..parsing.plain import read_table
 from ..parsing.raw_table import RawTable
 from ..parsing.stations import station_name
+from ..parsing.statuses import Status
 from ..reading import Reading
 
 _BY_MASS = {"co": "mg/m3", "*": "ug/m3"}
@@ -71,6 +73,19 @@ FORMATS = [
         columns={"samplingpoint": "station", "pollutant": "parameter"},
         parameters=_POLLUTANT_CODES,
         adapt=_hourly_zone,
+    ),
+    Layout(
+        "LCSQA download",
+        titles=("codesite", "polluant", "valeur", "validite?"),
+        columns={
+            "datedede?but": "start",
+            "datedefin": "end",
+            "codesite": "station",
+            "polluant": "parameter",
+            "valeur": "value",
+            "unite?demesure": "unit",
+        },
+        statuses=(Status("validite?", sound="[1-4]", code=INVALIDATED),),
     ),
     Format(Sign.TITLES, is_uk_air, read_uk_air),
     Layout(

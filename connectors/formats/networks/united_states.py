@@ -1,8 +1,9 @@
-"""The downloads of the US EPA's Air Quality System and of AirNow."""
+"""The downloads of the US EPA's Air Quality System, of AirNow and of IMPROVE."""
 
 import re
 from dataclasses import replace
 
+from ... import catalogue
 from ...data.times import HOUR
 from ..declaration import Format, Sign
 from ..parsing.flagging import INVALIDATED
@@ -30,6 +31,12 @@ _AQS = Layout(
 _HOURLY_TITLES = ["date", "time", "site", "name", "offset", "parameter", "unit", "value", "agency"]
 _IS_HOURLY = re.compile(r"[\d/]+\|\d\d:00\|\w{9,12}\|[^|]*\|-?[\d.,]+\|[A-Za-z]").match
 _AIRNOW = Layout("AirNow file", zone="UTC", order="mdy", interval="1h")
+_IMPROVE = {
+    **{f"{name.lower()}f": name for name, v in catalogue.VARIABLES.items() if "xrf" in v.kinds},
+    **{f"{name}f": name for name in ("oc", "ec", "so4", "no3", "nh4", "chl")},
+    "mf": "pm25",
+    "mt": "pm10",
+}
 
 
 def is_hourly_data(file: OpenFile) -> bool:
@@ -57,6 +64,15 @@ FORMATS = [
         "EPA daily download",
         titles=("poc", "(aqs)?siteid", "daily.*concentration"),
         columns={"(aqs)?siteid": "station", "daily.*concentration": "value", ".*parameter.*": ""},
+        order="mdy",
+    ),
+    Layout(
+        "IMPROVE download",
+        titles=("sitecode", "date", f"({'|'.join(_IMPROVE)})val(ue)?"),
+        columns={f"{code}val(ue)?": name for code, name in _IMPROVE.items()}
+        | {f"{code}unc": f"{name}_err" for code, name in _IMPROVE.items()},
+        only=True,
+        units={"*": "ug/m3"},
         order="mdy",
     ),
     Format(Sign.CELLS, is_hourly_data, read_hourly_data),

@@ -33,7 +33,9 @@ _VALUE = "value|concentration|conc|measurement|result|reading|scaledvalue|資料
 _UNIT = "(?:conc|item|reporting)?units?(?:ofmeasure(?:ment)?)?|單位"
 _MONITOR = "poc|samplingpoint|sensors?id"
 _REMARK = "remarks?|comments?|notes?"
-_HOUR = re.compile(r"(?:h|hr|hour|monitorvalue)?[ _]?(\d\d?)(?:[:.,]00?)?h?", re.IGNORECASE)
+_HOUR = re.compile(
+    r"(?:h|hr|hour|monitorvalue)?[ _]?(\d\d?)(?:[:.,]00?)?h?(?://h\d\d)?", re.IGNORECASE
+)
 
 
 @dataclass(frozen=True)

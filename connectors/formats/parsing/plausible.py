@@ -50,7 +50,10 @@ def held_against_air(source: Source, columns: Sequence[Column], values: Floats) 
         median, highest = ordered[[(counts[place] - 1) // 2, counts[place] - 1], place].tolist()
         told = [unit for low, high, unit in _TELLING.get(variable.unit, ()) if low < median < high]
         (least, small_unit), (most, large_unit) = limits
-        if told:
+        if column.name in ("p", "P") and 500 < median < 1100 and _may_be_pressure(columns):
+            columns[index] = replace(column, name="pressure")
+            source.note(f"by its numbers, {column.title} is a pressure after all")
+        elif told:
             scale, offset = conversion(variable, told[0]) or (1.0, 0.0)
             columns[index] = replace(column, scale=scale, offset=offset)
             source.note(f"{column.title} states no unit, and its numbers can only be {told[0]}")
@@ -62,6 +65,10 @@ def held_against_air(source: Source, columns: Sequence[Column], values: Floats) 
                 "for the instrument in the config"
             )
     return columns
+
+
+def _may_be_pressure(columns: Sequence[Column]) -> bool:
+    return not any(catalogue.is_element(c.name) or c.name == "pressure" for c in columns)
 
 
 @lru_cache(maxsize=16384)

@@ -20,7 +20,8 @@ _UNIT_REMARK = re.compile(
 
 def with_remarks(source: Source, layout: Layout, remarks: str) -> Layout:
     """Title lines may state the zone, that stamps are ends, and a unit for all columns."""
-    said = (stated_zone(text, source.options.timezone) for text in _ZONE_REMARK.findall(remarks))
+    texts = _ZONE_REMARK.findall(remarks) + ["LST"] * ("local standard time" in remarks.lower())
+    said = (stated_zone(text, source.options.timezone) for text in texts)
     if not layout.zone and (zone := next(filter(None, said), None)):
         layout = replace(layout, zone=zone)
         source.note(f"times are in {layout.zone}, as a title line says")

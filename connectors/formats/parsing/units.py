@@ -10,9 +10,9 @@ MOLAR_VOLUME = 24.055
 """L/mol at 20 °C and 1013.25 hPa, the reference of European and Hong Kong gas data."""
 
 _SPELLINGS = [
-    ("mass", "ug/m3 ugm3 microg/m3 ug/mg3", 1.0),
-    ("mass", "ng/m3 ngm3", 1e-3),
-    ("mass", "mg/m3 mgm3", 1e3),
+    ("mass", "ug/m3 ugm3 ug-m3 microg/m3 ug/mg3", 1.0),
+    ("mass", "ng/m3 ngm3 ng-m3", 1e-3),
+    ("mass", "mg/m3 mgm3 mg-m3", 1e3),
     ("mass", "10ug/m3", 10.0),
     ("ratio", "ppb ppbv nmol/mol partsperbillion", 1.0),
     ("ratio", "ppm ppmv umol/mol partspermillion", 1e3),
@@ -68,7 +68,7 @@ def _parse(unit: str) -> tuple[str, str]:
     """A unit's plain spelling, and the element that it counts, as in µg S/m³."""
     text = unicodedata.normalize("NFKC", unit).lower().replace("μ", "u").replace("−", "-")
     # Networks add the method or the reference: ugm-3 (TEOM FDMS), ug m-3 as NO2.
-    text = re.sub(r"(?<=.{3})\(.*\)$| (as no2|lc|sc|stp|std)$", "", text)
+    text = re.sub(r"(?<=.{3})\(.*\)$| (as no2|eq\. no2|lc|sc|stp|std)$", "", text)
     for word, sign in _WORDS.items():
         text = text.replace(word, sign)
     text = re.sub(r"[\s^*·_]|(?<=[a-z])\.(?=[a-z])", "", text.replace("°", "deg"))

@@ -57,6 +57,21 @@ DOWNLOADS = {
         ),
         "b1", "03-14 00:00", 1,
     ),
+    "lcsqa": (
+        "Date de début;Date de fin;code site;Polluant;valeur;unité de mesure;validité\n"
+        "2021/03/14 00:00:00;2021/03/14 01:00:00;FR01;PM2.5;7;µg-m3;1\n",
+        "fr01", "03-14 00:00", 1,
+    ),
+    "naps": (
+        "Pollutant//Polluant,NAPS ID//Identifiant SNPA,City//Ville,Date//Date,"
+        + ",".join(f"H{h:02}//H{h:02}" for h in range(1, 25))
+        + "\nPM2.5,10102,Town,2021-03-14,7" + ",9" * 23 + "\n",
+        "10102", "03-14 00:00", 1,
+    ),
+    "improve": (
+        "Dataset,SiteCode,POC,Date,MF:Value,MF:Unc,FEf:Value\nIMP,ACAD1,1,03/04/2021,7,1,-999\n",
+        "acad1", "03-04 00:00", 24,
+    ),
     "cities": (
         "Country,City,PM2.5,Latitude,Kind,Seen\n"
         + "".join(f"X,{c},{v},1,ref,2021-03-14T0{h}:00Z\n" for c, v in ("A7", "B9") for h in "01"),
@@ -181,3 +196,17 @@ def test_counters_exports_of_raw_counts_and_of_means(read):
         "1,03/04/21,11:14:29,01:30,1,1468\n"
     ).observations
     assert (cpc.value("n_total")[0], cpc.end[0] - cpc.start[0]) == (1468, 90e6)
+
+
+def test_weather_by_its_sources_habits(read):
+    data = read("time,prcp,wspd,wpgt,pres,tsun\n2021-03-14,0,18,30,1005,0\n").observations
+    assert data.value("ws") == pytest.approx([5]) and "pressure" not in data.variables
+    data = read("time,PM10,p,temperature_2m (°C)\n2021-03-14,9,1001,5\n").observations
+    assert data.variables == ("pm10", "pressure", "temp")
+
+
+def test_local_standard_time_has_no_summer(read):
+    text = "Data is hour ending local standard time\ntime,PM10\n"
+    text += "".join(f"2021-07-14 0{hour}:00,9\n" for hour in (1, 2, 3))
+    data = read(text, timezone="America/Toronto").observations
+    assert data.start[0] == pd.Timestamp("2021-07-14 05:00").value // 1000
