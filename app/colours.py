@@ -34,12 +34,12 @@ _NAMES = {
     "#41b6c4": "seasalt marine sea",
     "#2f8fd6": "water alwc",
     "#c2477f": "ph",
-    "#44546a": "pm25",
-    "#7c4dcc": "o3 babs370 370nm elvoc nnucleation under25nm",
-    "#3a86c8": "rh lvoc naitken 25to100nm",
-    "#2bb3a3": "svoc ws windspeed na naccumulation 100to300nm",
-    "#d9a520": "ivoc so2 ncoarse over300nm",
-    "#b5482a": "no2 voc temp temperature babs950 950nm k",
+    "#44546a": "pm25 pm25mass",
+    "#7c4dcc": "o3 ozone babs370 370nm elvoc nnucleation",
+    "#3a86c8": "rh lvoc naitken",
+    "#2bb3a3": "svoc ws windspeed na naccumulation",
+    "#d9a520": "ivoc so2 ncoarse",
+    "#b5482a": "no2 nitrogendioxide voc temp temperature babs950 950nm k",
     "#5aa9e6": "night",
     "#eda72c": "day",
     "#6cb33f": "isoprene",
@@ -57,6 +57,13 @@ _CLASSES = {
     "15–25": "#ee8434",
     "> 25": "#c22b3a",
 }
+USUAL_SOURCES = (
+    "HOA", "BBOA", "COA", "CCOA", "OOA", "LO-OOA", "MO-OOA", "SV-OOA", "LV-OOA", "POA", "SOA",
+    "traffic", "biomass", "secondary", "sulfate", "nitrate", "dust", "sea_salt", "industry", "coal",
+    "cooking", "residual",
+    *(f"{word}_{number}" for word in ("factor", "source") for number in range(1, 7)),
+)  # fmt: skip
+"""For Grafana, which must be told a colour before it meets the name."""
 _KNOWN = {name: shade for shade, names in _NAMES.items() for name in names.split()}
 
 

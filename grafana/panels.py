@@ -12,13 +12,14 @@ from grafana_foundation_sdk.builders import table as tables
 from grafana_foundation_sdk.builders.dashboard import FieldColor, ThresholdsConfig
 from grafana_foundation_sdk.models import common
 from grafana_foundation_sdk.models import dashboard as model
-from grafana_foundation_sdk.models.heatmap import HeatmapColorMode, HeatmapColorScale
+from grafana_foundation_sdk.models.heatmap import HeatmapColorMode
 
 from ..app.colours import GREY, colour
-from .queries import SOURCE, Influx, Rows
+from ..stream.engine.columns import ONE
+from .queries import MEAN, SOURCE, Influx, Rows
 
-MASS, RATIO, SHARE = "conμgm3", "none", "percentunit"
-PPB, NUMBER, ABSORPTION = "conppb", "suffix: cm⁻³", "suffix: Mm⁻¹"
+SHARE = "share"
+_OWN_UNITS = {ONE: "none", "": "sci", SHARE: "percentunit", "s": "s"}
 FULL, HALF, THIRD = 24, 12, 8
 GOOD, BAD = "green", "red"
 
@@ -26,7 +27,7 @@ Panel = (
     timeseries.Panel | stat.Panel | bargauge.Panel | tables.Panel | heatmap.Panel
     | statetimeline.Panel
 )  # fmt: skip
-_Panel = TypeVar("_Panel", bound=Panel)
+P = TypeVar("P", bound=Panel)
 _Set = model.DynamicConfigValue
 _BRIDGED_MS = 3.5 * 3600 * 1000
 """Lines join samples that are up to 3 h apart. Longer gaps show."""
@@ -36,7 +37,7 @@ def lines(title: str, unit: str, *queries: Influx, names: Iterable[str] = ()) ->
     """`names` get the colours that they have in reports."""
     return (
         _fill(timeseries.Panel(), title, queries, names)
-        .unit(unit)
+        .unit(_unit(unit))
         .interval("1h")
         .span_nulls(_BRIDGED_MS)
         .line_width(1)
@@ -53,15 +54,6 @@ def stack(title: str, unit: str, *queries: Influx, names: Iterable[str] = ()) ->
         .fill_opacity(80)
         .show_points(common.VisibilityMode.NEVER)
     )
-
-
-def banded(title: str, unit: str, rows: Rows, *names: str) -> timeseries.Panel:
-    """Each variable as a line, in its band of one sigma."""
-    bands = (rows.of(name).band(name) for name in names)
-    panel = lines(title, unit, rows.of(*names).series(), *bands, names=names)
-    for name in names:
-        shade_band(panel, name, colour(name))
-    return panel
 
 
 def shade_band(panel: timeseries.Panel, name: str, shade: str = GREY) -> timeseries.Panel:
@@ -83,7 +75,7 @@ def dashed(panel: timeseries.Panel, ref_id: str) -> timeseries.Panel:
 def numbers(title: str, unit: str, *queries: Influx, names: Iterable[str] = ()) -> stat.Panel:
     return (
         _fill(stat.Panel(), title, queries, names)
-        .unit(unit)
+        .unit(_unit(unit))
         .height(4)
         .reduce_options(_last())
         .graph_mode(common.BigValueGraphMode.NONE)
@@ -95,7 +87,7 @@ def faults(title: str, query: Influx, without_data: str) -> stat.Panel:
     """A count that is green only when it is zero. No data takes the first colour."""
     steps = [model.Threshold(None, BAD), model.Threshold(0, GOOD), model.Threshold(1, BAD)]
     return (
-        numbers(title, RATIO, query)
+        numbers(title, ONE, query)
         .no_value(without_data)
         .color_scheme(FieldColor().mode(model.FieldColorModeId.THRESHOLDS))
         .thresholds(ThresholdsConfig().mode(model.ThresholdsMode.ABSOLUTE).steps(steps))
@@ -105,7 +97,7 @@ def faults(title: str, query: Influx, without_data: str) -> stat.Panel:
 def bars(title: str, unit: str, *queries: Influx, names: Iterable[str] = ()) -> bargauge.Panel:
     return (
         _fill(bargauge.Panel(), title, queries, names)
-        .unit(unit)
+        .unit(_unit(unit))
         .min(0)
         .reduce_options(_last())
         .orientation(common.VizOrientation.HORIZONTAL)
@@ -136,15 +128,12 @@ def states(title: str, query: Influx, *meanings: tuple[str, str]) -> statetimeli
     )
 
 
-def size_map(title: str, query: Influx) -> heatmap.Panel:
+def size_map(title: str, rows: Rows) -> heatmap.Panel:
     """Grafana sorts the rows by diameter once their names are bare numbers."""
+    # Its colour schemes are linear, so the query takes the logarithm. Adding 1 keeps zero finite.
+    query = rows.where('"value" >= 0').series(fields=f"log10({MEAN} + 1)")
     shades = (
-        heatmap.HeatmapColorOptions()
-        .mode(HeatmapColorMode.SCHEME)
-        .scheme("Viridis")
-        .scale(HeatmapColorScale.EXPONENTIAL)
-        .exponent(0.5)
-        .steps(128)
+        heatmap.HeatmapColorOptions().mode(HeatmapColorMode.SCHEME).scheme("Viridis").steps(128)
     )
     return (
         _fill(heatmap.Panel(), title, [query], ())
@@ -153,7 +142,7 @@ def size_map(title: str, query: Influx) -> heatmap.Panel:
         .calculate(False)
         .color(shades)
         .cell_gap(0)
-        .y_axis(heatmap.YAxisConfig().axis_label("diameter, nm"))
+        .y_axis(heatmap.YAxisConfig().axis_label("Diameter (nm)"))
     )
 
 
@@ -165,19 +154,27 @@ def transform(name: str, **settings: object) -> model.DataTransformerConfig:
     return model.DataTransformerConfig(id_val=name, options=settings)
 
 
-def _fill(panel: _Panel, title: str, queries: Iterable[Influx], names: Iterable[str]) -> _Panel:
+def _fill(panel: P, title: str, queries: Iterable[Influx], names: Iterable[str]) -> P:
     panel.title(title).datasource(SOURCE).span(HALF).height(9)
     panel.color_scheme(FieldColor().mode(model.FieldColorModeId.PALETTE_CLASSIC_BY_NAME))
     for letter, query in zip(ascii_uppercase, queries, strict=False):
         panel.with_target(replace(query, ref_id=letter))
+    return paint(panel, names)
+
+
+def paint(panel: P, names: Iterable[str], shade: str = "") -> P:
     for name in names:
-        panel.override_by_regexp(_spellings(name), [_fixed(colour(name))])
+        panel.override_by_regexp(_spellings(name), [_fixed(shade or colour(name))])
     return panel
 
 
 def _spellings(name: str) -> str:
     """The name in any case and punctuation, alone or before a space, as in `so4 marga`."""
-    return f"/^{'[-_]?'.join(re.findall('[A-Za-z0-9]+', name))}( .*)?$/i"
+    return "/^" + "[-_]?".join(map(re.escape, re.split("[-_]", name))) + "( .*)?$/i"
+
+
+def _unit(unit: str) -> str:
+    return _OWN_UNITS.get(unit, f"suffix: {unit}")
 
 
 def _fixed(shade: str) -> model.DynamicConfigValue:

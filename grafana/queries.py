@@ -62,6 +62,9 @@ class Rows:
         """Only the variables that match one of these regular expressions."""
         return self.where(f'"variable" =~ /^({"|".join(patterns)})$/')
 
+    def without(self, *patterns: str) -> Self:
+        return self.where(f'"variable" !~ /^({"|".join(patterns)})$/')
+
     def select(self, fields: str, by: str = "", *, timed: bool = True) -> str:
         conditions = " AND ".join(['"valid" = true', *self.conditions, *["$timeFilter"] * timed])
         grouping = f" GROUP BY {by}" if by else ""
@@ -70,6 +73,17 @@ class Rows:
     def series(self, alias: str = NAME, by: str = '"variable"', fields: str = MEAN) -> Influx:
         """Means over the panel's interval. One with no data is a gap, never zero."""
         return Influx(self.select(fields, f"time($__interval), {by} fill(null)"), alias)
+
+    def series_unless(self, marks: Self, alias: str) -> Influx:
+        """As `series`, for one variable, without the hours in which `marks` is 1."""
+        # InfluxQL has no join, but subqueries that are grouped by time fall into one row.
+        values, marked = self.select('"value" AS "v"'), marks.select('"value" AS "m"')
+        hours = (
+            f'SELECT mean("v") AS "value", max("m") AS "mark" FROM ({values}), ({marked}) '
+            "WHERE $timeFilter GROUP BY time(1h) fill(none)"
+        )
+        kept = '"mark" < 1 AND $timeFilter GROUP BY time($__interval) fill(null)'
+        return Influx(f"SELECT {MEAN} FROM ({hours}) WHERE {kept}", alias)
 
     def band(self, name: str) -> Influx:
         """`name low` and `name high`, one sigma apart from the mean, where an error is stated."""

@@ -4,7 +4,14 @@ import json
 import re
 from pathlib import Path
 
+import pytest
+
 import supersite.grafana
+from supersite.connectors.data.endpoints import InfluxConfig
+from supersite.connectors.data.results import Results
+from supersite.connectors.influx.client import InfluxWriter
+from supersite.connectors.store.series import Revision
+from supersite.stream.service.outbox.points import Points
 
 ROOT = Path(supersite.grafana.__file__).parent
 BOARDS = {p.stem: json.loads(p.read_text("utf-8")) for p in sorted(ROOT.glob("dashboards/*.json"))}
@@ -21,6 +28,20 @@ def fill(query, values, span="30d", interval="1h"):
 
     query = query.replace("$timeFilter", f"time >= now() - {span} AND time <= now()")
     return re.sub(r"\$\{(\w+):regex\}", escaped, query.replace("$__interval", interval))
+
+
+def send(database, folder, key, rows):
+    lines = Points("live").of_revision(key, Revision(rows, Results.empty()))
+    config = InfluxConfig(database.server.url, database.name)
+    InfluxWriter(config, folder, pytest.fail).write("\n".join(lines).encode())
+
+
+def legend(panel, series):
+    """A series' name after the panel's renamings."""
+    for step in panel.get("transformations", ()):
+        if found := re.fullmatch(step["options"]["regex"], series):
+            series = found.expand(step["options"]["renamePattern"].replace("$", "\\"))
+    return series
 
 
 def choose(database, board, **given):

@@ -12,6 +12,7 @@ from ...connectors.exports.origin import EbasMetadata, Origin
 from ...stream.config import Config
 from ...stream.config.instrument import InstrumentConfig
 from ...stream.config.station import StationConfig
+from ...stream.engine.sources import ALIGNED
 from ...stream.qc.volumes import feed_volume
 
 log = logging.getLogger(__name__)
@@ -24,6 +25,7 @@ def write_exchange(
     config: Config,
     station: str | None,
     instrument: str | None,
+    table: str = "observations",
 ) -> None:
     """Write `ebas`, `netcdf`, `openair` or `epa-pmf`. Text formats default to standard output."""
     if not len(data) or not data.variables:
@@ -42,11 +44,19 @@ def write_exchange(
     elif format == "netcdf":
         from ...connectors.exports.netcdf import write_netcdf
 
-        write_netcdf(data, origin, path, datetime.now(UTC))
+        write_netcdf(data, origin, path, datetime.now(UTC), _declared(table, data))
     else:
         from ...connectors.exports.epa_pmf import write_epa_pmf
 
         log.info("wrote %s and %s", *write_epa_pmf(data, path))
+
+
+def _declared(name: str, data: Observations) -> dict[str, tuple[str, str]]:
+    from ...stream.flow import product
+
+    if name == ALIGNED.name or not (table := product().tables.get(name)):
+        return {}
+    return {one: (table.label(one), table.unit(one)) for one in data.variables}
 
 
 def _write_ebas(data: Observations, origin: Origin, path: Path | None) -> None:

@@ -14,13 +14,15 @@ from ...models.analyses.wind import wind_bins
 from ...models.arrays import Bools, Floats, Times, as_times, local_times
 from ...models.seasons import BEFORE_ALL, season_spans
 from ...models.settings import DAY, HOUR
+from ...stream.engine.columns import ORGANIC_CARBON
+from ...stream.methods.soc.tables import K1, K2
 from . import charts
 from .charts import Figure, Series
 from .document import Report
 from .figure import floats
 
-CARBON = "µg C/m³"
-RATIO_TITLES = {"k1": "K1 = POC/EC", "k2": "K2 = SOC/tracer"}
+CARBON = ORGANIC_CARBON
+RATIO_TITLES = {"k1": K1.title, "k2": K2.title}
 PM25_CLASSES = (5, 10, 15, 25)
 DAYTIME = (7, 19)
 MIN_SAMPLES = 5
@@ -51,7 +53,7 @@ def cycles(
     for period, (title, shown) in possible.items():
         if shown:
             spreads = {name: hours.cycle(values, period) for name, values in series.items()}
-            figures.append(cycle_chart(spreads, period, title, unit))
+            figures.append(cycle_chart(spreads, period, title, f"Median ({unit})"))
     if figures:
         report.section(heading).figure(
             *figures, caption=f"Medians with quartiles, in local time ({timezone})."
@@ -139,8 +141,10 @@ def carbon_ratios(
     for name, title in RATIO_TITLES.items():
         ratio = floats(ratios[name])
         spreads = {s: hours.cycle(np.where(own, ratio, np.nan), "hour") for s, own in rows.items()}
-        by_hour.append(cycle_chart(spreads, "hour", title, ""))
-        by_season.append(charts.box({s: ratio[own] for s, own in rows.items()}, title=title))
+        by_hour.append(cycle_chart(spreads, "hour", title, "Ratio"))
+        by_season.append(
+            charts.box({s: ratio[own] for s, own in rows.items()}, title=title, y_label="Ratio")
+        )
     report.section("Ratios by hour and season").figure(
         *by_hour, caption=f"Medians with quartiles, in local time ({timezone})."
     )

@@ -1,7 +1,8 @@
 """Charts as plain plotly dicts. Names stay text and fix the colours; long series are thinned.
 
 Every chart takes the keywords of `Labels`: title, x_label, y_label, log_x, log_y and height.
-`series` maps a name to its values. Times are `datetime64` or epoch microseconds, in UTC.
+`series` maps a name to its values, and `legend` a name to the words that stand for it.
+Times are `datetime64` or epoch microseconds, in UTC.
 """
 
 from collections.abc import Collection, Mapping, Sequence
@@ -14,6 +15,7 @@ from ..colours import GREY, INK, colours, translucent
 from .diagrams import graph, polar
 from .distributions import box, guide, histogram, scatter
 from .figure import Figure, Labels, Trace, figure, floats, numbers, plain
+from .stacks import stack_heights
 from .timeline import Timeline, runs
 
 __all__ = [
@@ -34,6 +36,7 @@ __all__ = [
 ]  # fmt: skip
 
 Series = Mapping[str, Any]
+_MAX_BARS = 800
 
 
 def lines(
@@ -43,6 +46,7 @@ def lines(
     errors: Series | None = None,
     bounds: Mapping[str, tuple[Any, Any]] | None = None,
     dots: Collection[str] = (),
+    legend: Mapping[str, str] | None = None,
     provisional: Any = None,
     timezone: str = "UTC",
     **labels: Unpack[Labels],
@@ -51,14 +55,14 @@ def lines(
     line = Timeline.of(x, timezone)
     bands, traces = [], []
     for name, shade in colours(series).items():
-        y = line.mean(series[name])
+        y, words = line.mean(series[name]), (legend or {}).get(name, name)
         limits = (bounds or {}).get(name)
         if errors and name in errors:
             limits = [floats(series[name]) + sign * floats(errors[name]) for sign in (-1, 1)]
         if limits is not None:
             fill = translucent(shade, 0.2 if len(series) < 3 else 0.1)
-            bands.append(_band(line, name, fill, line.mean(limits[0]), line.mean(limits[1])))
-        traces.append(_line(line, name, shade, y, dots=name in dots))
+            bands.append(_band(line, words, fill, line.mean(limits[0]), line.mean(limits[1])))
+        traces.append(_line(line, words, shade, y, dots=name in dots))
     return _series_figure(bands + traces, line, provisional, labels)
 
 
@@ -67,25 +71,34 @@ def stacked(
     series: Series,
     *,
     overlay: Series | None = None,
+    sparse: bool = False,
+    legend: Mapping[str, str] | None = None,
     provisional: Any = None,
     timezone: str = "UTC",
     **labels: Unpack[Labels],
 ) -> Figure:
-    """Stacked areas, with `overlay` (the measured total, say) as thin lines on top."""
-    line = Timeline.of(x, timezone)
-    traces = []
-    for name, shade in colours(series).items():
-        y = numbers(line.mean(series[name]))
-        # Plotly stacks a missing value as zero; the hover text must not say so.
-        hover = ["missing" if np.isnan(value) else f"{value:g}" for value in y]
-        traces.append({
-            "name": plain(name), "x": line.positions(), "y": y, "text": hover,
-            "hovertemplate": "%{text}", "mode": "lines", "stackgroup": "all",
-            "line": {"width": 0, "color": shade}, "fillcolor": translucent(shade, 0.9),
-        })  # fmt: skip
+    """Stacked bars, negative ones downwards, with `overlay` (the measured total, say) as lines.
+
+    Where a main part is missing the stack has a gap, and the other parts are unstacked points.
+    `sparse` parts, such as sources that come and go, make a whole however few they are.
+    """
+    line = Timeline.of(x, timezone, _MAX_BARS)
+    heights, traces, points = stack_heights(line, series, sparse), [], []
+    gaps = np.isnan(heights).all(axis=0)
+    for (name, shade), y in zip(colours(series).items(), heights, strict=True):
+        words = (legend or {}).get(name, name)
+        bar = _bar(line.positions(), words, shade, y, None)
+        traces.append(bar | {"width": line.widths(), "legendgroup": plain(words)})
+        if not np.isnan(alone := np.where(gaps, line.mean(series[name]), np.nan)).all():
+            points.append(_line(line, words, shade, alone, dots=True) | {"showlegend": False})
+    if points:
+        traces += [
+            *points,
+            _line(line, "unstacked: a part is missing", GREY, gaps * np.nan, dots=True),
+        ]
     for name, values in (overlay or {}).items():
         traces.append(_line(line, name, INK, line.mean(values), width=1))
-    return _series_figure(traces, line, provisional, labels)
+    return _series_figure(traces, line, provisional, labels, barmode="relative", bargap=0)
 
 
 def profiles(
@@ -209,10 +222,11 @@ def tint(chart: Figure, start: Any, end: Any, timezone: str = "UTC") -> Figure:
     return chart
 
 
-def _series_figure(traces: list[Trace], line: Timeline, provisional: Any, labels: Labels) -> Figure:
-    shapes = line.veils(provisional)
-    layout = {"xaxis": line.axis(), "shapes": shapes, "hovermode": "x unified", "showlegend": True}
-    return figure(traces, labels, **layout)
+def _series_figure(
+    traces: list[Trace], line: Timeline, provisional: Any, labels: Labels, **layout: Any
+) -> Figure:
+    layout |= {"xaxis": line.axis(), "hovermode": "x unified", "showlegend": True}
+    return figure(traces, labels, shapes=line.veils(provisional), **layout)
 
 
 def _line(

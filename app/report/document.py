@@ -40,8 +40,9 @@ class Report:
         self._sections.append({"title": title, "blocks": []})
         return self.text(text) if text else self
 
-    def text(self, text: str) -> Self:
-        return self._add("text", text=text)
+    def text(self, text: str, *, day: str = "") -> Self:
+        """With a `day` such as 2021-02-01, the live page offers to go there."""
+        return self._add("text", text=text, day=day)
 
     def warning(self, text: str, *, urgent: bool = False) -> Self:
         return self._add("warning", text=text, urgent=urgent)

@@ -1,6 +1,6 @@
 """What the live page shows for one choice of place, view and range."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from datetime import date, datetime, time, timedelta
 from typing import Any
 
@@ -10,7 +10,8 @@ from ...connectors.store import FILE_NAME
 from ...connectors.store.runs.view import RunView
 from ...stream.config import Config
 from ..report.document import Report
-from ..report.site import Place, PlaceView, places, views
+from ..report.site import Place, PlaceView, absence, add_views, places, tabs
+from ..report.site.view import HEALTH, OVERVIEW, View
 
 RANGES = {
     "1d": ("24 hours", DAY),
@@ -43,18 +44,34 @@ def page(config: Config, choice: Mapping[str, str], now: int) -> dict[str, Any]:
         # A bookmark may outlive its station or view.
         place = known.get(choice.get("place", "")) or next(iter(known.values()))
         shown = _place_view(config, run, place, RANGES[length][1], until, now)
-        offered = views(shown)
-        view = choice["view"] if choice.get("view") in offered else "overview"
-        report = Report(place.name, shown.description())
-        offered[view].add(report, shown)
-    if report.is_empty:
-        report.text("Nothing in this range.")
+        offered = tabs(shown)
+        view = choice["view"] if choice.get("view") in offered else OVERVIEW
+        report = _report(shown, offered, view)
     return frame | _content(report) | {
         "places": [(key, p.name + " (city)" * p.is_city) for key, p in known.items()],
         "place": _key(place),
-        "views": [(key, one.title) for key, one in offered.items()],
+        "views": [(key, views[0].title) for key, views in offered.items()],
         "view": view,
     }  # fmt: skip
+
+
+def _report(shown: PlaceView, offered: Mapping[str, Sequence[View]], key: str) -> Report:
+    report = Report(shown.place.name, shown.description())
+    add_views(report, shown, offered[key])
+    if key == OVERVIEW and not report.figures:
+        # It borrows the first tab that has a chart, and says where all else is.
+        for other in (views for tab, views in offered.items() if tab not in (OVERVIEW, HEALTH)):
+            add_views(trial := Report(""), shown, other)
+            if trial.figures:
+                add_views(report, shown, other)
+                break
+        absence.whereabouts(report, shown, offered[key])
+    elif report.is_empty:
+        absence.whereabouts(report, shown, offered[key])
+    notes_follow = key != HEALTH and shown.reaches_newest
+    absence.model_notes(report.section(""), shown, offered[key] if notes_follow else ())
+    absence.strays(report, shown)
+    return report.text("Nothing in this range.") if report.is_empty else report
 
 
 def _place_view(
@@ -63,7 +80,8 @@ def _place_view(
     """A range ends at the newest sample, so that imported history shows at once."""
     first, last = place.extent(config, run) or whole_bins(now - HOUR, now, HOUR)
     end = min(last, _end_of_day(until, place.timezone(config)) if until else FOREVER)
-    return PlaceView(config, run, place, min(max(end - length, first), end - HOUR), end, now)
+    start = max(end - length, first) if first < end else end - min(length, 7 * DAY)
+    return PlaceView(config, run, place, start, end, now)
 
 
 def _end_of_day(text: str, timezone: str) -> int:
@@ -71,7 +89,6 @@ def _end_of_day(text: str, timezone: str) -> int:
         midnight = datetime.combine(date.fromisoformat(text) + timedelta(1), time(), zone(timezone))
     except (ValueError, OverflowError):
         raise ValueError("until must be a date such as 2021-02-01") from None
-    # A browser sends each year that a person types on the way to 2021.
     return max(int(midnight.timestamp()), 0) * SECOND
 
 

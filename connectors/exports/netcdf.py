@@ -1,6 +1,7 @@
 """CF netCDF: one station's time series, with bounds, errors and flags."""
 
 import re
+from collections.abc import Mapping
 from datetime import datetime
 from pathlib import Path
 from typing import Any
@@ -16,6 +17,7 @@ from .origin import Origin
 _UNITS = {
     "µg/m³": "ug m-3", "Mm⁻¹": "Mm-1", "cm⁻³": "cm-3", "°C": "degC", "m/s": "m s-1", "1/s": "s-1",
     "degrees": "degree", "µm²/cm³": "um2 cm-3", "µm³/cm³": "um3 cm-3", "µeq/m³": "umol m-3",
+    "µg C/m³": "ug m-3", "m²/g": "m2 g-1", "mol/kg": "mol kg-1",
 }  # fmt: skip
 _GASES = {
     "o3": "ozone", "no": "nitrogen_monoxide", "no2": "nitrogen_dioxide", "so2": "sulfur_dioxide",
@@ -34,8 +36,17 @@ _STANDARD_NAMES = {
 _POSITION = {"latitude": "degrees_north", "longitude": "degrees_east", "altitude": "m"}
 
 
-def write_netcdf(data: Observations, origin: Origin, path: Path, now: datetime) -> None:
-    """Invalid values are written as missing, and `<name>_flags` says why."""
+def write_netcdf(
+    data: Observations,
+    origin: Origin,
+    path: Path,
+    now: datetime,
+    declared: Mapping[str, tuple[str, str]],
+) -> None:
+    """Invalid values are written as missing, and `<name>_flags` says why.
+
+    `declared` has the label and unit of a model's columns. The others are measured variables.
+    """
     data = data.masked()
     sizes = catalogue.members("dndlogdp", data.variables)
     with netCDF4.Dataset(path, "w") as file:
@@ -50,7 +61,8 @@ def write_netcdf(data: Observations, origin: Origin, path: Path, now: datetime) 
             _write_variable(file, "dndlogdp", data.select(sizes), ("diameter", "time"), about)
         for name in data.variables:
             if name not in sizes:
-                _write_variable(file, name, data.select([name]), ("time",), _about(name) | place)
+                about = _about(name, declared) | place
+                _write_variable(file, name, data.select([name]), ("time",), about)
 
 
 def _global_attributes(origin: Origin, now: datetime) -> dict[str, str]:
@@ -102,16 +114,19 @@ def _write_place(file: netCDF4.Dataset, origin: Origin) -> dict[str, str]:
     return {"coordinates": " ".join(["station", *known])}
 
 
-def _about(name: str) -> dict[str, str]:
-    attributes = {"long_name": name, "original_name": name}
-    if variable := describe(name):
-        unit = _UNITS.get(variable.unit, variable.unit)
-        attributes |= {"long_name": variable.description, "units": unit}
-        if variable.name in _STANDARD_NAMES:
-            attributes["standard_name"] = _STANDARD_NAMES[variable.name]
-        if unit == "degC":
-            attributes["units_metadata"] = "temperature: on_scale"
-    return attributes
+def _about(name: str, declared: Mapping[str, tuple[str, str]]) -> dict[str, str]:
+    variable = None if name in declared else describe(name)
+    label, unit = (
+        (variable.description, variable.unit) if variable else declared.get(name, (name, ""))
+    )
+    attributes = {
+        "long_name": label,
+        "original_name": name,
+        "units": _UNITS.get(unit, unit),
+        "standard_name": variable and _STANDARD_NAMES.get(variable.name),
+        "units_metadata": "temperature: on_scale" if unit == "°C" else None,
+    }
+    return {key: text for key, text in attributes.items() if text}
 
 
 def _write_variable(

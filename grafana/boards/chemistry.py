@@ -3,71 +3,46 @@
 from grafana_foundation_sdk.builders.dashboard import Dashboard
 from grafana_foundation_sdk.models.dashboard import DynamicConfigValue
 
+from ...stream.engine.columns import ONE
+from ...stream.methods.aging.tables import EVOLUTION, OH, STABILITY, TABLE, TERMS
+from ...stream.methods.oom.tables import OOM
+from ...stream.methods.water.tables import WATER
+from ..declared import panel
 from ..frame import board, choice, station
-from ..panels import (
-    BAD,
-    FULL,
-    GOOD,
-    MASS,
-    NUMBER,
-    RATIO,
-    SHARE,
-    bars,
-    dashed,
-    lines,
-    stack,
-    states,
-    table,
-)
+from ..panels import BAD, FULL, GOOD, SHARE, bars, dashed, lines, states, table
 from ..queries import NAME, RUN, Influx, Rows, chosen
 
-_PRECURSORS = ("isoprene", "monoterpene", "aliphatic", "aromatic", "unassigned")
-_VOLATILITIES = ("elvoc", "lvoc", "svoc", "ivoc", "voc")
 _CHAMBER = chosen("station", "chamber")
 
 
 def chemistry() -> Dashboard:
-    water, oom = Rows("water"), Rows("oom")
     measured, modelled, terms, stability = (
-        Rows(name, (_CHAMBER, RUN))
-        for name in ("aging", "aging_model", "aging_terms", "aging_stability")
+        Rows(one.name, (_CHAMBER, RUN)) for one in (TABLE, EVOLUTION, TERMS, STABILITY)
     )
     species, term = chosen("variable", "species"), '"variable" =~ / ~ /'
     model = modelled.where(species)
     course = lines(
         "Chamber: measured, and the kinetic model dashed",
-        RATIO,
+        ONE,
         measured.where(species).series("measured"),
         model.series("model"),
         names=("measured", "model"),
     )
     by_light = '"variable", "instrument"'
     panels = [
-        lines("Aerosol water", MASS, water.of("alwc").series(), names=["alwc"]),
-        lines("pH", RATIO, water.of("ph", "ph_isorropia").series(), names=["ph"]),
+        *(panel(WATER, chart) for chart in WATER.charts),
         states(
             "Range of the water model",
-            water.of("out_of_range").series("hours", fields='max("value")'),
+            Rows(WATER.name).of(WATER.invalid).series("hours", fields='max("value")'),
             ("within", GOOD),
             ("outside", BAD),
         )
         .interval("1h")
         .span(FULL)
         .height(4),
-        stack(
-            "OOM by precursor, in the feed's unit",
-            "sci",
-            oom.of(*_PRECURSORS).series(),
-            names=_PRECURSORS,
-        ),
-        stack(
-            "OOM by volatility, in the feed's unit",
-            "sci",
-            oom.of(*_VOLATILITIES).series(),
-            names=_VOLATILITIES,
-        ),
+        *(panel(OOM, chart) for chart in OOM.charts),
         dashed(course, "B").interval("2m"),
-        lines("Chamber: OH", NUMBER, measured.of("oh", "oh_filtered").series()).interval("2m"),
+        panel(TABLE, OH, measured).interval("2m"),
         table(
             "Chamber: terms of the model, per second",
             terms.where(term).table(

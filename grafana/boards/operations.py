@@ -3,70 +3,62 @@
 from grafana_foundation_sdk.builders.dashboard import Dashboard
 from grafana_foundation_sdk.models.dashboard import VariableOption
 
+from ...app.report.site.measurements import GASES, PM, SPECIES, WEATHER
+from ...connectors.catalogue import MASS
+from ...stream.engine.columns import ONE, Chart
+from ...stream.engine.sources import ALIGNED
+from ...stream.methods.soc.tables import CARBON, SPLIT
+from ...stream.qc.closure.tables import CLOSURE, CLOSURE_DAILY, RATIOS
+from ..declared import EACH_PART, in_words, panel
 from ..frame import board, choice, feed, has, station
 from ..panels import (
     BAD,
     FULL,
     GOOD,
-    MASS,
-    PPB,
-    RATIO,
     THIRD,
-    banded,
     bars,
     faults,
     lines,
     numbers,
-    stack,
+    rename,
     states,
     table,
     transform,
 )
 from ..queries import CITY, LIVE, RUN, STATION, Influx, Rows, chosen
-from .sources import CARBON, organic_stack
+from .sources import organic_stack
 
-ALIGNED = Rows("aligned")
+HOURS = Rows(ALIGNED.name)
 HEALTH = Rows("health", (STATION, LIVE))
-_SPECIES = ("org", "so4", "no3", "nh4", "chl")
-_EACH_FEED = "$tag_variable $tag_instrument", '"variable", "instrument"'
 _RECENT = "time > now() - 10m"
 
 
 def overview() -> Dashboard:
     silent = HEALTH.of("silent").where(_RECENT).select('last("value")', '"instrument"', timed=False)
-    gases = ("o3", "no2", "so2")
-    composition = ALIGNED.of(*_SPECIES).where(chosen("instrument", "acsm"))
+    latest = numbers(
+        "Latest hour",
+        MASS,
+        HOURS.of("pm25", "org").overall('last("value")', *EACH_PART),
+        Rows(CARBON.name).of(*CARBON.headline).overall('last("value")'),
+    )
+    in_words(in_words(latest, ALIGNED, "pm25", "org"), CARBON, *CARBON.headline)
     panels = [
         faults(
             "Silent feeds", Influx(f'SELECT sum("last") FROM ({silent})', "now"), "processor down"
         ).span(THIRD),
-        numbers(
-            "Latest hour",
-            MASS,
-            ALIGNED.of("pm25", "org").overall('last("value")', *_EACH_FEED),
-            CARBON.of("poc", "soc").overall('last("value")'),
-            names=("pm25", "org", "poc", "soc"),
-        ).span(FULL - THIRD),
-        stack("Composition", MASS, composition.series(), names=_SPECIES).span(FULL),
+        latest.span(FULL - THIRD),
+        panel(ALIGNED, SPECIES, HOURS.where(chosen("instrument", "acsm"))).span(FULL),
         organic_stack(),
-        banded("Primary and secondary carbon", MASS, CARBON, "poc", "soc"),
-        lines("PM2.5", MASS, ALIGNED.of("pm25").series(*_EACH_FEED), names=["pm25"]),
-        lines("Gases", PPB, ALIGNED.of(*gases).series(*_EACH_FEED), names=gases),
-        *(
-            lines(title, unit, ALIGNED.of(name).series(*_EACH_FEED), names=[name]).span(THIRD)
-            for title, unit, name in (
-                ("Temperature", "celsius", "temp"),
-                ("Relative humidity", "humidity", "rh"),
-                ("Wind speed", "velocityms", "ws"),
-            )
-        ),
+        panel(CARBON, SPLIT, banded=True),
+        *(panel(ALIGNED, chart, each_part=True) for chart in (PM, GASES)),
+        *(panel(ALIGNED, chart, each_part=True).span(THIRD) for chart in WEATHER),
     ]
     return board("overview", "Station overview", [station("aligned"), feed("acsm", "org")], panels)
 
 
 def health() -> Dashboard:
     by_feed = "$tag_instrument", '"instrument"'
-    one = ALIGNED.where(chosen("instrument"), chosen("variable"))
+    one = HOURS.where(chosen("instrument"), chosen("variable"))
     events = Rows("events", (STATION, LIVE))
     panels = [
         states(
@@ -91,9 +83,10 @@ def health() -> Dashboard:
             )
         )
         .span(FULL),
-        lines("Closure, daily median ratio", RATIO, Rows("closure_daily").series()).interval("1d"),
-        lines("Ion balance", RATIO, ALIGNED.of("ion_balance").series(*_EACH_FEED)),
-        lines("Chosen variable, hourly", RATIO, one.series()).span(FULL),
+        panel(CLOSURE_DAILY, RATIOS).interval("1d"),
+        panel(CLOSURE, *CLOSURE.charts),
+        panel(ALIGNED, Chart("Ion balance", "Ratio", ("ion_balance",)), each_part=True),
+        lines("Chosen variable, hourly", ONE, one.series()),
     ]
     variables = [
         station("aligned"),
@@ -120,7 +113,9 @@ def episodes() -> Dashboard:
         )
         .with_transformation(join)
         .span(FULL),
-        bars("Increment ratios, mean of the episodes", RATIO, rows.of(".*_mir").overall()),
+        bars(
+            "Increment ratios, mean of the episodes", ONE, rows.of(".*_mir").overall()
+        ).with_transformation(rename(r"(.*)\.(.*)_mir", "$2 at $1")),
         table("Can episodes be detected?", _state(CITY, "\"city\" != ''")),
     ]
     stations = choice("stations", "aligned", "station", has("pm25"))

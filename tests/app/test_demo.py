@@ -11,11 +11,16 @@ from supersite.app.demo.atmosphere import K2
 from supersite.connectors.store import Store
 from supersite.stream.flow import product
 from tests.conftest import COMMAND
-from tests.dashboards import BOARDS, RULES, choose, fill, judge, panel_rows
+from tests.dashboards import BOARDS as ALL_BOARDS
+from tests.dashboards import RULES, choose, fill, judge, panel_rows
 from tests.declared import undeclared
 from tests.servers import Database
 
 pytestmark = pytest.mark.xdist_group("demo")
+SPLIT = "Primary and secondary organic carbon, ± 1σ"
+# The demo's ACSM needs no correction.
+UNUSED = "collection_efficiency"
+BOARDS = {name: board for name, board in ALL_BOARDS.items() if name != UNUSED.replace("_", "-")}
 RATIOS = "K1 and K2; the re-fit is dashed"
 
 
@@ -84,8 +89,7 @@ def test_every_column_that_the_steps_write_is_declared(demo):
     with Store(demo.folder / "data") as store:
         assert undeclared(store) == []
         written = {table for table, *_ in store.results.keys(None)}
-    # The demo's ACSM needs no correction.
-    assert set(product().tables) - written == {"collection_efficiency"}
+    assert set(product().tables) - written == {UNUSED}
 
 
 @pytest.mark.parametrize("name", BOARDS)
@@ -111,7 +115,7 @@ def test_panels_show_what_the_demo_found(demo):
     means = panel_rows(demo.database, month, demo.values["oa-sources"])["Mean", "A"]
     (hoa,) = (row["mean"] for row in means if row["variable"] == "HOA")
     assert hoa == pytest.approx(found(demo, "HOA")[0], abs=0.006)
-    bands = [row for row in demo.rows["carbon"]["POC and SOC, ± 1σ", "B"] if row["low"] is not None]
+    bands = [row for row in demo.rows["carbon"][SPLIT, "B"] if row["low"] is not None]
     assert all(row["low"] < row["high"] for row in bands)
 
 

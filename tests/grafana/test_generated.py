@@ -2,17 +2,20 @@ import json
 import re
 import time
 
+import numpy as np
 import pytest
 import yaml
 
 from supersite.app.colours import colour
 from supersite.connectors.data.endpoints import InfluxConfig
+from supersite.connectors.data.observations import Observations
+from supersite.connectors.data.results import Results
 from supersite.connectors.data.times import HOUR, MINUTE
 from supersite.connectors.influx.client import InfluxWriter
 from supersite.connectors.store.notes import Health
 from supersite.grafana.generate import generated
 from supersite.stream.service.outbox.points import Points
-from tests.dashboards import BOARDS, GROUP, ROOT, RULES, judge
+from tests.dashboards import BOARDS, GROUP, ROOT, RULES, fill, judge, legend, send
 
 
 def queries(board):
@@ -56,11 +59,12 @@ def test_panels_fill_their_rows_without_overlap(board):
         ("Composition", "so4", "sulfate"),
         ("Composition", "org", "organics"),
         ("Organic aerosol by source", "LO_OOA", "LO-OOA"),
-        ("PM2.5", "pm25 pm", "pm25"),
+        ("Particle mass", "pm25 pm", "pm25"),
     ],
 )
 def test_a_series_has_the_colour_of_the_reports(title, series, name):
     (panel,) = (panel for panel in BOARDS["overview"]["panels"] if panel["title"] == title)
+    series = legend(panel, series)
     shades = [
         override["properties"][0]["value"]["fixedColor"]
         for override in panel["fieldConfig"]["overrides"]
@@ -107,3 +111,23 @@ def test_rules_fire_for_a_dead_host_a_silent_feed_and_a_failing_model(influx, tm
     assert judge(influx, "processor") == {("up",): False, ("down",): True}
     assert judge(influx, "silent") == {("acsm", "up"): False, ("smps", "up"): True}
     assert [tags for tags, fires in judge(influx, "model").items() if fires] == [("carbon", "up")]
+
+
+def answer(database, board, title):
+    (panel,) = (panel for panel in BOARDS[board]["panels"] if title in panel["title"])
+    values = {"station": "s", "run": "live", "smps": "smps"}
+    return database.query(fill(panel["targets"][0]["query"], values))
+
+
+def test_water_out_of_range_is_left_out_and_the_size_map_is_logarithmic(influx, tmp_path):
+    start = (time.time_ns() // 1000 // HOUR - np.arange(5, 2, -1)) * HOUR
+    water = {"alwc": [5, 1999, 7], "out_of_range": [0, 1, 0]}
+    for key, values in (
+        (("water", "s", ""), water),
+        (("aligned", "s", "smps"), {"dndlogdp_20": [0, 999, 99999]}),
+    ):
+        send(influx, tmp_path, key, Results.of(Observations.of(start, start + HOUR, values), True))
+    drawn = [row["mean"] for row in answer(influx, "chemistry", "Aerosol water")]
+    assert [value for value in drawn if value is not None] == [5, 7]
+    cells = [row["log10"] for row in answer(influx, "size", "dN/dlogDp")]
+    assert [value for value in cells if value is not None] == pytest.approx([0, 3, 5])

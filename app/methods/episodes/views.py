@@ -6,24 +6,21 @@ from ....connectors.catalogue import MASS
 from ....connectors.data.observations import Bools, Floats, Times
 from ....connectors.data.times import HOUR
 from ....stream.alerts.pager import episode_under_way
+from ....stream.engine.sources import ALIGNED
+from ....stream.methods.episodes.tables import EPISODES
+from ....stream.methods.soc.tables import CARBON
 from ...report import charts
 from ...report.analyses import cycles, with_data
 from ...report.document import Report, as_text
-from ...report.site.place_view import PlaceView, label
+from ...report.site.place_view import PlaceView
+from ...report.site.view import View, overview, report_only
 
 MAX_LINES = 6
 
 
-def cities(shown: PlaceView) -> list[str]:
-    if shown.place.is_city:
-        return [shown.place.name]
-    listed = shown.config.cities.items()
-    return [name for name, city in listed if shown.place.name in city.stations + city.supersites]
-
-
 def banner(report: Report, shown: PlaceView) -> None:
     """An episode is under way until enough clean hours have followed it, as for the all-clear."""
-    for city in cities(shown):
+    for city in shown.cities() if shown.reaches_newest else ():
         if len(rows := episode_under_way(shown.config, shown.run.live, city)):
             start, end = map(as_text, shown.local([rows.data.start[0], rows.data.end[0]]))
             report.warning(
@@ -38,7 +35,7 @@ def city_figures(report: Report, shown: PlaceView) -> None:
     _, pm25, _ = _hourly(shown)
     if np.isnan(pm25).all():
         return
-    episodes = shown.overlapping("episodes", shown.place.name).data
+    episodes = shown.overlapping(EPISODES, shown.place.name).data
     lengths = np.minimum(episodes.end, shown.end) - np.maximum(episodes.start, shown.start)
     report.key_figures({
         "Episodes": len(episodes),
@@ -60,10 +57,10 @@ def network(report: Report, shown: PlaceView) -> None:
         bounds = {"PM2.5": (np.fmin.reduce(pm25), np.fmax.reduce(pm25))}
         caption = f"The median station, within the lowest and highest. {caption}"
     chart = charts.lines(
-        hours + HOUR // 2, series, bounds=bounds, provisional=provisional, y_label=MASS,
-        timezone=shown.timezone, height=360,
+        hours + HOUR // 2, series, bounds=bounds, provisional=provisional,
+        y_label=f"PM2.5 ({MASS})", timezone=shown.timezone, height=360,
     )  # fmt: skip
-    episodes = shown.overlapping("episodes", shown.place.name).data
+    episodes = shown.overlapping(EPISODES, shown.place.name).data
     charts.tint(shown.framed(chart), episodes.start, episodes.end, shown.timezone)
     charts.guide(chart, chart["layout"]["xaxis"]["range"], [city.threshold] * 2, "threshold")
     report.section("PM2.5 across the city").figure(chart, caption=caption)
@@ -82,8 +79,8 @@ def station_means(report: Report, shown: PlaceView) -> None:
 
 
 def episode_list(report: Report, shown: PlaceView) -> None:
-    for city in cities(shown):
-        rows = shown.overlapping("episodes", city).take(slice(None, None, -1))
+    for city in shown.cities():
+        rows = shown.overlapping(EPISODES, city).take(slice(None, None, -1))
         report.section(f"Episodes in {city}")
         if not len(rows):
             report.text("No episode in this range.")
@@ -102,12 +99,12 @@ def episode_list(report: Report, shown: PlaceView) -> None:
 
 def increments(report: Report, shown: PlaceView) -> None:
     """For each supersite, the means in each episode over those of its season's other hours."""
-    for city in cities(shown):
-        data = shown.overlapping("episodes", city).take(slice(None, None, -1)).data
+    for city in shown.cities():
+        data = shown.overlapping(EPISODES, city).take(slice(None, None, -1)).data
         for site in sorted(shown.place.stations(shown.config)):
             prefix = f"{site}."
             ratios = with_data({
-                label(name.removeprefix(prefix).removesuffix("_mir")): data.value(name)
+                _label(name.removeprefix(prefix).removesuffix("_mir")): data.value(name)
                 for name in data.variables
                 if name.startswith(prefix) and name.endswith("_mir")
             })  # fmt: skip
@@ -124,6 +121,10 @@ def increments(report: Report, shown: PlaceView) -> None:
             )
 
 
+def _label(variable: str) -> str:
+    return (CARBON if CARBON.sources([variable]) else ALIGNED).label(variable)
+
+
 def _hourly(shown: PlaceView) -> tuple[Times, Floats, Bools]:
     """The hours, PM2.5 by station and hour, and which hours are provisional."""
     city, hours = shown.config.cities[shown.place.name], shown.hours().start
@@ -132,8 +133,19 @@ def _hourly(shown: PlaceView) -> tuple[Times, Floats, Bools]:
         np.zeros(len(hours), bool),
     )
     for values, name in zip(pm25, city.stations, strict=True):
-        rows = shown.rows("aligned", city.feed, owner=name)
+        rows = shown.rows(ALIGNED, city.feed, owner=name)
         at = np.searchsorted(hours, rows.data.start)
         values[at] = rows.data.value("pm25")
         provisional[at] |= ~rows.final
     return hours, pm25, provisional
+
+
+VIEWS = (
+    overview(0, banner),
+    overview(90, episode_list),
+    View("episodes", "Episodes", 90, [episode_list, increments], kinds=["city"]),
+    overview(0, banner, city_figures, for_cities=True),
+    overview(10, network, episode_list, for_cities=True),
+    View("episodes", "Episodes", 90, [episode_list, increments], [EPISODES], ["city"], True),
+    report_only(0, city_figures, network, station_means, for_cities=True),
+)

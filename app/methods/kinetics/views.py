@@ -2,30 +2,33 @@
 
 import numpy as np
 
-from ....connectors import catalogue
 from ....connectors.data.observations import Floats
 from ....connectors.data.results import Results
 from ....connectors.data.times import HOUR
+from ....stream.engine.columns import Chart
+from ....stream.methods.aging.tables import EVOLUTION, STABILITY, TABLE, TERMS
 from ...report import charts
 from ...report.analyses import with_data
 from ...report.document import Report
-from ...report.site.place_view import PlaceView, label, middles, sampled
+from ...report.site.place_view import PlaceView, axis_label, middles, sampled
+from ...report.site.view import View, overview
 
 MAX_PANELS, MAX_EXPERIMENTS = 18, 8
 
 
 def aging(report: Report, shown: PlaceView) -> None:
-    rows = shown.rows("aging", wanted=_unfiltered)
-    model = Results.concat([shown.rows("aging_model", part) for part in shown.parts("aging_model")])
+    rows = shown.rows(TABLE, wanted=_unfiltered)
+    model = Results.concat([shown.rows(EVOLUTION, part) for part in shown.parts(EVOLUTION)])
     # The modelled variables come first, as they are what the experiments are about.
     names = list(dict.fromkeys(model.data.variables + rows.data.variables))[:MAX_PANELS]
     if len(model):
         _experiments(report, shown, rows, model, names)
     rest = rows.take(~np.isin(rows.data.start, model.data.start))
+    panels = (Chart(TABLE.label(name), TABLE.label(name), (name,)) for name in names)
     report.section("In the chamber" + ", outside modelled experiments" * bool(len(model))).figure(
-        *(c for n in names for c in shown.lines(rest, [n], catalogue.unit(n), label(n)))
+        *(figure for chart in panels for figure in shown.draw(TABLE, chart, rows=rest))
     )
-    for light in shown.parts("aging_terms"):
+    for light in shown.parts(TERMS):
         _terms(report, shown, light)
 
 
@@ -49,8 +52,9 @@ def _experiments(
     for name in names:
         if measured := by_experiment(sampled(rows.data, name, model.data)):
             chart = charts.lines(
-                hours[used], measured, dots=measured, title=label(name), x_label="Hours",
-                y_label=catalogue.unit(name), height=290,
+                hours[used], measured, dots=measured, title=TABLE.label(name),
+                x_label="Time since the start (h)",
+                y_label=axis_label(TABLE.label(name), TABLE.unit(name)), height=290,
             )  # fmt: skip
             for trace in chart["data"]:
                 trace["marker"] |= {"size": 4, "opacity": 0.5}
@@ -64,8 +68,7 @@ def _experiments(
 
 def _terms(report: Report, shown: PlaceView, light: str) -> None:
     fit, stability = (
-        shown.run.read(table, shown.place.name, light)
-        for table in ("aging_terms", "aging_stability")
+        shown.run.read(table.name, shown.place.name, light) for table in (TERMS, STABILITY)
     )
     if not len(fit) or not len(stability):
         return
@@ -86,3 +89,6 @@ def _terms(report: Report, shown: PlaceView, light: str) -> None:
 
 def _unfiltered(name: str) -> bool:
     return not name.endswith("_filtered")
+
+
+VIEWS = (overview(70, aging), View("aging", "Aging", 70, [aging], [TABLE]))

@@ -3,29 +3,28 @@
 import numpy as np
 
 from ....connectors import catalogue
-from ....connectors.catalogue import EXTINCTION, MASS
+from ....connectors.catalogue import EXTINCTION
 from ....connectors.data.observations import Observations
+from ....stream.methods.multitime.tables import EXPONENTS, OPTICS, SOURCES, STACK
 from ...report import charts
 from ...report.analyses import with_data
 from ...report.document import Report, as_text
 from ...report.site.place_view import PlaceView
+from ...report.site.view import View
 
 
 def multitime_sources(report: Report, shown: PlaceView) -> None:
-    rows = shown.rows("multitime_sources")
-    report.section("Sources by multi-time PMF").figure(
-        *shown.stacked(rows, rows.data.variables, MASS)
-    )
+    report.section(STACK.title).figure(*shown.draw(SOURCES, STACK))
 
 
 def source_optics(report: Report, shown: PlaceView) -> None:
     """The last window's estimates, and how the exponents have moved."""
-    rows = shown.overlapping("multitime_optics")
+    rows = shown.overlapping(OPTICS)
     if not len(rows):
         return
     last = rows.data.take(slice(-1, None))
     names = [name.removesuffix("_aae") for name in last.variables if name.endswith("_aae")]
-    single = [name for name in names if name in shown.rows("multitime_sources").data.variables]
+    single = [name for name in names if name in shown.rows(SOURCES).data.variables]
     channels = (name.removeprefix(f"{names[0]}_") for name in last.variables) if names else ()
     wavelengths = list(catalogue.members("babs", channels).values())
     spectra = with_data({
@@ -44,9 +43,11 @@ def source_optics(report: Report, shown: PlaceView) -> None:
     report.section("Absorption by source").figure(
         charts.bars(
             [f"{nm:g}" for nm in wavelengths], spectra, stack=True, title="Absorption",
-            x_label="Wavelength (nm)", y_label=EXTINCTION,
+            x_label="Wavelength (nm)", y_label=f"Absorption ({EXTINCTION})",
         ),
-        charts.bars([""], exponents, bounds=quartiles, title="Ångström exponent"),
+        charts.bars(
+            [""], exponents, bounds=quartiles, title="Ångström exponent", y_label="Exponent"
+        ),
     )  # fmt: skip
     table = {"Source": list(exponents), "Exponent": [_estimate(last, n, "aae") for n in exponents]}
     for nm in dict.fromkeys([wavelengths[0], min(wavelengths, key=lambda nm: abs(nm - 880))]):
@@ -59,8 +60,7 @@ def source_optics(report: Report, shown: PlaceView) -> None:
         states="Status",
     )
     if len(rows) > 2:
-        titles = {f"{name}_aae": name for name in exponents}
-        report.figure(*shown.lines(rows, titles, "", "Ångström exponent by window"))
+        report.figure(*shown.draw(OPTICS, EXPONENTS))
 
 
 def _value(row: Observations, source: str, quantity: str) -> float:
@@ -71,3 +71,6 @@ def _estimate(row: Observations, source: str, quantity: str) -> str:
     value, low, high = (_value(row, source, quantity + end) for end in ("", "_q25", "_q75"))
     spread = "" if np.isnan(low + high) else f" ({as_text(low)} to {as_text(high)})"
     return as_text(value) + spread
+
+
+VIEWS = (View("optics", "Optics", 50, [multitime_sources, source_optics], [SOURCES, OPTICS]),)

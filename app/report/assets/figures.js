@@ -23,7 +23,7 @@ const TEMPLATE = {
 };
 const CONFIG = {
   responsive: true, displayModeBar: false, typesetMath: false, showTips: false,
-  doubleClick: "reset",
+  doubleClick: "autosize",
 };
 const waiting = new Map();
 const inView = new IntersectionObserver(
@@ -49,26 +49,83 @@ function draw(plot) {
   waiting.delete(plot);
   inView.unobserve(plot);
   spellTimes(figure);
+  const isNew = !plot.figure;
+  plot.figure = figure;
+  show(plot);
+  if (!isNew) return;
+  plot.on("plotly_relayout", (change) => {
+    if ("xaxis.range[0]" in change) plot.zoom = [change["xaxis.range[0]"], change["xaxis.range[1]"]];
+  });
+  plot.on("plotly_doubleclick", () => {
+    plot.zoom = null;
+    plot.resets = (plot.resets ?? 0) + 1;
+    setTimeout(show, 0, plot);
+  });
+}
+
+// A zoom and hidden series outlast new data. Plotly would drop the one when the span moves on,
+// and know the other by its place in the legend.
+function show(plot) {
+  const { data, layout } = plot.figure;
+  const hidden = new Set(plot.data?.filter((trace) => trace.visible === "legendonly").map(legendEntry));
   // On a touch screen a drag must scroll the page.
   const dragmode = matchMedia("(pointer: coarse)").matches ? false : "zoom";
-  Plotly.react(plot, figure.data, { template: TEMPLATE, dragmode, uirevision: 1, ...figure.layout }, CONFIG);
+  const own = { template: TEMPLATE, dragmode, ...structuredClone(layout) };
+  if (plot.zoom) own.xaxis = { ...own.xaxis, range: [...plot.zoom] };
+  own.yaxis = { ...own.yaxis, uirevision: (plot.resets ?? 0) + 1 };
+  const traces = data.map((trace) => (hidden.has(legendEntry(trace)) ? { ...trace, visible: "legendonly" } : { ...trace }));
+  Plotly.react(plot, traces, own, CONFIG);
+  makeRoom(plot);
+}
+
+const legendEntry = (trace) => trace.legendgroup ?? trace.name;
+
+// A legend of many lines, as on a phone, adds to the height and takes none from the plot.
+function makeRoom(plot) {
+  const extra = Math.max((plot._fullLayout.legend?._height ?? 0) - 50, 0);
+  const height = plot.figure.layout.height + Math.round(extra);
+  plot.style.height = `${height}px`;
+  if (height !== plot._fullLayout.height) Plotly.relayout(plot, { height });
+}
+
+// The file must speak for itself, so it gets the headings that stand around the plot on the page.
+function save(plot) {
+  draw(plot);
+  const headings = [plot.closest("section").querySelector("h2")?.textContent, plot.figure.title];
+  const name = [...new Set(headings.filter(Boolean))].join(": ") || "Figure";
+  const place = document.querySelector("h1").textContent;
+  const plain = (text) => text.replaceAll("&", "&amp;").replaceAll("<", "&lt;");
+  const title = {
+    text: plain(name), subtitle: { text: plain(place) }, font: { size: 14 },
+    x: 0.01, y: 1, yanchor: "top", pad: { t: 20 },
+  };
+  const margin = { ...plot.layout.margin, t: plot._fullLayout._size.t + 50 };
+  Plotly.downloadImage({ data: plot.data, layout: { ...plot.layout, title, margin } }, {
+    format: "svg", filename: `${place} ${name}`.replace(/[^\p{L}\p{N}]+/gu, "-").slice(0, 100),
+    width: Math.max(plot.clientWidth, 600), height: plot.clientHeight + 50,
+  });
 }
 
 function drawFigures(root, figures) {
   waiting.clear();
   inView.disconnect();
   for (const plot of root.querySelectorAll(".plot")) {
-    const figure = figures[plot.dataset.figure];
-    waiting.set(plot, figure);
-    plot.parentElement.querySelector("button").onclick = () => {
-      draw(plot);
-      const filename = figure.title.replace(/[^\p{L}\p{N}]+/gu, "-") || "figure";
-      Plotly.downloadImage(plot, { format: "svg", filename, width: plot.clientWidth, height: plot.clientHeight });
-    };
+    waiting.set(plot, figures[plot.dataset.figure]);
+    plot.parentElement.querySelector("button").onclick = () => save(plot);
     const box = plot.getBoundingClientRect();
     if (box.top < innerHeight && box.bottom > 0) draw(plot);
     else inView.observe(plot);
   }
 }
 
-addEventListener("beforeprint", () => [...waiting.keys()].forEach(draw));
+// Plots do not follow the paper's width by themselves, so the page takes that width first.
+function fitPlots(printing) {
+  document.body.classList.toggle("printing", printing);
+  [...waiting.keys()].forEach(draw);
+  for (const plot of document.querySelectorAll(".plot")) {
+    Plotly.relayout(plot, { width: printing ? plot.clientWidth : null });
+    makeRoom(plot);
+  }
+}
+addEventListener("beforeprint", () => fitPlots(true));
+addEventListener("afterprint", () => fitPlots(false));

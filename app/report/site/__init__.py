@@ -1,85 +1,69 @@
 """A station or city as sections: the views of the live page, and `supersite report`."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+import importlib
+import importlib.util
+import pkgutil
+from collections.abc import Iterable
 
-from ...methods.episodes import views as episodes
-from ...methods.kinetics import views as chamber
-from ...methods.multitime import views as optics
+from ....stream.engine.columns import sentence_case
+from ....stream.flow import product
+from ... import methods
 from ..document import Report
-from . import health, measurements, patterns, sources
+from . import health, measurements, patterns
 from .place_view import Place, PlaceView, places
+from .view import HEALTH, OVERVIEW, REPORT, View, declared_charts
 
-__all__ = ["Place", "PlaceView", "View", "add_everything", "places", "views"]
+__all__ = ["Place", "PlaceView", "add_everything", "add_views", "places", "tabs"]
 
-Section = Callable[[Report, PlaceView], None]
+_DEFAULT_RANK = 85
 
 
-@dataclass(frozen=True)
-class View:
-    title: str
-    sections: Sequence[Section]
-    needs: Sequence[str] = ()
-    """It is offered where there is any of these kinds of feed or tables."""
+def tabs(shown: PlaceView) -> dict[str, list[View]]:
+    """The page's tabs that a place has anything for, in order."""
+    found: dict[str, list[View]] = {}
+    for view in _offered(shown):
+        if view.key != REPORT:
+            found.setdefault(view.key, []).append(view)
+    return found
 
-    def add(self, report: Report, shown: PlaceView) -> None:
-        for section in self.sections:
+
+def add_views(report: Report, shown: PlaceView, views: Iterable[View]) -> None:
+    for view in views:
+        for section in view.sections:
             section(report, shown)
-
-
-_NOW = (episodes.banner, health.newest_values, health.badges)
-_HEALTH = View("Health", (health.feed_table, health.model_table, health.events, health.closure))
-_EPISODES = View("Episodes", (episodes.episode_list, episodes.increments), ["city"])
-_STATION = {
-    "overview": View("Overview", (
-        *_NOW, sources.oa_stack, sources.carbon, measurements.size_distribution,
-        measurements.particle_mass, chamber.aging, episodes.episode_list,
-    )),
-    "sources": View("OA sources", (sources.oa_stack, sources.oa_details), ["oa_sources"]),
-    "carbon": View("Carbon", (sources.carbon, sources.carbon_details), ["ocec", "carbon"]),
-    "composition": View("Composition", (measurements.composition,), ["acsm", "marga", "filter"]),
-    "size": View("Size", (measurements.size_distribution, measurements.size_modes), ["smps"]),
-    "optics": View(
-        "Optics", (optics.multitime_sources, optics.source_optics, measurements.absorption),
-        ["photometer", "multitime_sources"],
-    ),
-    "oom": View("OOM", (sources.oom,), ["oom"]),
-    "aging": View("Aging", (chamber.aging,), ["aging"]),
-    "air": View("Gases and weather", (measurements.gases_and_weather,), ["gases", "weather"]),
-    "episodes": _EPISODES,
-    "health": _HEALTH,
-}  # fmt: skip
-_CITY = {
-    "overview": View("Overview", (
-        episodes.banner, episodes.city_figures, health.badges, episodes.network,
-        episodes.episode_list,
-    )),
-    "episodes": _EPISODES,
-    "health": _HEALTH,
-}  # fmt: skip
-
-
-def views(shown: PlaceView) -> dict[str, View]:
-    """The views that a place has anything for."""
-    if shown.place.is_city:
-        return _CITY
-    has = {table for table, *_ in shown.run.keys(owner=shown.place.name)}
-    has |= {shown.kind(feed.instrument) for feed in shown.feeds()}
-    has |= {"city"} if episodes.cities(shown) else set()
-    return {key: view for key, view in _STATION.items() if not view.needs or has & {*view.needs}}
 
 
 def add_everything(report: Report, shown: PlaceView) -> None:
     """Every section but those about the present moment, with the papers' analyses."""
-    if shown.place.is_city:
-        opening = (episodes.city_figures, episodes.network, episodes.station_means)
-        sections = (*opening, *_EPISODES.sections, health.events)
-    else:
-        offered = [view for key, view in views(shown).items() if key not in ("overview", "health")]
-        sections = (
-            patterns.means, health.model_warnings, measurements.particle_mass,
-            *(section for view in offered for section in view.sections),
-            patterns.cycles_and_wind, patterns.oxidation, patterns.soc_patterns,
-            health.closure, health.events,
-        )  # fmt: skip
-    View("", sections).add(report, shown)
+    add_views(report, shown, (v for v in _offered(shown) if v.key not in (OVERVIEW, HEALTH)))
+
+
+def _offered(shown: PlaceView) -> list[View]:
+    tables = {table for table, *_ in shown.run.keys(owner=shown.place.name)}
+    kinds = {shown.kind(feed.instrument) for feed in shown.feeds()}
+    kinds |= {"city"} if shown.cities() else set()
+
+    def applies(view: View) -> bool:
+        has_any = tables & {table.name for table in view.tables} or kinds & {*view.kinds}
+        needs_any = view.tables or view.kinds
+        return view.for_cities == shown.place.is_city and bool(has_any or not needs_any)
+
+    return sorted(filter(applies, _all_views()), key=lambda view: view.rank)
+
+
+def _all_views() -> list[View]:
+    """The `VIEWS` of each `methods/NAME/views.py`, and a view of each table that none shows."""
+    packages = (module.name for module in pkgutil.iter_modules(methods.__path__) if module.ispkg)
+    homes = (f"{methods.__name__}.{name}.views" for name in packages)
+    modules = [importlib.import_module(home) for home in homes if importlib.util.find_spec(home)]
+    views = [view for module in (health, measurements, patterns, *modules) for view in module.VIEWS]
+    shown = {table for view in views for table in view.tables}
+    return views + [
+        View(
+            table.name, sentence_case(table.title), _DEFAULT_RANK, [declared_charts(table)],
+            [table], for_cities=step.for_cities,
+        )
+        for step in product().steps
+        for table in step.tables
+        if table.charts and table not in shown
+    ]  # fmt: skip

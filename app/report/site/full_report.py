@@ -9,23 +9,21 @@ from typing import Any
 import msgspec
 import numpy as np
 
-from ....connectors.data.times import Span, format_time, wall_clock
+from ....connectors.data.times import BEGINNING, HOUR, Span, format_time, wall_clock
 from ....connectors.formats.hysplit import Trajectories, read_trajectories
 from ....connectors.store.runs.view import LIVE, RunView
 from ....models.analyses.air_masses import QUADRANTS
 from ....stream.config import Config
+from ....stream.flow import product
 from ..document import Report
 from ..time_over_land import time_over_land
 from . import Place, PlaceView, add_everything, places
+from .absence import strays
 from .patterns import source_groups
 
 Sectors = Mapping[str, tuple[float, float]]
 _NEAR_DEGREES = 0.9
 _SECTOR = re.compile(r"(.+)=(\d+(?:\.\d+)?)-(\d+(?:\.\d+)?)")
-_SECTION_OF_TABLE = {
-    "oa_sources": "rcmb", "carbon": "soc", "water": "water", "oom": "oom", "aging": "aging",
-    "closure": "closure", "multitime_sources": "multitime",
-}  # fmt: skip
 
 
 def parse_sectors(texts: Sequence[str] | None) -> Sectors:
@@ -67,6 +65,9 @@ def choose_place(
     if place not in known or not (extent := place.extent(config, run)):
         options = ", ".join(f"--{'city' if p.is_city else 'station'} {p.name}" for p in known)
         raise ValueError(f"there is no data for {place.name!r}: {options}")
+    if span[0] > BEGINNING or span[1] <= extent[0]:
+        # Stray early samples are shown to those who ask for them.
+        extent = min(feed.first for feed in place.feeds(config, run)) // HOUR * HOUR, extent[1]
     if record:
         extent = max(extent[0], record.start), min(extent[1], record.end)
     start, end = max(span[0], extent[0]), min(span[1], extent[1])
@@ -81,6 +82,7 @@ def full_report(shown: PlaceView, trajectories: Sequence[Path] | None, sectors: 
         raise ValueError("trajectories arrive at a station: give --station")
     paths = read_trajectories(trajectories) if trajectories else None
     report = Report(shown.place.name, shown.description(), _settings(shown))
+    strays(report, shown)
     add_everything(report, shown)
     if paths:
         hours, series = shown.hours(), source_groups(shown)[0].series
@@ -109,7 +111,7 @@ def _settings(shown: PlaceView) -> dict[str, Any]:
         shown.config.cities[name] if shown.place.is_city else shown.station
     )
     if not shown.place.is_city:
-        used = (key for table, key in _SECTION_OF_TABLE.items() if shown.parts(table))
+        used = (t.section for t in product().tables.values() if t.section and shown.parts(t))
         settings = {key: settings.get(key) for key in ("timezone", *used)}
     return {
         "supersite": record.code_version if record and recorded else version("supersite"),

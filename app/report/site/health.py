@@ -4,19 +4,21 @@ from typing import Any
 
 import numpy as np
 
-from ....connectors.catalogue import MASS, NUMBER
-from ....connectors.data.results import Results
 from ....connectors.data.times import DAY, FOREVER, HOUR, MINUTE, format_duration
 from ....connectors.mqtt.messages import topic
 from ....connectors.store.feeds import Feed
 from ....connectors.store.notes import Health
+from ....stream.engine.sources import ALIGNED, Table
+from ....stream.flow import product
+from ....stream.qc.closure.tables import CLOSURE, CLOSURE_DAILY, RATIOS
 from ....stream.qc.feeds.silence import FEED_STATES, feed_state
 from ..document import Report, as_text
 from .place_view import PlaceView
-from .sources import CARBON
+from .view import HEALTH, View, overview, report_only
 
 RECENT = 12 * HOUR
 MAX_WARNINGS = 6
+_HEADLINE = {"pm": "pm25", "acsm": "org", "photometer": "bc_880", "smps": "n_total"}
 
 
 def newest_values(report: Report, shown: PlaceView) -> None:
@@ -24,34 +26,34 @@ def newest_values(report: Report, shown: PlaceView) -> None:
     recent = shown.since(shown.end - RECENT)
     tiles: dict[str, Any] = {}
 
-    def tile(title: str, rows: Results, name: str, unit: str) -> None:
+    def tile(table: Table, name: str, part: str = "") -> None:
+        rows = recent.valid_rows(table, part)
         if len(known := np.flatnonzero(~np.isnan(rows.data.value(name)))):
             row = known[-1]
             end = min(rows.data.end[row], shown.now)
             time = as_text(shown.local([end])[0])[-5 if shown.now - end < DAY else 0 :]
             remark = f"to {time}" if rows.final[row] else "provisional"
-            tiles.setdefault(title, (rows.data.value(name)[row], f"{unit}\n{remark}"))
+            value = rows.data.value(name)[row], f"{table.unit(name)}\n{remark}"
+            tiles.setdefault(table.label(name), value)
 
-    for kind, title, name, unit in (
-        ("pm", "PM2.5", "pm25", MASS),
-        ("acsm", "Organics", "org", MASS),
-        ("photometer", "Black carbon", "bc_880", MASS),
-        ("smps", "Particles", "n_total", NUMBER),
-    ):
+    for kind, name in _HEADLINE.items():
         for feed in shown.feeds(kind):
-            tile(title, recent.rows("aligned", feed.instrument), name, unit)
-    for name in ("poc", "soc"):
-        tile(name.upper(), recent.rows("carbon"), name, CARBON)
+            tile(ALIGNED, name, feed.instrument)
+    for table in product().tables.values():
+        for name in table.headline:
+            tile(table, name)
     if tiles:
         report.key_figures(tiles)
 
 
 def badges(report: Report, shown: PlaceView) -> None:
     """Each feed's state and lag, and every model or connection that is not well."""
+    if not shown.reaches_newest:
+        return
     states = {}
     for feed in shown.feeds():
         state, lag = _state(shown, feed), _lag(shown, feed)
-        states[_name(shown, feed)] = state, lag if state == "ok" else f"{state}, {lag}"
+        states[shown.feed_name(feed)] = state, lag if state == "ok" else f"{state}, {lag}"
     ailing = {row.subject: (row.state, row.state) for row in _models(shown) if row.state != "ok"}
     report.badges(states | {name: own for name, own in ailing.items() if name not in states})
 
@@ -59,7 +61,7 @@ def badges(report: Report, shown: PlaceView) -> None:
 def feed_table(report: Report, shown: PlaceView) -> None:
     feeds, refused = shown.feeds(), shown.run.live.quarantine.counts()
     columns = {
-        "Feed": [_name(shown, feed) for feed in feeds],
+        "Feed": [shown.feed_name(feed) for feed in feeds],
         "State": [_state(shown, feed) for feed in feeds],
         "Last sample": shown.local([feed.last for feed in feeds]),
         "Lag": [_lag(shown, feed) for feed in feeds],
@@ -92,8 +94,7 @@ def model_warnings(report: Report, shown: PlaceView) -> None:
 
 def events(report: Report, shown: PlaceView) -> None:
     # An alert about silence begins after the newest sample.
-    _, newest = shown.place.extent(shown.config, shown.run) or (0, 0)
-    end = FOREVER if shown.end >= newest else shown.end
+    end = FOREVER if shown.reaches_newest else shown.end
     notes = shown.run.live.notes
     begun = [*notes.events(shown.place.name, end=end), *notes.events("", end=end)]
     begun.sort(key=lambda event: event.start)
@@ -109,9 +110,8 @@ def events(report: Report, shown: PlaceView) -> None:
 
 
 def closure(report: Report, shown: PlaceView) -> None:
-    rows = shown.rows("closure_daily")
-    report.section("Closure between instruments").figure(
-        *shown.lines(rows, rows.data.variables, "Ratio"),
+    report.section(RATIOS.title).figure(
+        *shown.draw(CLOSURE_DAILY, RATIOS),
         caption="Daily medians of one instrument's mass over another's. A lasting shift is drift.",
     )
 
@@ -131,11 +131,19 @@ def _state(shown: PlaceView, feed: Feed) -> str:
     return feed_state(shown.config, feed, shown.run.live.notes.state(*feed.name), shown.now)
 
 
-def _name(shown: PlaceView, feed: Feed) -> str:
-    return feed.station if shown.place.is_city else feed.instrument
-
-
 def _lag(shown: PlaceView, feed: Feed) -> str:
     # Whole minutes, so that an idle page is not redrawn at every poll.
     minutes = max(shown.now - feed.last, 0) // MINUTE
     return f"{format_duration(minutes * MINUTE)} ago" if minutes >= 2 else "just now"
+
+
+VIEWS = (
+    overview(1, newest_values, badges),
+    overview(2, badges, for_cities=True),
+    View(HEALTH, "Health", 100, [feed_table, model_table, events]),
+    View(HEALTH, "Health", 100, [feed_table, model_table, events], for_cities=True),
+    View(HEALTH, "Health", 101, [closure], [CLOSURE, CLOSURE_DAILY]),
+    report_only(2, model_warnings),
+    report_only(190, closure, events),
+    report_only(190, events, for_cities=True),
+)

@@ -1,43 +1,59 @@
 """What the instruments measured, as hourly means."""
 
+from dataclasses import replace
+
 from ....connectors import catalogue
-from ....connectors.catalogue import EXTINCTION, MASS, NUMBER
+from ....connectors.data.results import Results
+from ....stream.engine.columns import Chart
+from ....stream.engine.sources import ALIGNED
 from .. import charts
 from ..charts import Figure
 from ..document import Report
 from .place_view import PlaceView, middles
+from .view import View, overview, report_only
 
-SPECIES = ("org", "so4", "no3", "nh4", "chl")
-IONS = (*SPECIES[1:], "na", "k", "mg", "ca")
+SPECIES = Chart("Composition", "Mass", ("org", "so4", "no3", "nh4", "chl"), "stack")
+IONS = Chart("Ions", "Mass", (*SPECIES.columns[1:], "na", "k", "mg", "ca"), "stack")
+PM = Chart("Particle mass", "Mass", ("pm25", "pm1", "pm10"))
+MODES = Chart(
+    "Number by size",
+    "Particles",
+    ("n_total", "n_nucleation", "n_aitken", "n_accumulation", "n_coarse"),
+)
+FUELS = Chart("Black carbon by the aethalometer model", "Black carbon", ("bc_ff", "bc_bb"), "stack")
+BLACK_CARBON = Chart("Equivalent black carbon", "Black carbon", ("bc_880",))
+ABSORPTION = Chart("Absorption", "Absorption", ("babs_370", "babs_950"))
+EXPONENT = Chart("Absorption Ångström exponent", "Exponent", ("aae",))
+GASES = Chart("Gases", "Mixing ratio", ("o3", "no2", "no", "so2"))
+WEATHER = (
+    Chart("Temperature", "Temperature", ("temp",)),
+    Chart("Humidity", "Relative humidity", ("rh",)),
+    Chart("Wind", "Wind speed", ("ws",)),
+)
 MARKERS = ("f43", "f44", "f60")
-ACSM = SPECIES + MARKERS
-WATER = ("alwc", "ph")
-MODES = ("n_total", "n_nucleation", "n_aitken", "n_accumulation", "n_coarse")
+
+
+def acsm_rows(shown: PlaceView, instrument: str) -> Results:
+    """Without the spectra."""
+    return shown.rows(ALIGNED, instrument, SPECIES.columns + MARKERS)
+
+
+def measured(shown: PlaceView, chart: Chart, *kinds: str) -> list[Figure]:
+    """A chart for each feed of these kinds that has values for it."""
+    return [f for feed in shown.feeds(*kinds) for f in shown.draw(ALIGNED, chart, feed.instrument)]
 
 
 def composition(report: Report, shown: PlaceView) -> None:
     report.section("Composition")
-    for kind, names, wanted in (
-        ("acsm", SPECIES, ACSM),
-        ("marga", IONS, IONS),
-        ("filter", IONS, IONS),
-    ):
-        for feed in shown.feeds(kind):
-            rows = shown.rows("aligned", feed.instrument, wanted)
-            report.figure(*shown.stacked(rows, names, MASS, f"Species by {feed.instrument}"))
-    water = shown.rows("water", wanted=WATER)
-    report.section("Aerosol water and acidity").figure(
-        *shown.lines(water, ["alwc"], MASS, "Liquid water"),
-        *shown.lines(water, ["ph"], "pH", "Acidity"),
-        caption="From the equilibrium of the ions and gases at ambient temperature and humidity.",
-    )
+    for feed in shown.feeds("acsm"):
+        rows = acsm_rows(shown, feed.instrument)
+        report.figure(*shown.draw(ALIGNED, SPECIES, feed.instrument, rows=rows))
+    for figure in measured(shown, IONS, "marga", "filter"):
+        report.figure(figure)
 
 
 def particle_mass(report: Report, shown: PlaceView) -> None:
-    report.section("Particle mass")
-    for feed in shown.feeds("pm"):
-        rows = shown.rows("aligned", feed.instrument)
-        report.figure(*shown.lines(rows, ["pm25", "pm1", "pm10"], MASS))
+    report.section(PM.title).figure(*measured(shown, PM, "pm"))
 
 
 def size_distribution(report: Report, shown: PlaceView) -> None:
@@ -47,51 +63,47 @@ def size_distribution(report: Report, shown: PlaceView) -> None:
 
 
 def size_modes(report: Report, shown: PlaceView) -> None:
-    report.section("Number by size")
-    for feed in shown.feeds("smps"):
-        rows = shown.rows("aligned", feed.instrument)
-        report.figure(*shown.lines(rows, MODES, NUMBER, f"Particles by {feed.instrument}"))
+    report.section(MODES.title).figure(*measured(shown, MODES, "smps"))
 
 
 def absorption(report: Report, shown: PlaceView) -> None:
     report.section("Absorption and black carbon")
-    for feed in shown.feeds("photometer"):
-        rows = shown.rows("aligned", feed.instrument)
-        channels = list(catalogue.members("babs", rows.data.variables).items())
-        ends = {name: f"{nm:g} nm" for name, nm in channels[:1] + channels[-1:]}
-        total = rows.data.value("bc_880")
+    for name in (feed.instrument for feed in shown.feeds("photometer")):
+        data = shown.rows(ALIGNED, name).data
+        channels = list(catalogue.members("babs", data.variables))
+        ends = replace(ABSORPTION, columns=tuple(dict.fromkeys(channels[:1] + channels[-1:])))
         report.figure(
-            *shown.stacked(rows, ["bc_ff", "bc_bb"], MASS, "By the aethalometer model", total)
-            or shown.lines(rows, ["bc_880"], MASS, "Equivalent black carbon")
-        ).figure(
-            *shown.lines(rows, ends, EXTINCTION, f"Absorption by {feed.instrument}"),
-            *shown.lines(rows, ["aae"], "", "Absorption Ångström exponent"),
-        )
+            *shown.draw(ALIGNED, FUELS, name, total=data.value("bc_880"))
+            or shown.draw(ALIGNED, BLACK_CARBON, name)
+        ).figure(*shown.draw(ALIGNED, ends, name), *shown.draw(ALIGNED, EXPONENT, name))
 
 
 def gases_and_weather(report: Report, shown: PlaceView) -> None:
-    report.section("Gases")
-    for feed in shown.feeds("gases"):
-        rows = shown.rows("aligned", feed.instrument)
-        report.figure(*shown.lines(rows, ["o3", "no2", "no", "so2"], "ppb"))
-    report.section("Weather")
-    for feed in shown.feeds("weather"):
-        rows = shown.rows("aligned", feed.instrument)
-        report.figure(
-            *shown.lines(rows, ["temp"], "°C", "Temperature"),
-            *shown.lines(rows, ["rh"], "%", "Humidity"),
-            *shown.lines(rows, ["ws"], "m/s", "Wind"),
-        )
+    report.section(GASES.title).figure(*measured(shown, GASES, "gases"))
+    report.section("Weather").figure(
+        *(figure for chart in WEATHER for figure in measured(shown, chart, "weather"))
+    )
 
 
 def _heat_map(shown: PlaceView, instrument: str) -> list[Figure]:
-    data = shown.rows("aligned", instrument).data
+    data = shown.rows(ALIGNED, instrument).data
     bins = catalogue.members("dndlogdp", data.variables)
     if not bins or not len(data):
         return []
     cells = data.values[:, [*map(data.variables.index, bins)]]
     chart = charts.heat_map(
-        middles(data), list(bins.values()), cells, log_y=True, log_z=True,
-        y_label="Diameter (nm)", z_label=f"dN/dlogDp ({NUMBER})", timezone=shown.timezone,
+        middles(data), list(bins.values()), cells, log_y=True, log_z=True, y_label="Diameter (nm)",
+        z_label=f"dN/dlogDp ({ALIGNED.unit(next(iter(bins)))})", timezone=shown.timezone,
+        title=shown.titled("Size distribution", instrument),
     )  # fmt: skip
     return [shown.framed(chart)]
+
+
+VIEWS = (
+    overview(40, size_distribution, particle_mass),
+    report_only(5, particle_mass),
+    View("composition", "Composition", 30, [composition], kinds=["acsm", "marga", "filter"]),
+    View("size", "Size", 40, [size_distribution, size_modes], kinds=["smps"]),
+    View("optics", "Optics", 55, [absorption], kinds=["photometer"]),
+    View("air", "Gases and weather", 80, [gases_and_weather], kinds=["gases", "weather"]),
+)

@@ -1,20 +1,16 @@
-"""The papers' analyses of a station's record."""
+"""Means, cycles and wind plots of whatever sources a station's tables hold."""
 
 from typing import NamedTuple
 
 import numpy as np
 
-from ....connectors.catalogue import MASS
-from ....connectors.data.observations import Floats, Observations
-from ....models.instruments.marker_fractions import elemental_ratios
+from ....connectors.data.observations import Floats
+from ....stream.engine.sources import ALIGNED, Table
+from ....stream.flow import product
 from .. import analyses
-from ..analyses import CARBON
 from ..document import Report
-from .measurements import ACSM, MARKERS, WATER
 from .place_view import PlaceView, sampled
-from .sources import carbon_rows, source_markers, source_series
-
-_DRIVERS = {"weather": ("temp", "rh"), "gases": ("o3", "no2", "no", "nox"), "pm": ("pm25",)}
+from .view import report_only
 
 
 class Group(NamedTuple):
@@ -26,19 +22,10 @@ class Group(NamedTuple):
 
 
 def source_groups(shown: PlaceView) -> list[Group]:
-    """OA sources, POC and SOC, and multi-time sources; failing those, PM2.5."""
-    hours, carbon = shown.hours(), carbon_rows(shown).data
-
-    def sources(table: str) -> dict[str, Floats]:
-        data = shown.rows(table).data
-        return analyses.with_data({n: sampled(data, n, hours) for n in source_series(data)})
-
-    split = analyses.with_data({n.upper(): sampled(carbon, n, hours) for n in ("poc", "soc")})
-    groups = (
-        Group("OA sources", MASS, sources("oa_sources")),
-        Group("POC and SOC", CARBON, split),
-        Group("multi-time sources", MASS, sources("multitime_sources")),
-    )
+    """A group for each table that has sources; failing those, PM2.5."""
+    tables = product().tables.values()
+    with_sources = (t for t in tables if any(column.role == "source" for column in t.columns))
+    groups = (_sources(shown, table) for table in with_sources)
     return [group for group in groups if group.series] or [_pm25(shown)]
 
 
@@ -52,41 +39,23 @@ def means(report: Report, shown: PlaceView) -> None:
 
 
 def cycles_and_wind(report: Report, shown: PlaceView) -> None:
-    hours, weather = shown.hours(), shown.rows("aligned", shown.station.soc.wind_feed).data
+    hours, weather = shown.hours(), shown.rows(ALIGNED, shown.station.soc.wind_feed).data
     span, wind = (hours.start, hours.end), [sampled(weather, n, hours) for n in ("ws", "wd")]
     for name, unit, series in source_groups(shown):
         analyses.cycles(report, *span, series, shown.timezone, unit, heading=f"Cycles of {name}")
         analyses.wind(report, wind[0], wind[1], series, unit, heading=f"Wind plots of {name}")
 
 
-def oxidation(report: Report, shown: PlaceView) -> None:
-    data = shown.rows("aligned", shown.station.rcmb.feed, ACSM).data
-    samples = {name: data.value(name) for name in MARKERS}
-    if analyses.with_data(samples):
-        ratios = elemental_ratios(samples["f43"], samples["f44"])
-        analyses.oxidation(report, samples | ratios, source_markers(shown))
-
-
-def soc_patterns(report: Report, shown: PlaceView) -> None:
-    data = carbon_rows(shown).data
-    if not len(data):
-        return
-    ratios, seasons = {n: data.value(n) for n in analyses.RATIO_TITLES}, shown.station.soc.seasons
-    analyses.carbon_ratios(report, data.start, data.end, ratios, seasons, shown.timezone)
-    water = shown.rows("water", wanted=WATER).data
-    drivers = {name: sampled(water, name, data) for name in WATER}
-    drivers |= {
-        n: _measured(shown, kind, n, data) for kind, names in _DRIVERS.items() for n in names
-    }
-    analyses.soc_drivers(report, data.start, data.end, data.value("soc"), drivers, shown.timezone)
-
-
-def _measured(shown: PlaceView, kind: str, name: str, at: Observations) -> Floats:
-    """From the feed named after its kind, or else the first of that kind."""
-    feed = min((f.instrument for f in shown.feeds(kind)), key=lambda n: n != kind, default=kind)
-    return sampled(shown.rows("aligned", feed).data, name, at)
+def _sources(shown: PlaceView, table: Table) -> Group:
+    data, hours = shown.valid_rows(table).data, shown.hours()
+    names = table.sources(data.variables)
+    series = analyses.with_data({table.label(name): sampled(data, name, hours) for name in names})
+    return Group(table.title, table.unit(names[0]) if names else "", series)
 
 
 def _pm25(shown: PlaceView) -> Group:
-    values = _measured(shown, "pm", "pm25", shown.hours())
-    return Group("PM2.5", MASS, analyses.with_data({"PM2.5": values}))
+    values = sampled(shown.measured_by("pm"), "pm25", shown.hours())
+    return Group("PM2.5", ALIGNED.unit("pm25"), analyses.with_data({"PM2.5": values}))
+
+
+VIEWS = (report_only(1, means), report_only(110, cycles_and_wind))

@@ -1,6 +1,8 @@
 """One station or city over a span of one run: all that a view may read."""
 
-from collections.abc import Callable, Collection, Sequence
+from bisect import bisect_left
+from collections import Counter
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
@@ -15,10 +17,13 @@ from ....connectors.store.runs.view import RunView
 from ....models.arrays import local_times, rows_holding
 from ....stream.config import Config
 from ....stream.config.station import StationConfig
+from ....stream.engine.columns import ONE, Chart
+from ....stream.engine.sources import ALIGNED, Table
 from .. import charts
 from ..analyses import with_data
 from ..charts import Figure
 from ..document import as_text
+from ..timeline import YEAR
 
 # Reading in slices keeps the unwanted columns of a wide table out of memory.
 _SLICE = 30 * DAY
@@ -47,10 +52,22 @@ class Place(NamedTuple):
         return [feed for name in city.stations if (feed := run.live.feeds.get(name, city.feed))]
 
     def extent(self, config: Config, run: RunView) -> Span | None:
-        """The whole hours from its first sample to its last."""
+        """The whole hours of its record, without a stray day that lies over a year before it."""
         if not (feeds := self.feeds(config, run)):
             return None
-        return whole_bins(min(f.first for f in feeds), max(f.last for f in feeds), HOUR)
+        first, last = whole_bins(min(f.first for f in feeds), max(f.last for f in feeds), HOUR)
+
+        def newest_before(time: int) -> int:
+            rows = (run.live.results.latest(ALIGNED.name, *f.name, before=time) for f in feeds)
+            return max((start for one in rows for start in one.data.start.tolist()), default=first)
+
+        while first + YEAR < last and (stray := newest_before(first + YEAR)) < first + DAY:
+            hours = range(first + YEAR, last, HOUR)
+            at = bisect_left(hours, True, key=lambda hour: newest_before(hour + 1) > stray)
+            if at == len(hours):
+                break
+            first = hours[at]
+        return first, last
 
 
 def places(config: Config, run: RunView) -> list[Place]:
@@ -91,6 +108,21 @@ class PlaceView:
         declared = self.station.instruments.get(instrument)
         return (declared and declared.kind) or instrument
 
+    def feed_name(self, feed: Feed) -> str:
+        return feed.station if self.place.is_city else feed.instrument
+
+    def cities(self) -> list[str]:
+        """The place itself, or the cities that a station belongs to."""
+        if self.place.is_city:
+            return [self.place.name]
+        listed = self.config.cities.items()
+        return [name for name, city in listed if self.place.name in city.stations + city.supersites]
+
+    @property
+    def reaches_newest(self) -> bool:
+        """Only then does what holds now belong with it."""
+        return all(feed.last <= self.end for feed in self.feeds())
+
     def description(self) -> str:
         start, end = map(as_text, self.local([self.start, self.end]))
         refit = self.run.run_of(self.place.name)
@@ -111,12 +143,12 @@ class PlaceView:
             return refit.store if refit.record.start <= time < refit.record.end else self.run.live
         return self.run.live
 
-    def parts(self, table: str) -> list[str]:
-        return [part for *_, part in self.run.keys(table, self.place.name)]
+    def parts(self, table: Table) -> list[str]:
+        return [part for *_, part in self.run.keys(table.name, self.place.name)]
 
-    def rows(self, table: str, part: str = "", wanted: Wanted = None, owner: str = "") -> Results:
+    def rows(self, table: Table, part: str = "", wanted: Wanted = None, owner: str = "") -> Results:
         """The rows that reach into the span, with the `wanted` variables that they have."""
-        key = table, owner or self.place.name, part
+        key = table.name, owner or self.place.name, part
         if (key, wanted) not in self._read:
             first, last = self.run.extent(*key) or (0, 0)
             low, high = max(self.start - DAY, first), min(self.end, last)
@@ -129,29 +161,64 @@ class PlaceView:
             self._read[key, wanted] = rows.take(slice(first_row, None))
         return self._read[key, wanted]
 
-    def overlapping(self, table: str, owner: str = "") -> Results:
+    def overlapping(self, table: Table, owner: str = "", part: str = "") -> Results:
         """As `rows`, for a short table whose rows may have begun long before the span."""
-        rows = self.run.read(table, owner or self.place.name, end=self.end)
+        rows = self.run.read(table.name, owner or self.place.name, part, end=self.end)
         return rows.take(rows.data.end > self.start)
 
-    def lines(
-        self, rows: Results, names: Collection[str], unit: str, title: str = ""
-    ) -> list[Figure]:
-        """A chart of those variables that hold a value, with their errors, or none.
+    def valid_rows(self, table: Table, part: str = "") -> Results:
+        rows = self.overlapping(table, part=part) if table.episodic else self.rows(table, part)
+        return rows.take(rows.data.value(table.invalid) != 1) if table.invalid else rows
 
-        `names` may be a dict that gives each its title.
-        """
-        titles = names if isinstance(names, dict) else {name: label(name) for name in names}
-        series = with_data({shown: rows.data.value(name) for name, shown in titles.items()})
-        errors = with_data({shown: rows.data.error(name) for name, shown in titles.items()})
-        return self._chart(charts.lines, rows, series, errors=errors, y_label=unit, title=title)
+    def left_out(self, table: Table, part: str = "") -> str:
+        """How many rows are not drawn, and why."""
+        if not table.invalid:
+            return ""
+        rows = self.rows(table, part)
+        reasons = rows.label("reason")[rows.data.value(table.invalid) == 1]
+        counts = Counter(word.replace("_", " ") for text in reasons for word in text.split())
+        listed = ", ".join(f"{reason} in {count:,}" for reason, count in counts.most_common())
+        said = f"{table.label(table.invalid)}, and not drawn: {len(reasons):,} of {len(rows):,}"
+        return f"{said} values ({listed})." if len(reasons) else ""
 
-    def stacked(
-        self, rows: Results, names: Sequence[str], unit: str, title: str = "", total: Any = None
+    def measured_by(self, kind: str) -> Observations:
+        """Hourly means of the feed named after its kind, or else of the first of that kind."""
+        names = (feed.instrument for feed in self.feeds(kind))
+        return self.rows(ALIGNED, min(names, key=lambda name: name != kind, default=kind)).data
+
+    def titled(self, title: str, part: str) -> str:
+        """A chart names its part, unless that is the only feed of its kind."""
+        return f"{title} ({part})" if part and len(self.feeds(self.kind(part))) != 1 else title
+
+    def draw(
+        self,
+        table: Table,
+        chart: Chart,
+        part: str = "",
+        *,
+        rows: Results | None = None,
+        total: Floats | None = None,
     ) -> list[Figure]:
-        series = with_data({label(name): rows.data.value(name) for name in names})
-        overlay = None if total is None else with_data({"measured": total})
-        return self._chart(charts.stacked, rows, series, overlay=overlay, y_label=unit, title=title)
+        """A declared chart of a table's valid rows, or of `rows`. None if it has no value."""
+        rows = self.valid_rows(table, part) if rows is None else rows
+        data = rows.data
+        series = with_data({n: data.value(n) for n in table.charted(chart, data.variables)})
+        if not series:
+            return []
+        options: dict[str, Any] = {
+            "title": self.titled(chart.title, part),
+            "y_label": axis_label(chart.quantity, table.unit(next(iter(series)))),
+            "legend": {name: table.label(name) for name in series},
+            "provisional": ~rows.final,
+            "timezone": self.timezone,
+            "height": 290,
+        }
+        if chart.kind == "lines":
+            errors = with_data({name: data.error(name) for name in series})
+            return [self.framed(charts.lines(middles(data), series, errors=errors, **options))]
+        options["overlay"] = None if total is None else with_data({"measured": total})
+        options["sparse"] = chart.kind == "shares"
+        return [self.framed(charts.stacked(middles(data), series, **options))]
 
     def framed(self, chart: Figure) -> Figure:
         """Give a chart over time the whole span, so that charts line up and silence shows."""
@@ -163,31 +230,9 @@ class PlaceView:
         """Times as the station's clock shows them, for a table."""
         return local_times(np.array(times, np.int64), self.timezone).view("datetime64[us]")
 
-    def _chart(
-        self, draw: Callable[..., Figure], rows: Results, series: dict[str, Floats], **options: Any
-    ) -> list[Figure]:
-        if not series:
-            return []
-        options |= {"provisional": ~rows.final, "timezone": self.timezone, "height": 290}
-        return [self.framed(draw(middles(rows.data), series, **options))]
 
-
-_LABELS = {
-    "org": "Organics", "so4": "Sulfate", "no3": "Nitrate", "nh4": "Ammonium", "chl": "Chloride",
-    "na": "Na⁺", "k": "K⁺", "mg": "Mg²⁺", "ca": "Ca²⁺", "pm25": "PM2.5", "o3": "O₃", "no2": "NO₂",
-    "so2": "SO₂", "nh3": "NH₃", "hno3": "HNO₃", "hcl": "HCl", "ph": "pH", "temp": "Temperature",
-    "ws": "Wind speed", "bc_ff": "Fossil fuel", "bc_bb": "Biomass burning", "n_total": "Total",
-    "n_nucleation": "under 25 nm", "n_aitken": "25 to 100 nm", "n_accumulation": "100 to 300 nm",
-    "n_coarse": "over 300 nm", "nox": "NOx", "alwc": "Water", "q_ratio": "Q/Qexp", "bc_880": "eBC",
-    **{name: name.upper() for name in (
-        "oc", "ec", "poc", "soc", "k1", "k2", "no", "rh", "aae", "oh", "pm1", "pm10",
-        "elvoc", "lvoc", "svoc", "ivoc", "voc",
-    )},
-}  # fmt: skip
-
-
-def label(variable: str) -> str:
-    return _LABELS.get(variable, variable)
+def axis_label(quantity: str, unit: str) -> str:
+    return quantity if unit in ("", ONE) else f"{quantity} ({unit})"
 
 
 def middles(data: Observations) -> Times:

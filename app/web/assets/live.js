@@ -14,14 +14,58 @@ function choose(changes) {
   return `?${query}`;
 }
 
-function go(address) {
-  history.pushState(null, "", address);
+function go(address, replace = false) {
+  history[replace ? "replaceState" : "pushState"](null, "", address);
   main.classList.add("stale");
   refresh();
 }
 
+function setText(id, text) {
+  const element = document.getElementById(id);
+  if (element.textContent !== text) element.textContent = text;
+}
+
 function setLink(state, text) {
-  Object.assign(document.getElementById("link"), { className: `link ${state}`, textContent: text });
+  document.getElementById("link").className = `link ${state}`;
+  setText("link", text);
+}
+
+// Changes only what differs, so that focus, selected text, scrolling and plots stay as they are.
+function mend(old, fresh) {
+  const kind = (node) => {
+    const heading = node.nodeName === "SECTION" ? node.querySelector("h2") : null;
+    return [node.nodeName, node.classList?.[0], heading?.textContent, node.dataset?.title].join();
+  };
+  let next = old.firstChild;
+  const dropUntil = (kept) => {
+    while (next !== kept) {
+      const gone = next;
+      next = gone.nextSibling;
+      gone.querySelectorAll?.(".js-plotly-plot").forEach((plot) => Plotly.purge(plot));
+      gone.remove();
+    }
+  };
+  for (const node of [...fresh.childNodes]) {
+    let match = next;
+    // Blank text must not skip over elements to find its like.
+    while (match && kind(match) !== kind(node)) match = node.nodeType === Node.TEXT_NODE ? null : match.nextSibling;
+    if (!match) {
+      old.insertBefore(node, next);
+      continue;
+    }
+    dropUntil(match);
+    next = match.nextSibling;
+    if (node.nodeType === Node.TEXT_NODE) {
+      if (match.data !== node.data) match.data = node.data;
+    } else if (node.classList.contains("plot")) {
+      match.dataset.figure = node.dataset.figure;
+    } else if (!match.isEqualNode(node)) {
+      for (const { name } of [...match.attributes]) if (!node.hasAttribute(name)) match.removeAttribute(name);
+      for (const { name, value } of node.attributes) match.setAttribute(name, value);
+      mend(match, node);
+    }
+  }
+  dropUntil(null);
 }
 
 function setOptions(select, options, value) {
@@ -34,36 +78,37 @@ function setOptions(select, options, value) {
 
 function showHeader(page) {
   document.title = `${page.title} · supersite`;
-  document.getElementById("title").textContent = page.title;
-  document.getElementById("subtitle").textContent = page.subtitle;
+  setText("title", page.title);
+  setText("subtitle", page.subtitle);
   setOptions(controls.place, page.places, page.place);
   setOptions(controls.range, page.ranges, page.range);
   if (document.activeElement !== controls.until) controls.until.value = page.until;
-  document.getElementById("views").replaceChildren(...page.views.map(([view, textContent]) => {
+  const tabs = document.createElement("nav");
+  tabs.append(...page.views.map(([view, textContent]) => {
     const tab = Object.assign(document.createElement("a"), { href: choose({ view }), textContent });
     if (view === page.view) tab.setAttribute("aria-current", "page");
     return tab;
   }));
+  mend(document.getElementById("views"), tabs);
   const current = document.querySelector("[aria-current]");
   if (current && location.search !== shown.query) current.parentElement.scrollLeft = current.offsetLeft - 80;
 }
 
 function showBody(page, sameChoice) {
-  const plots = [...main.querySelectorAll(".plot")];
-  const scrolls = [...main.querySelectorAll(".table")].map((table) => [table.scrollLeft, table.scrollTop]);
-  main.innerHTML = page.body; // escaped by the server's template
-  const frames = [...main.querySelectorAll(".plot")];
-  if (sameChoice) main.querySelectorAll(".table").forEach((table, index) => table.scrollTo(...(scrolls[index] ?? [0, 0])));
-  if (sameChoice && frames.length === plots.length) {
-    // The old plots keep their zoom and hidden series.
-    frames.forEach((frame, index) => {
-      plots[index].style.height = frame.style.height;
-      frame.replaceWith(plots[index]);
-    });
-  } else {
-    plots.forEach(Plotly.purge);
-  }
+  const fresh = document.createElement("main");
+  if (!sameChoice) mend(main, fresh);
+  fresh.innerHTML = page.body; // escaped by the server's template
+  mend(main, fresh);
   drawFigures(main, page.figures);
+}
+
+function showRefusal(reason) {
+  setText("title", "This address cannot be shown");
+  const section = document.createElement("section");
+  section.append(Object.assign(document.createElement("p"), { textContent: reason }));
+  section.append(Object.assign(document.createElement("a"), { href: "?", textContent: "Go to the overview" }));
+  showBody({ body: section.outerHTML, figures: [] }, true);
+  shown = { query: null, text: null };
 }
 
 async function showHealth(signal) {
@@ -84,6 +129,7 @@ async function refresh() {
     const text = await response.text();
     if (!response.ok) {
       setLink("lost", text.slice(0, 300));
+      if (response.status === 400 || !shown.text) showRefusal(text.slice(0, 300));
     } else {
       if (text !== shown.text || query !== shown.query) {
         const page = JSON.parse(text);
@@ -93,7 +139,7 @@ async function refresh() {
       }
       await showHealth(patience);
     }
-    main.classList.toggle("stale", !response.ok);
+    main.classList.toggle("stale", !response.ok && shown.text !== null);
   } catch (error) {
     if (signal.aborted) return;
     setLink("lost", "no connection: these values may be old");
@@ -104,7 +150,17 @@ async function refresh() {
   if (!document.hidden) timer = setTimeout(refresh, pause);
 }
 
-controls.onchange = (event) => go(choose({ [event.target.name]: event.target.value }));
+let isTyping = false;
+controls.onchange = ({ target }) => {
+  // A year is typed digit by digit, through 0002 and 0202. One date is one step of Back.
+  if (!target.validity.valid) return;
+  go(choose({ [target.name]: target.value }), isTyping);
+  isTyping = target === controls.until && document.activeElement === target;
+};
+controls.until.onblur = () => (isTyping = false);
+main.onclick = ({ target }) => {
+  if (target.dataset.until) go(choose({ until: target.dataset.until }));
+};
 controls.onsubmit = (event) => event.preventDefault();
 document.getElementById("views").onclick = (event) => {
   if (!event.target.href || event.ctrlKey || event.metaKey) return;

@@ -3,6 +3,7 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 import numpy as np
+import pytest
 
 from supersite.app.colours import colour, colours
 from supersite.app.methods.result import FitResult
@@ -41,6 +42,52 @@ def test_a_gap_is_neither_bridged_nor_zero():
     for draw in (charts.lines, charts.stacked):
         y = json.loads(to_json(draw(times, {"oc": np.ones(49)})))["data"][0]["y"]
         assert y == [1] * 20 + [None] * 2 + [1] * 29
+
+
+def test_a_stack_that_lacks_a_main_part_has_a_gap():
+    series = {"so4": [8, np.nan, 8], "nh4": [3, 3, 3], "mg": [0.1, 0.1, np.nan]}
+    traces = json.loads(to_json(charts.stacked(hours(3), series)))["data"]
+    assert [t["y"] for t in traces[:3]] == [[8, None, 8], [3, None, 3], [0.1, None, None]]
+    assert (traces[3]["mode"], traces[3]["y"]) == ("markers", [None, 3, None])
+
+
+def test_a_source_that_comes_and_goes_leaves_its_stack_whole():
+    smoke = np.where(np.arange(2400) % 3 == 0, 6, np.nan)
+    chart = charts.stacked(hours(2400), {"OOA": np.ones(2400), "BBOA": smoke}, sparse=True)
+    assert [set(trace["y"]) for trace in chart["data"]] == [{1}, {2}]
+
+
+def test_longer_means_stand_at_the_middle_of_what_they_average():
+    middles = hours(2400) + HOUR // 2
+    [trace] = charts.lines(middles, {"hour": (middles - middles[0]) / HOUR})["data"]
+    drawn = (np.array(trace["x"]) * 1000 - middles[0]) / HOUR
+    np.testing.assert_allclose(drawn, trace["y"])
+
+
+def test_a_time_in_1970_is_left_out_and_counted():
+    chart = charts.lines(np.append(0, hours(2000)), {"oc": np.append(99, np.ones(2000))})
+    assert set(chart["data"][0]["y"]) == {1}
+    assert "3 h means, without 1 dated" in chart["layout"]["xaxis"]["title"]["text"]
+
+
+def test_a_negative_part_hangs_below_zero_in_its_own_colour(page, tmp_path):  # noqa: F811
+    chart = charts.stacked(hours(1), {"bc_ff": [-1], "bc_bb": [3]})
+    Report("BC").figure(chart).write(tmp_path / "a.html")
+    page.goto((tmp_path / "a.html").as_uri())
+    fossil, biomass = page.locator(".bars .point path").all()
+    below, above = fossil.bounding_box(), biomass.bounding_box()
+    assert below["y"] == pytest.approx(above["y"] + above["height"], abs=1)
+    assert "rgb(47, 54, 64)" in fossil.get_attribute("style")
+
+
+def test_printed_charts_fit_the_paper(page, tmp_path):  # noqa: F811
+    Report("A4").figure(charts.lines(hours(3), {"oc": [1, 2, 3]})).write(tmp_path / "a.html")
+    page.goto((tmp_path / "a.html").as_uri())
+    width = "document.querySelector('.main-svg').width.baseVal.value"
+    page.evaluate(f"addEventListener('beforeprint', () => window.printed = {width})")
+    page.pdf(format="A4")
+    assert 600 < page.evaluate("window.printed") <= (210 - 2 * 14) / 25.4 * 96
+    assert page.evaluate(width) > 1000
 
 
 def test_times_are_local_and_provisional_rows_are_veiled():
@@ -110,3 +157,5 @@ def test_a_fit_report_draws_offline_keeps_names_as_text_and_saves_for_print(page
     with page.expect_download() as saved:
         page.locator("figure button").first.click()
     assert MARKUP in "".join(ElementTree.parse(saved.value.path()).getroot().itertext())
+    assert saved.value.suggested_filename.startswith("-script-b-bold")
+    assert "gtitle" in Path(saved.value.path()).read_text()

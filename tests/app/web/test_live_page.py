@@ -106,10 +106,14 @@ def test_the_page_shows_the_station_and_keeps_names_as_text(page, url):  # noqa:
     assert page.evaluate("document.documentElement.scrollWidth") == 360
 
 
-def test_a_zoom_outlasts_an_update(page, site, url):  # noqa: F811
+def test_zoom_hidden_series_and_focus_outlast_a_new_hour_and_source(page, site, url):  # noqa: F811
     page.goto(url)
     box = page.locator(".nsewdrag").first.bounding_box()
-    span = "document.querySelector('.plot')._fullLayout.xaxis.range"
+    plot = "document.querySelector('.plot')"
+    span, hidden = (
+        f"{plot}._fullLayout.xaxis.range",
+        f"{plot}.data.filter(t => t.visible == 'legendonly')",
+    )
     whole = page.evaluate(span)
     page.mouse.move(box["x"] + 100, box["y"] + 50)
     page.mouse.down()
@@ -117,10 +121,43 @@ def test_a_zoom_outlasts_an_update(page, site, url):  # noqa: F811
     page.mouse.up()
     page.wait_for_function(f"whole => {span}[0] != whole[0]", arg=whole)
     zoomed = page.evaluate(span)
-    site.send("site", "pm", sample(NOW - HOUR, NOW, {"pm25": 77.7}))
+    page.locator(".legendtoggle").nth(1).click()
+    page.wait_for_function(f"() => {hidden}.length")
+    page.get_by_role("link", name="Health").focus()
+    page.evaluate("getSelection().selectAllChildren(document.querySelector('h2'))")
+
+    site.now += HOUR
+    added = Results.of(Observations.of([NOW], [site.now], {"COA": [1.0]}), False)
+    site.store.results.write(("oa_sources", "site", ""), (NOW, site.now), added)
+    site.send("site", "pm", sample(NOW, site.now, {"pm25": 77.7}))
     site.settle()
     page.wait_for_selector(".tiles :text('77.7')")
+    assert "COA" in page.locator(".legendtext").all_text_contents()
     assert page.evaluate(span) == zoomed
+    assert page.evaluate(f"{hidden}.map(t => t.name)") == ["measured"]
+    assert page.evaluate("document.activeElement.textContent") == "Health"
+    assert page.evaluate("String(getSelection())") == "Organic aerosol by source"
+    page.mouse.dblclick(box["x"] + 100, box["y"] + 80)
+    page.wait_for_function(f"() => /^2021-03-10.21:00/.test({span}[1])")
+
+
+def test_a_typed_date_is_one_step_of_back(page, url):  # noqa: F811
+    page.goto(url)
+    page.wait_for_selector(".link.live")
+    asked, steps = [], page.evaluate("history.length")
+    page.on("request", lambda request: asked.append(request.url.partition("until=")[2]))
+    page.locator("[name=until]").press_sequentially("03092021")
+    page.wait_for_selector("#subtitle:has-text('to 2021-03-10 00:00')")
+    assert set(asked) - {""} == {"2021-03-09"}
+    assert page.evaluate("history.length") == steps + 1
+
+
+def test_a_bad_address_says_so_and_leads_on(browser, url):  # noqa: F811
+    with browser.new_page() as tab:
+        tab.goto(f"{url}/?range=2d")
+        assert "range must be one of" in tab.inner_text("main section")
+        tab.get_by_role("link", name="Go to the overview").click()
+        tab.wait_for_selector("h1:text('site')")
 
 
 def test_a_published_message_shows_without_a_reload(page, broker, tmp_path):  # noqa: F811
@@ -169,6 +206,7 @@ def test_a_range_ends_with_the_chosen_local_day(site):
     shown = view(site.config, {"range": "1d", "until": "2021-03-09"}, NOW)
     assert shown["subtitle"] == "2021-03-09 00:00 to 2021-03-10 00:00 (Asia/Hong_Kong)"
     assert len(shown["figures"][0]["data"][0]["y"]) == 24
+    assert "urgent" not in shown["body"] and "badges" not in shown["body"]
     for key, _ in shown["views"]:
         assert not view(site.config, {"view": key, "until": "0002-01-01"}, NOW)["figures"]
 

@@ -1,0 +1,48 @@
+"""Primary and secondary organic carbon."""
+
+from dataclasses import replace
+
+from ....stream.engine.sources import ALIGNED
+from ....stream.methods.soc.tables import CARBON, K1, K2, MEASURED, RESIDUAL, SPLIT
+from ....stream.methods.water.tables import WATER
+from ...report import analyses
+from ...report.document import Report
+from ...report.site.place_view import PlaceView, sampled
+from ...report.site.view import View, overview, report_only
+
+_DRIVERS = {"weather": ("temp", "rh"), "gases": ("o3", "no2", "no", "nox"), "pm": ("pm25",)}
+
+
+def split(report: Report, shown: PlaceView) -> None:
+    report.section(SPLIT.title).figure(
+        *shown.draw(CARBON, SPLIT), caption="Bands are one standard deviation."
+    )
+
+
+def details(report: Report, shown: PlaceView) -> None:
+    report.section("Carbon ratios").figure(*shown.draw(CARBON, K1), *shown.draw(CARBON, K2))
+    report.section("Measured carbon")
+    for name in (feed.instrument for feed in shown.feeds("ocec")):
+        # A feed's own hours, as the table has only those with a tracer too.
+        chart = replace(MEASURED, title=shown.titled(MEASURED.title, name))
+        report.figure(*shown.draw(CARBON, chart, rows=shown.rows(ALIGNED, name)))
+    report.figure(*shown.draw(CARBON, RESIDUAL))
+
+
+def patterns(report: Report, shown: PlaceView) -> None:
+    if not len(data := shown.rows(CARBON).data):
+        return
+    ratios, seasons = {n: data.value(n) for n in analyses.RATIO_TITLES}, shown.station.soc.seasons
+    analyses.carbon_ratios(report, data.start, data.end, ratios, seasons, shown.timezone)
+    water = shown.valid_rows(WATER).data
+    drivers = {name: sampled(water, name, data) for name in water.variables}
+    for kind, names in _DRIVERS.items():
+        drivers |= {name: sampled(shown.measured_by(kind), name, data) for name in names}
+    analyses.soc_drivers(report, data.start, data.end, data.value("soc"), drivers, shown.timezone)
+
+
+VIEWS = (
+    overview(20, split),
+    View("carbon", "Carbon", 20, [split, details], [CARBON], ["ocec"]),
+    report_only(130, patterns),
+)

@@ -1,0 +1,94 @@
+"""Why a view has nothing to draw, and where its data is."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from ....connectors.catalogue import is_housekeeping
+from ....connectors.data.flags import INVALID, MISSING
+from ....connectors.data.observations import Observations
+from ....connectors.data.times import DAY
+from ....connectors.store.feeds import Feed
+from ....stream.engine.columns import ONE
+from ....stream.engine.sources import ALIGNED, Table
+from ....stream.flow import product
+from ....stream.qc.stored_samples import checked_samples
+from ..document import Report, as_text
+from .place_view import PlaceView
+from .view import View
+
+
+def model_notes(report: Report, shown: PlaceView, views: Sequence[View]) -> None:
+    """What the steps behind these views' tables say of themselves, if they are not well."""
+    tables = {table for view in views for table in view.tables}
+    subjects = {step.name for step in product().steps if tables.intersection(step.tables)}
+    for row in shown.run.live.notes.health(shown.place.name):
+        if row.subject in subjects and row.state != "ok":
+            report.warning(f"{row.subject} ({row.state}): {row.message}")
+
+
+def whereabouts(report: Report, shown: PlaceView, views: Sequence[View]) -> None:
+    """A line for each of the views' tables and feeds that has nothing valid in the range."""
+    report.section("Not in this range")
+    tables = dict.fromkeys(table for view in views for table in view.tables if table.charts)
+    for table in tables:
+        for part in shown.parts(table):
+            _elsewhere(report, shown, f"Results for {table.title}", table, shown.place.name, part)
+    kinds = {kind for view in views for kind in view.kinds}
+    for feed in shown.feeds():
+        if shown.place.is_city or not kinds or shown.kind(feed.instrument) in kinds:
+            name = f"Samples of {shown.feed_name(feed)}"
+            if reason := _why_invalid(shown, feed):
+                report.warning(f"{name} are invalid here: {reason}")
+            else:
+                _elsewhere(report, shown, name, ALIGNED, *feed.name)
+
+
+def strays(report: Report, shown: PlaceView) -> None:
+    """Name the early samples that the record's span leaves out."""
+    if not (record := shown.place.extent(shown.config, shown.run)) or shown.start != record[0]:
+        return
+    if (time := min(feed.first for feed in shown.feeds())) < record[0]:
+        day = _day(shown, time)
+        report.text(f"Samples of {day} lie over a year before the rest, and are left out.", day=day)
+
+
+def _elsewhere(
+    report: Report, shown: PlaceView, name: str, table: Table, owner: str, part: str
+) -> None:
+    key = table.name, owner, part
+    extent = shown.run.extent(*key)
+    before = shown.run.live.results.latest(*key, before=shown.end).data.end
+    if not extent or (len(before) and before[0] > shown.start):
+        return
+    nearest = int(before[0]) if len(before) else min(extent[0] + shown.end - shown.start, extent[1])
+    first, last = _day(shown, extent[0]), _day(shown, extent[1] - 1)
+    gap = ", with a gap here" * (extent[0] < shown.start and shown.end < extent[1])
+    report.text(f"{name} run from {first} to {last}{gap}.", day=_day(shown, nearest - 1))
+
+
+def _why_invalid(shown: PlaceView, feed: Feed) -> str:
+    """The flags of its last day in the range, if they leave no value of the air."""
+    end = min(shown.end, feed.last)
+    if feed.remote or end <= shown.start:
+        return ""
+    store = shown.run.live
+    samples = checked_samples(store, shown.config, feed, max(shown.start, end - DAY), end)
+    codes = [
+        code for code, cells in samples.flags.items() if code in INVALID | MISSING and cells.any()
+    ]
+    if not codes or _has_values(samples):
+        return ""
+    stated = (row for row in store.notes.health(feed.station) if row.subject == feed.instrument)
+    reason = next((row.message for row in stated if row.state == "invalid"), "")
+    return reason or f"they carry flag {', '.join(map(str, sorted(codes)))}."
+
+
+def _has_values(samples: Observations) -> bool:
+    of_air = (name for name in samples.variables if not is_housekeeping(name))
+    main = samples.select(name for name in of_air if ALIGNED.unit(name) != ONE)
+    return bool(np.isfinite(main.masked().values).any())
+
+
+def _day(shown: PlaceView, time: int) -> str:
+    return as_text(shown.local([time])[0])[:10]
