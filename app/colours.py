@@ -47,7 +47,7 @@ _NAMES = {
     "#d98e32": "aliphatic",
     "#a23b72": "aromatic",
     INK: "measured observed total ntotal",
-    GREY: "residual unexplained unassigned other unknown samples",
+    GREY: "residual unexplained unassigned other unknown samples phisorropia",
 }
 # PM2.5 classes run from clean to polluted.
 _CLASSES = {

@@ -94,7 +94,9 @@ def stacked(
     if points:
         traces += [
             *points,
-            _line(line, "unstacked: a part is missing", GREY, gaps * np.nan, dots=True),
+            _line(
+                line, "unstacked: a part is missing", GREY, np.full(len(line.x), np.nan), dots=True
+            ),
         ]
     for name, values in (overlay or {}).items():
         traces.append(_line(line, name, INK, line.mean(values), width=1))
@@ -168,7 +170,7 @@ def heat_map(
         # Above the map, so that its time axis lines up with those of other charts.
         "colorbar": {
             "title": {"text": plain(z_label), "side": "right"}, "orientation": "h", "x": 0,
-            "xanchor": "left", "y": 1.02, "yanchor": "bottom", "len": 270, "lenmode": "pixels",
+            "xanchor": "left", "y": 1.02, "yanchor": "bottom", "len": 240, "lenmode": "pixels",
             "thickness": 8, "ypad": 2,
         },
     }  # fmt: skip

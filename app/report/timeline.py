@@ -95,10 +95,9 @@ class Timeline:
             "fillcolor": "rgba(255,255,255,0.3)", "legendgroup": "provisional",
             "line": {"width": 1, "dash": "dot", "color": "#7b8794"},
         }  # fmt: skip
-        # A veil starts halfway from the last final value, so that a single value shows one.
-        before = np.concatenate([self.x[:1], (self.x[1:] + self.x[:-1]) / 2])
+        half = self.step / 2
         return [
-            veil | {"x0": before[first], "x1": self.x[last], "showlegend": index == 0}
+            veil | {"x0": self.x[first] - half, "x1": self.x[last] + half, "showlegend": index == 0}
             for index, (first, last) in enumerate(spans)
         ]
 

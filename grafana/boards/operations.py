@@ -84,7 +84,7 @@ def health() -> Dashboard:
         )
         .span(FULL),
         panel(CLOSURE_DAILY, RATIOS).interval("1d"),
-        panel(CLOSURE, *CLOSURE.charts),
+        *(panel(CLOSURE, chart) for chart in CLOSURE.charts),
         panel(ALIGNED, Chart("Ion balance", "Ratio", ("ion_balance",)), each_part=True),
         lines("Chosen variable, hourly", ONE, one.series()),
     ]

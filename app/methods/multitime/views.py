@@ -9,7 +9,7 @@ from ....stream.methods.multitime.tables import EXPONENTS, OPTICS, SOURCES, STAC
 from ...report import charts
 from ...report.analyses import with_data
 from ...report.document import Report, as_text
-from ...report.site.place_view import PlaceView
+from ...report.site.place_view import PlaceView, middles
 from ...report.site.view import View
 
 
@@ -60,7 +60,16 @@ def source_optics(report: Report, shown: PlaceView) -> None:
         states="Status",
     )
     if len(rows) > 2:
-        report.figure(*shown.draw(OPTICS, EXPONENTS))
+        # By the sources' own names, which fix their colours.
+        series, errors = (
+            {name: cells(f"{name}_aae") for name in exponents}
+            for cells in (rows.data.value, rows.data.error)
+        )
+        chart = charts.lines(
+            middles(rows.data), series, errors=errors, provisional=~rows.final,
+            timezone=shown.timezone, title=EXPONENTS.title, y_label=EXPONENTS.quantity,
+        )  # fmt: skip
+        report.figure(shown.framed(chart))
 
 
 def _value(row: Observations, source: str, quantity: str) -> float:

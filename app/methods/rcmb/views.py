@@ -12,7 +12,7 @@ from ....stream.methods.rcmb.state import newest_fit
 from ....stream.methods.rcmb.tables import MISFIT, OA_DIAGNOSTICS, OA_SOURCES, RESIDUAL, STACK
 from ...report import analyses, charts
 from ...report.document import Report, as_text
-from ...report.site.measurements import MARKERS, acsm_rows
+from ...report.site.measurements import MARKERS, species_rows
 from ...report.site.place_view import PlaceView
 from ...report.site.view import View, overview, report_only
 
@@ -60,7 +60,7 @@ def quality(report: Report, shown: PlaceView) -> None:
 
 
 def oxidation(report: Report, shown: PlaceView) -> None:
-    data = acsm_rows(shown, shown.station.rcmb.feed).data
+    data = species_rows(shown, shown.station.rcmb.feed).data
     samples = {name: data.value(name) for name in MARKERS}
     if analyses.with_data(samples):
         ratios = elemental_ratios(samples["f43"], samples["f44"])

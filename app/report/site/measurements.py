@@ -33,9 +33,9 @@ WEATHER = (
 MARKERS = ("f43", "f44", "f60")
 
 
-def acsm_rows(shown: PlaceView, instrument: str) -> Results:
+def species_rows(shown: PlaceView, instrument: str) -> Results:
     """Without the spectra."""
-    return shown.rows(ALIGNED, instrument, SPECIES.columns + MARKERS)
+    return shown.rows(ALIGNED, instrument, ("org", *IONS.columns, *MARKERS))
 
 
 def measured(shown: PlaceView, chart: Chart, *kinds: str) -> list[Figure]:
@@ -45,11 +45,10 @@ def measured(shown: PlaceView, chart: Chart, *kinds: str) -> list[Figure]:
 
 def composition(report: Report, shown: PlaceView) -> None:
     report.section("Composition")
-    for feed in shown.feeds("acsm"):
-        rows = acsm_rows(shown, feed.instrument)
-        report.figure(*shown.draw(ALIGNED, SPECIES, feed.instrument, rows=rows))
-    for figure in measured(shown, IONS, "marga", "filter"):
-        report.figure(figure)
+    for kind, chart in (("acsm", SPECIES), ("marga", IONS), ("filter", IONS)):
+        for name in (feed.instrument for feed in shown.feeds(kind)):
+            own = replace(chart, title=f"Species by {name}")
+            report.figure(*shown.draw(ALIGNED, own, rows=species_rows(shown, name)))
 
 
 def particle_mass(report: Report, shown: PlaceView) -> None:

@@ -98,7 +98,7 @@ def test_times_are_local_and_provisional_rows_are_veiled():
     x = np.array(chart["data"][0]["x"])
     np.testing.assert_array_equal(x * 1000, times + 8 * HOUR)
     [veil] = chart["layout"]["shapes"]
-    assert x[7] < veil["x0"] < x[8] and veil["x1"] == x[9]
+    assert (veil["x0"], veil["x1"]) == (x[8] - HOUR / 2000, x[9] + HOUR / 2000)
 
 
 def test_soc_drivers_show_a_planted_response():
