@@ -35,6 +35,7 @@ from ...connectors.formats.reading import listing
 from ...connectors.store import Store
 from ...connectors.store.feeds import Feed
 from ...connectors.store.files.volumes import record_volume, recorded_volume
+from ...connectors.store.runs.view import current_runs
 from ...connectors.store.samples.trail import selects
 from ...connectors.store.samples.versions import Version
 from ...models.settings import duration
@@ -115,11 +116,14 @@ class Editor:
             count, feeds = _count(store, edit), _feeds(store, station, instrument)
             for feed in feeds:
                 self._check_new_name(store, feed, edit)
+            run = current_runs(store).get(station)
         for feed in feeds:
             if volume := recorded_volume(self.config.data_path, *feed.name):
                 record_volume(self.config.data_path, *edit.new_name(feed.name), volume)
         self._commit(edit, f"Moved {count} samples to {'/'.join(filter(None, new))}")
         log.info("Messages that still use the old name would start that feed again.")
+        if run:
+            log.warning("The re-fit %s knows the old name only: make it again with `refit`.", run)
 
     def retire(self, station: str, instrument: str | None) -> None:
         with settled_store(self.config) as store:

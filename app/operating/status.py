@@ -21,6 +21,7 @@ from ...connectors.store.notes import Health
 from ...connectors.store.runs.view import current_runs, describe_choice
 from ...stream.alerts.pager import episode_under_way
 from ...stream.config import Config
+from ...stream.intake import held_report
 from ...stream.qc.feeds.silence import FEED_STATES, feed_state
 from ...stream.service.folder_lock import is_running
 from ...stream.service.relay.envelopes import SINK_PREFIX as HOST
@@ -193,13 +194,19 @@ def _remarks(status: dict[str, Any]) -> Iterator[str]:
         yield f"{row['topic'][:200]}: {row['count']} refused: {row['reason']}"
     if (more := len(unnamed) - _TOPICS_PRINTED) > 0:
         yield f"{more} more topics have refused messages: see `supersite export quarantine`"
+    told = {topic(row["owner"], row["subject"].split()[0]) for row in faults if _is_of_held(row)}
     for name, count in status.get("held_by_topic", {}).items():
-        yield f"{name}: {count} held for their stamps; see `supersite export held`"
+        if name not in told:
+            yield f"{name}: {count} held for their stamps; see `supersite export held`"
     if changed := status["config_changed"]:
         yield (
             f"the config has changed since the service started ({', '.join(changed)}): "
             "restart the service to apply it"
         )
+
+
+def _is_of_held(row: dict[str, Any]) -> bool:
+    return row["subject"].endswith(f" {held_report.KIND}")
 
 
 def _health(row: Health) -> dict[str, Any]:

@@ -19,7 +19,8 @@ def report_held(ctx: Context, instrument: str, groups: list[HeldGroup]) -> None:
     causes = []
     for group in groups:
         span = f"--from {format_time(group.start)} --to {format_time(group.end)}"
-        cause = f"held samples {HELD[group.mark]}: {group.samples} ({span})"
+        count = "1 sample is" if group.samples == 1 else f"{group.samples} samples are"
+        cause = f"{count} held, {HELD[group.mark]} ({span})"
         if group.mark in (FUTURE, JUMPED):
             cause += f", and the clock seems off by {_rounded(abs(group.delay))}"
         causes.append(cause)

@@ -78,7 +78,8 @@ def test_status_names_invalid_refused_and_held(tmp_path, supersite):
     text = supersite("status").stdout
     assert "s pm: invalid: no sample has been valid for over 3 h: flag 699" in text
     assert "supersite/s/bam: 2 refused: instrument 'bam' has no known kind" in text
-    assert "supersite/s/weather: 3 held" in text
+    assert "s weather clock: warning: 3 samples are held, stamped in the future" in text
+    assert text.count("export held") == 1
     assert "gases\\x1b[2J: 1 refused" in text
 
 
