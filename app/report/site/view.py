@@ -44,7 +44,10 @@ def declared_charts(table: Table) -> Section:
     def section(report: Report, shown: PlaceView) -> None:
         report.section(sentence_case(table.title))
         for part in shown.parts(table):
-            figures = (f for chart in table.charts for f in shown.draw(table, chart, part))
-            report.figure(*figures, caption=shown.left_out(table, part))
+            figures = [f for chart in table.charts for f in shown.draw(table, chart, part)]
+            left_out = shown.left_out(table, part)
+            report.figure(*figures, caption=left_out)
+            if left_out and not figures:
+                report.warning(left_out)
 
     return section

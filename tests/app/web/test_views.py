@@ -70,3 +70,6 @@ def test_water_out_of_range_is_not_drawn_but_counted(tmp_path):
     shown = page(site.config, {"view": "composition"}, site.now)
     assert shown["figures"][0]["data"][0]["y"] == [5, 6, 7]
     assert "not drawn: 1 of 4 values (humidity in 1)" in shown["body"]
+    site.store.results.write(("water", "s", ""), (OLD, NEW), rows.take(slice(3, None)))
+    shown = page(site.config, {"view": "composition"}, site.now)
+    assert not shown["figures"] and "not drawn: 1 of 1 values" in shown["body"]
