@@ -39,7 +39,7 @@ def test_a_wrong_clock_spoils_nothing_and_is_put_right(tmp_path, error, minutes)
         live(site, T0 + index * length, length, error * (index in wrong), pm25=value)
     assert stored(site) == {time: value for time, value in truth.items() if value < 80}
     assert np.nanmax(site.read("aligned", "a", "pm").data.value("pm25")) < 10
-    assert ": 8 (--from" in site.health("a")["pm clock"].message
+    assert "8 samples are held" in site.health("a")["pm clock"].message
     assert clock_events(site) == [True]
 
     site.edit(Shift("s", "a", "pm", only_held=True, by=-error))
