@@ -37,6 +37,21 @@ def accuracy(rng, count=200):
         print(f"{len(found)} hard groups of {sizes} samples: at most {max(found):.1g} sd off")
 
 
+def given_oc(rng):
+    """The published split and the one given OC, against the planted POC and SOC of a year."""
+    for wander, precision, stated in (
+        ((0.2, 0.4), 0.3, True),
+        ((0.2, 0.4), 0.3, False),
+        ((0.4, 0.15), 0.3, False),
+        ((0.2, 0.4), 1, False),
+        ((0, 0), 1, False),
+    ):
+        table, truth = planted.wandering_record(rng, 365, wander, precision, stated)
+        scores = planted.against_truth(split_carbon(table, table, table), truth)
+        shown = (f"{name} {rms:.2f} ({held:.0%})" for name, (rms, held) in scores.items())
+        print(f"wander {wander}, noise × {precision}{', stated' * stated}:", *shown)
+
+
 def speed(rng):
     for size in (1, 10, 25, 90, 400):
         ours = cpu_time(fit_groups, *groups_of(rng, size, 500), SocSettings())[0] / 500
@@ -65,6 +80,6 @@ if __name__ == "__main__":
     generator = np.random.default_rng(11)
     warm_up = planted.hourly(*planted.planted_record(generator, 2))
     split_carbon(warm_up, warm_up)
-    for part in (accuracy, speed, beside_pymc):
+    for part in (accuracy, speed, beside_pymc, given_oc):
         if part.__name__ in sys.argv or len(sys.argv) == 1:
             part(generator)

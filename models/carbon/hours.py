@@ -6,6 +6,7 @@ from typing import Protocol
 import numpy as np
 
 from ..arrays import Floats, Ints, Times
+from ..settings import HOUR
 from ..settings.soc import IONS, ErrorModel, SocSettings
 
 SPECIES = ("oc", "ec", *IONS)
@@ -42,6 +43,12 @@ class Hours:
     """The independent sample that each hour is part of: a row of the next two arrays."""
     sample_values: Floats
     sample_errors: Floats
+
+    def previous(self) -> Ints:
+        """For each sample, the one that ends where it starts, or −1."""
+        firsts = np.flatnonzero(np.diff(self.sample, prepend=-1))
+        follows = np.diff(self.start, prepend=self.start[:1])[firsts] == HOUR
+        return np.where(follows, self.sample[firsts] - 1, -1)
 
     def by_ion(self) -> Floats:
         """The samples as the density takes them, stacked for each of `IONS` as the tracer."""

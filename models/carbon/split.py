@@ -10,11 +10,17 @@ from ..seasons import AFTER_ALL, BEFORE_ALL, local_hours, periods
 from ..settings import HOUR
 from ..settings.soc import IONS, SocSettings
 from .comparisons import information_criteria, primary_ratios
+from .conditioning import SCATTER, given_oc, scatter
 from .groups import Groups, describe, select_groups
 from .hours import NO_WIND, Hourly, Hours, join_hours
 from .ratios import Ratios, fit_groups, prior_of
 
-ESTIMATES = (*(field.name for field in fields(Ratios)), "ratio_min", "ratio_mrs", "samples")
+ESTIMATES = (
+    *(field.name for field in fields(Ratios)),
+    *SCATTER,
+    *("ratio_min", "ratio_mrs", "samples"),
+)
+GIVEN_OC = ("poc_given_oc", "soc_given_oc")
 CRITERIA = tuple(f"bic_{ion}" for ion in IONS)
 
 
@@ -68,7 +74,7 @@ def split_carbon(
 
     The inputs are hourly, as `align` gives them: `oc` and `ec`, then `so4`, `no3` or `nh4`, then
     `wd`. One table may serve as all three. POC and SOC need not add up to OC, and `residual` is
-    the rest.
+    the rest. `poc_given_oc` and `soc_given_oc` are conditioned on the hour's own OC as well.
     """
     settings, scope = settings or SocSettings(), scope or Scope()
     hours = join_hours(carbon, ions, wind, settings)
@@ -91,7 +97,10 @@ def split_carbon(
             rows = rows[12 - abs(abs(clock[rows] - scope.hour) - 12) <= reach]
         distinct, own = np.unique(keys[rows], axis=0, return_inverse=True)
         groups = select_groups(hours, clock, usable, distinct, least)
-        estimates[rows] = _estimate(by_ion, ion, groups, settings)[own]
+        # No group looks back past the start of its period.
+        earliest = np.repeat(hours.sample[distinct[:, 0]], np.diff(groups.offsets))
+        previous = np.where(groups.members > earliest, hours.previous()[groups.members], -1)
+        estimates[rows] = _estimate(by_ion, ion, groups, previous, settings)[own]
         names = map(describe, *distinct[:, 2:].T.tolist(), groups.level.tolist())
         tracer[rows], label[rows] = ion, np.array(list(names), object)[own]
     rows = np.flatnonzero(tracer >= 0)
@@ -129,11 +138,15 @@ def _choose_tracers(hours: Hours, spans: Ints, settings: SocSettings) -> Ints:
     return chosen[own]
 
 
-def _estimate(by_ion: Floats, ion: int, groups: Groups, settings: SocSettings) -> Floats:
+def _estimate(
+    by_ion: Floats, ion: int, groups: Groups, previous: Ints, settings: SocSettings
+) -> Floats:
     members, offsets = groups.members, groups.offsets
+    ratios = fit_groups(by_ion[ion], members, offsets, settings)
     return np.column_stack(
         [
-            fit_groups(by_ion[ion], members, offsets, settings),
+            ratios,
+            scatter(by_ion[ion], members, offsets, previous, ratios[:, 0], ratios[:, 2]),
             primary_ratios(by_ion[ion], members, offsets),
             np.diff(offsets),
             information_criteria(by_ion, members, offsets, prior_of(settings)),
@@ -159,7 +172,9 @@ def _apportion(
         values[f"soc_{method}"] = oc - fitted[f"ratio_{method}"] * ec
     checks = ("r_hat", "ess") if settings.sampler == "pymc" else ()
     values |= {name: fitted[name] for name in (*CRITERIA, "samples", *checks)}
-    errors = {
+    split, split_errors = given_oc(hours.values[cells].T, hours.errors[cells].T, fitted)
+    values |= dict(zip(GIVEN_OC, split, strict=True))
+    errors = dict(zip(GIVEN_OC, split_errors, strict=True)) | {
         "poc": np.hypot(k1 * ec_err, ec * k1_err),
         "soc": np.hypot(k2 * ion_err, ion * k2_err),
         **{"k1": k1_err, "k2": k2_err, "oc": oc_err, "ec": ec_err},

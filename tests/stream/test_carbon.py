@@ -79,7 +79,7 @@ def test_a_late_hour_refits_few_groups(tmp_path, monkeypatch):
     start = int(feeds["ocec"].start[0]) + 10 * DAY
     site.send("roof", "ocec", sample(start, start + HOUR, {"oc": 5, "ec": 1}))
     site.settle()
-    assert 0 < sum(fitted) <= 10
+    assert 0 < sum(fitted) <= 20
 
 
 def test_health_and_status_say_what_is_awaited(tmp_path):
@@ -97,3 +97,15 @@ def test_health_and_status_say_what_is_awaited(tmp_path):
     assert site.settle().read("carbon", "roof").final.tolist() == [True]
     site.restart('[stations.roof]\nsoc.carbon_feed = "filter"')
     assert len(site.settle().read("carbon", "roof")) == 0
+
+
+def test_health_names_a_clearly_better_tracer_until_it_is_chosen(tmp_path):
+    start, columns = planted_record(np.random.default_rng(7), 10, tracer="nh4", gaps=0)
+    data, said = Observations.of(start, start + HOUR, columns), {}
+    site = Site(tmp_path, "[stations.roof]")
+    for feed, names in FEEDS.items():
+        site.load("roof", feed, data.select(names))
+    for tracer in ("so4", "nh4"):
+        site.restart(f'[stations.roof]\nsoc.tracer = "{tracer}"')
+        said[tracer] = site.settle().health("roof").get("carbon tracer")
+    assert "nh4 tracks SOC clearly better than so4" in str(said["so4"]) and not said["nh4"]

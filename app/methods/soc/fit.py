@@ -18,7 +18,7 @@ _DRIVERS = ("ws", "wd", "temp", "rh", "o3", "no2", "no", "nox", "pm25", "water",
 @method(SocSettings)
 def soc(inputs: "FitInputs") -> "FitResult":
     """Split hourly organic carbon into primary and secondary, by Bayesian inference."""
-    from ....models.carbon.ratios import convergence_warning
+    from ....models.carbon.rival import rival_tracer
     from ....models.carbon.split import record_bic, split_carbon
     from ....stream.methods.soc.rows import hourly_rows
     from ..result import FitResult
@@ -37,9 +37,10 @@ def soc(inputs: "FitInputs") -> "FitResult":
     split = split_carbon(carbon, ions, wind, settings, inputs.local_zone)
     if not len(split.start):
         raise ValueError(f"no hour has oc, ec and {' or '.join(tracers)} together")
-    if warning := convergence_warning(split.values):
+    bic, rival = record_bic(carbon, ions, settings), rival_tracer(carbon, ions, settings)
+    summary = soc_summary(split, bic, rival, settings)
+    for warning in summary["warnings"]:
         logging.getLogger(__name__).warning(warning)
-    summary = soc_summary(split, record_bic(carbon, ions, settings), settings)
     drivers = _at_hours(weather, split.start)
     report = soc_report(split, summary, drivers, inputs.title, inputs.local_zone)
     return FitResult({"carbon.csv": split.columns()}, summary, report)

@@ -9,6 +9,8 @@ import numpy as np
 from ....models.arrays import Floats
 from ....models.carbon import CarbonSplit
 from ....models.carbon.ratios import convergence_warning
+from ....models.carbon.rival import Rival
+from ....models.carbon.split import GIVEN_OC
 from ....models.settings.soc import SocSettings
 from ...report import analyses, charts
 from ...report.analyses import CARBON
@@ -16,7 +18,7 @@ from ...report.document import Report
 
 
 def soc_summary(
-    split: CarbonSplit, bic: Mapping[str, float], settings: SocSettings
+    split: CarbonSplit, bic: Mapping[str, float], rival: Rival | None, settings: SocSettings
 ) -> dict[str, Any]:
     """Means over the hours. With one group, `k1` and `k2` are its posterior."""
     values = split.values
@@ -26,6 +28,10 @@ def soc_summary(
         summary |= {name: values[name].mean(), f"{name}_err": split.errors[name].mean()}
     summary |= {name: values[name].mean() for name in ("oc", "poc", "soc", "residual")}
     summary |= {"soc_share": summary["soc"] / (summary["poc"] + summary["soc"]), "bic": bic}
+    poc, soc = (values[name].mean() for name in GIVEN_OC)
+    summary |= {"poc_given_oc": poc, "soc_given_oc": soc, "soc_share_given_oc": soc / (poc + soc)}
+    warnings = (rival and rival.message, convergence_warning(values))
+    summary |= {"better_tracer": rival, "warnings": [text for text in warnings if text]}
     if "r_hat" in values:
         summary |= {"r_hat": values["r_hat"].max(), "ess": values["ess"].min()}
         summary["converged"] = convergence_warning(values) is None
@@ -43,15 +49,15 @@ def soc_report(
     report = Report("Primary and secondary organic carbon", subtitle, summary["settings"])
     report.key_figures({
         "Hours": summary["hours"],
-        "POC": (summary["poc"], CARBON),
-        "SOC": (summary["soc"], CARBON),
-        "SOC share": (100 * summary["soc_share"], "%"),
+        "POC": (summary["poc_given_oc"], CARBON),
+        "SOC": (summary["soc_given_oc"], CARBON),
+        "SOC share": (100 * summary["soc_share_given_oc"], "%"),
         "K1 = POC/EC": (summary["k1"], f"± {summary['k1_err']:.2g}"),
         f"K2 = SOC/{summary['tracer']}": (summary["k2"], f"± {summary['k2_err']:.2g}"),
     })  # fmt: skip
-    if warning := convergence_warning(split.values):
+    for warning in summary["warnings"]:
         report.warning(warning)
-    parts = {"POC": split.values["poc"], "SOC": split.values["soc"]}
+    parts = {"POC": split.values["poc_given_oc"], "SOC": split.values["soc_given_oc"]}
     _series(report, split, parts, timezone)
     analyses.cycles(report, split.start, split.end, parts, timezone, CARBON)
     if (settings := summary["settings"]).groups != "none":
@@ -65,16 +71,27 @@ def soc_report(
 
 
 def _series(report: Report, split: CarbonSplit, parts: dict[str, Floats], timezone: str) -> None:
-    errors = {name: split.errors[name.lower()] for name in parts}
-    report.section("POC and SOC").figure(
-        charts.lines(split.start, parts, errors=errors, timezone=timezone, y_label=CARBON),
-        caption="Bands are one standard deviation, from the measurement and the ratio together.",
+    errors = {name: split.errors[column] for name, column in zip(parts, GIVEN_OC, strict=True)}
+    timed: dict[str, Any] = {"timezone": timezone, "y_label": CARBON}
+    report.section(
+        "POC and SOC",
+        "Each hour's split is conditioned on its own OC. In carbon.csv these are poc_given_oc and "
+        "soc_given_oc; poc and soc are the published method's, from the ratios alone.",
+    ).figure(
+        charts.stacked(split.start, parts, overlay={"measured OC": split.values["oc"]}, **timed)
+    ).figure(
+        charts.lines(split.start, parts, errors=errors, **timed),
+        caption="Bands are one standard deviation, from the measurements, the ratios and their "
+        "scatter from hour to hour.",
     )
 
 
 def _checks(report: Report, split: CarbonSplit, summary: Mapping[str, Any]) -> None:
     values = split.values
-    closure = {"samples": (values["oc"], values["poc"] + values["soc"])}
+    closure = {
+        "ratios alone": (values["oc"], values["poc"] + values["soc"]),
+        "given OC": (values["oc"], values["poc_given_oc"] + values["soc_given_oc"]),
+    }
     scaled = values["residual"] / np.sqrt(sum(split.errors[n] ** 2 for n in ("oc", "poc", "soc")))
     report.section("Checks").figure(
         charts.scatter(
@@ -82,7 +99,7 @@ def _checks(report: Report, split: CarbonSplit, summary: Mapping[str, Any]) -> N
             y_label="POC + SOC",
         ),
         charts.histogram(
-            {"residual": scaled}, limits=(-4, 4), title="Scaled residuals",
+            {"residual": scaled}, limits=(-4, 4), title="Residuals of the ratios alone",
             x_label="(OC − POC − SOC) / σ", y_label="Hours",
         ),
     )  # fmt: skip
@@ -93,11 +110,16 @@ def _checks(report: Report, split: CarbonSplit, summary: Mapping[str, Any]) -> N
             {"Tracer": [*bic], "BIC": [*bic.values()], "Above the best": behind},
             "One pair of ratios for the whole record, on the same hours. Lower is better.",
         )
-    methods = {"Bayesian": "soc", "Minimum ratio": "soc_min", "Minimum R²": "soc_mrs"}
+    methods = {
+        "Bayesian, given OC": "soc_given_oc",
+        "Bayesian, ratios alone": "soc",
+        "Minimum ratio": "soc_min",
+        "Minimum R²": "soc_mrs",
+    }
     shared = ~np.isnan(sum(values[name] for name in methods.values()))
     if shared.any():
         means = [values[name][shared].mean() for name in methods.values()]
         report.table(
             {"Method": [*methods], f"Mean SOC ({CARBON})": means},
-            f"On the same groups, for the {shared.sum():,} hours that all three methods cover.",
+            f"On the same groups, for the {shared.sum():,} hours that all methods cover.",
         )

@@ -17,7 +17,7 @@ from ...engine.sources import Change
 from ...engine.step import Step
 from ...engine.tasks import SpanTask
 from .config import SocConfig
-from .tables import CARBON
+from .tables import CARBON, GIVEN_OC
 
 SHORT_CHANGE = 8 * HOUR
 
@@ -46,7 +46,8 @@ class Carbon(Step[SpanTask]):
         start, end = max(change.start - slack, first), min(change.end + slack, last + DAY)
         if start >= end:
             return
-        start, end = whole_bins(start, end, HOUR)
+        # Groups measure their noise by each sample's step from the one before.
+        start, end = whole_bins(start, end + HOUR * (end < feed.last), HOUR)
         if settings.groups == "rolling":
             low, high = start, end + duration(settings.window)
         else:
@@ -70,6 +71,7 @@ class Carbon(Step[SpanTask]):
         settings = _settings(ctx)
         scope = Scope(task.start, task.end, task.hour if isinstance(task, LocalHourTask) else None)
         _report_inputs(ctx, settings)
+        _report_rival(ctx, task, settings)
         rows = Results.empty()
         if len(ctx.aligned(settings.carbon_feed, task.start, task.end)):
             low, high = _periods(ctx, task.start, task.end)
@@ -88,7 +90,7 @@ class Carbon(Step[SpanTask]):
         ctx.write(CARBON, task.start, task.end, rows)
 
     def settings(self, ctx: Context) -> object:
-        return _settings(ctx), _timezone(ctx)
+        return _settings(ctx), _timezone(ctx), GIVEN_OC
 
     def chunk(self, ctx: Context, task: SpanTask) -> int:
         return FOREVER if ctx.station.soc.groups == "none" else 120 * DAY
@@ -141,6 +143,23 @@ def _closing(ctx: Context, start: np.ndarray) -> np.ndarray:
     """When each row's group is complete. A period without an end does not hold its rows open."""
     _, end = periods(start, ctx.station.soc, _timezone(ctx))
     return np.where(end >= FOREVER, start + HOUR, end)
+
+
+def _report_rival(ctx: Context, task: SpanTask, settings: SocConfig) -> None:
+    """Judged on the period of the newest hour, by the tasks that reach that hour."""
+    from ....models.carbon.rival import rival_tracer
+    from .rows import hourly_rows
+
+    feed, rival = ctx.feed(settings.carbon_feed), None
+    if feed:
+        _, end = whole_bins(feed.first, feed.last, HOUR)
+        if task.end < end:
+            return
+        low, high = _periods(ctx, end - HOUR, end)
+        span = max(low, -FOREVER), min(high, FOREVER)
+        carbon, ions = (hourly_rows(ctx.aligned(name, *span)) for name in _feeds(settings)[:2])
+        rival = rival_tracer(carbon, ions, settings)
+    ctx.health("carbon tracer", "warning" if rival else None, rival.message if rival else "")
 
 
 def _report_inputs(ctx: Context, settings: SocConfig) -> None:

@@ -3,6 +3,7 @@
 from ...engine.columns import ONE, ORGANIC_CARBON, Chart, Column, text
 from ...engine.sources import Table
 
+GIVEN_OC = ("poc_given_oc", "soc_given_oc")
 SPLIT = Chart("Primary and secondary organic carbon", "Carbon", ("poc", "soc"))
 K1 = Chart("K1, POC over EC", "Ratio", ("k1",))
 K2 = Chart("K2, SOC over its tracer", "Ratio", ("k2",))
@@ -16,6 +17,8 @@ CARBON = Table(
     (
         Column("poc", ORGANIC_CARBON, "POC", "source"),
         Column("soc", ORGANIC_CARBON, "SOC", "source"),
+        Column("poc_given_oc", ORGANIC_CARBON, "POC, given OC"),
+        Column("soc_given_oc", ORGANIC_CARBON, "SOC, given OC"),
         Column("k1", ONE, "POC over EC"),
         Column("k2", ONE, "SOC over its tracer"),
         Column("oc", ORGANIC_CARBON, "Organic carbon"),

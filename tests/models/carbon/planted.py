@@ -1,6 +1,7 @@
 """Simulated carbon data, and a dense grid that shares no code with the product."""
 
 import numpy as np
+from scipy.signal import lfilter
 
 from supersite.models.alignment import align
 from supersite.models.settings import HOUR
@@ -79,6 +80,36 @@ def planted_record(rng, days, first="2021-01-01", k1=1.6, k2=0.3, tracer="so4", 
     columns = {ion: 4 * np.exp(0.6 * rng.normal(size=n)) for ion in ("so4", "no3", "nh4")}
     columns |= {"oc": values[:, 0], "ec": values[:, 1], tracer: values[:, 2], "wd": wd}
     return start, {k: np.where(rng.random(n) < gaps / 3, np.nan, v) for k, v in columns.items()}
+
+
+def wandering_record(rng, days, wander=(0.2, 0.4), precision=0.3, stated=False):
+    """A table whose K1 and K2 wander with a memory of 12 h, and its true POC and SOC."""
+    n = 24 * days
+
+    def series(memory):
+        keep = np.exp(-1 / memory)
+        return lfilter([np.sqrt(1 - keep**2)], [1, -keep], rng.normal(size=n))
+
+    local, regional = series(8), series(24)
+    ec, so4 = np.exp(0.6 * local), 4 * np.exp(0.6 * (0.3 * local + 0.95 * regional))
+    poc, soc = 1.6 * ec * np.exp(wander[0] * series(12)), 0.3 * so4 * np.exp(wander[1] * series(12))
+    true = np.column_stack([poc + soc, ec, so4])
+    errors = precision * (true * [0.24, 0.24, 0.10] + [0.033, 0.013, 0.01])
+    values = true + errors * rng.normal(size=true.shape)
+    columns = dict(zip(("oc", "ec", "so4"), values.T, strict=True)) | {"wd": rng.uniform(0, 360, n)}
+    start = np.datetime64("2021-01-01", "us").view(np.int64) + HOUR * np.arange(n)
+    errors = np.column_stack([errors, np.ones(n)]) if stated else None
+    return hourly(start, columns, errors=errors), {"poc": poc, "soc": soc}
+
+
+def against_truth(split, truth):
+    """For each column of POC and SOC, the rms error and the share of hours within 2σ."""
+    names = (name + end for name in truth for end in ("", "_given_oc"))
+    off = {name: split.values[name] - truth[name[:3]] for name in names}
+    return {
+        name: (np.sqrt(np.mean(own**2)), np.mean(np.abs(own) < 2 * split.errors[name]))
+        for name, own in off.items()
+    }
 
 
 def hourly(start, columns, length=HOUR, errors=None):

@@ -67,19 +67,19 @@ def test_auto_finds_the_planted_tracer(groups):
     assert found.bic_nh4.mean() < min(found.bic_so4.mean(), found.bic_no3.mean())
 
 
-def test_the_scope_of_an_hour_holds_every_row_that_a_change_there_alters():
+def test_the_scopes_of_an_hour_and_the_next_hold_every_row_that_a_change_there_alters():
     start, columns = planted_record(np.random.default_rng(3), 24)
     settings = {"window": "14d", "min_samples": 4}
     before = split(start, columns, **settings)
     for row, name, value in [(30, "oc", 9.0), (31, "ec", np.nan), (300, "wd", 5.0)]:
         columns[name][row] = value
         after = split(start, columns, **settings)
-        scope = Scope(start[row], start[row] + 14 * DAY, row % 24)
-        part = split(start, columns, scope=scope, **settings)
+        scopes = (Scope(start[row], start[row] + 14 * DAY, hour % 24) for hour in (row, row + 1))
+        part = pd.concat(split(start, columns, scope=scope, **settings) for scope in scopes)
         pd.testing.assert_frame_equal(part, after.loc[part.index], check_exact=True)
         rest = after.index.difference(part.index)
         pd.testing.assert_frame_equal(before.loc[rest], after.loc[rest], check_exact=True)
-        assert len(part) < 30
+        assert len(part) < 60
         before = after
 
 
