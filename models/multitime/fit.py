@@ -65,7 +65,7 @@ def fit_multitime(
         profiles=solution.f / masses[:, None],
         q_true=q_true,
         q_robust=q_robust,
-        q_expected=expected_q(solution),
+        q_expected=expected_q(solution, None if settings.raw_errors else matrix.strong.T),
         iterations=solution.iterations,
         converged=solution.iterations < solution.options.max_iterations,
         start=timeline.start,

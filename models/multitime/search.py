@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ..arrays import Floats
+from ..arrays import Bools, Floats
 from ..pmf import Cells, Options, prepare, random_profiles
 from ..pmf.batch import in_parallel
 from ..pmf.fit import check_size
@@ -108,13 +108,17 @@ def _search(
     return leaders, np.array(objectives)
 
 
-def expected_q(solution: Solution) -> float:
-    """Cells with a value, less the profiles and as many contributions as those cells can fix."""
+def expected_q(solution: Solution, counted: Bools | None = None) -> float:
+    """Cells with a value, less the profiles and as many contributions as those cells can fix.
+
+    `counted` picks cells as (variable, sample). By default all count.
+    """
     sample, unit, share, _ = solution.problem.coupling
-    known = np.count_nonzero(solution.problem.cells.precision, axis=0)
+    cells = (solution.problem.cells.precision > 0) & (True if counted is None else counted)
+    known = np.count_nonzero(cells, axis=0)
     room = len(solution.f) * np.minimum(np.bincount(unit, share), 1)
     fixed = np.minimum(np.bincount(unit, share * known[sample]), room).sum()
-    return float(known.sum() - fixed - solution.f.size)
+    return float(known.sum() - fixed - len(solution.f) * cells.any(axis=1).sum())
 
 
 def persistence(solution: Solution, matrix: Matrix) -> float:

@@ -55,6 +55,12 @@ class Matrix:
     species: tuple[Species, ...]
     notes: tuple[str, ...]
 
+    @property
+    def strong(self) -> Bools:
+        """The cells, as (sample, variable), of species whose class leaves their errors alone."""
+        own = {(each.feed, each.variable) for each in self.species if each.category == "strong"}
+        return np.array([[(f, v) in own for v in self.variables] for f in self.feeds])[self.feed]
+
     @cached_property
     def fast(self) -> Bools:
         """The samples that are short enough to follow the sources."""

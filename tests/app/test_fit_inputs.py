@@ -1,9 +1,13 @@
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
 
 from supersite.app.inputs.checked import FitInputs
 from supersite.connectors.formats import read_file
+from supersite.connectors.read_options import ReadOptions
+from supersite.models.settings.multitime import MultitimeSettings
 from supersite.stream.methods.multitime.inputs import feed_of
 from tests.stream.harness import Site
 
@@ -67,4 +71,27 @@ def test_multitime_takes_no_derived_variable_for_a_species(tmp_path):
     )
     data = inputs.checked(read_file(inputs.files[0]).observations, None)
     assert {"ce", "volume"} <= set(data.variables)
-    assert set(feed_of("a", data, ()).variables) == {"org", "so4", "babs_880"}
+    assert set(feed_of("a", data, MultitimeSettings()).variables) == {"org", "so4", "babs_880"}
+
+
+def test_multitime_takes_only_species_from_a_whole_station(shared):
+    file = shared / "station" / "taichung-2021.csv"
+    data = read_file(file, ReadOptions(timezone="Asia/Taipei")).observations
+    ions = {"na", "nh4", "k", "mg", "ca", "chl", "fluoride", "nitrite", "no3", "po4", "so4"}
+    fitted = set(feed_of("a", data, MultitimeSettings()).variables)
+    assert {name for name in fitted if not re.fullmatch("[A-Z][a-z]?", name)} == {
+        *ions,
+        "oc",
+        "ec",
+        "pm10",
+    }
+    named = MultitimeSettings(mass="pm25", sources={"salt": ("SS",)})
+    assert set(feed_of("a", data, named).variables) ^ fitted == {"pm10", "pm25", "SS"}
+
+
+@pytest.mark.parametrize(("weather", "unknown"), [({}, {"marker"}), ({"rh": 60}, set())])
+def test_multitime_tells_unknown_species_from_other_quantities(tmp_path, weather, unknown):
+    others = {"pH": 3, "Visibility": 9, "OC/EC": 2, "AS_ratio": 0.3, "AAE370880": 1.2}
+    inputs = saved(tmp_path, "a.csv", so4=1, levoglucosan=0.1, marker=2, **others, **weather)
+    feed = feed_of("a", read_file(inputs.files[0]).observations, MultitimeSettings())
+    assert set(feed.variables) == {"so4", "levoglucosan", *unknown}

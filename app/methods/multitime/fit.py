@@ -53,7 +53,7 @@ def multitime(
     if settings.factors is None and not settings.sources:
         raise ValueError("give --factors N, or name the sources with --source")
     counts = factor_counts(scan, "--scan", MOST_FACTORS) if scan else ()
-    feeds = _read(inputs, errors or [], settings.variables)
+    feeds = _read(inputs, errors or [], settings)
     fit = fit_multitime(feeds, settings=settings)
     for note in fit.notes:
         log.warning("%s", note)
@@ -65,7 +65,9 @@ def multitime(
     return FitResult(tables, summary, report, stored_as=stored_as, units=units)
 
 
-def _read(inputs: "FitInputs", errors: list[Path], wanted: tuple[str, ...]) -> list["SampleSet"]:
+def _read(
+    inputs: "FitInputs", errors: list[Path], settings: MultitimeSettings
+) -> list["SampleSet"]:
     """A feed a file, named by the file's stem where that is unique."""
     from ....stream.methods.multitime.inputs import feed_of
     from ...inputs.files import of_station, read_aloud
@@ -85,7 +87,14 @@ def _read(inputs: "FitInputs", errors: list[Path], wanted: tuple[str, ...]) -> l
                     "a sample must end after it starts"
                 )
         data = inputs.checked(of_station(reading, inputs.station), instrument, file)
-        feeds.append(feed_of(file.stem if unique else str(file), data, wanted))
+        feeds.append(feed_of(file.stem if unique else str(file), data, settings))
+        if others := [name for name in data.variables if name not in feeds[-1].variables]:
+            more = f" and {len(others) - 12} more" * (len(others) > 12)
+            log.info(
+                "%s: not fitted unless --variables names them: %s",
+                file,
+                ", ".join(others[:12]) + more,
+            )
     return feeds
 
 

@@ -104,7 +104,7 @@ def _feeds(ctx: Context, config: MultitimeConfig, window: Span) -> list["SampleS
         name: ctx.samples(name, window[0], min(window[1], ctx.closed(name)))
         for name in config.feeds
     }
-    return [feed_of(name, data, config.variables) for name, data in parts.items() if len(data)]
+    return [feed_of(name, data, config) for name, data in parts.items() if len(data)]
 
 
 def _fit(feeds: list["SampleSet"], config: MultitimeConfig) -> "MultitimeResult":
