@@ -16,7 +16,7 @@ from .displacement import Displacement, displace
 from .fit import TOLERANCE, check_size, factorise, random_profiles
 from .problem import PmfResult, prepare
 from .solver import Cells, Limits, Options
-from .variables import categorise, signal_to_noise, weighted
+from .variables import categorise, expected_q, signal_to_noise, weighted
 
 GOOD_ENOUGH = 1.1
 """A Q/Qexp that leaves nothing for another factor to explain."""
@@ -34,9 +34,14 @@ class Solution:
     fit: PmfResult
     run_q: Floats
     """The Q of every start: Q(robust) in robust mode, and otherwise Q(true)."""
-    q_ratio: float
-    """The best such Q over its expected value."""
     limits: Limits | None
+    robust: bool
+
+    @property
+    def q_ratio(self) -> float:
+        """The best such Q over its expected value."""
+        q = self.fit.q_robust if self.robust else self.fit.q_true
+        return q / self.fit.q_expected if self.fit.q_expected > 0 else np.nan
 
 
 @dataclass(frozen=True)
@@ -67,14 +72,21 @@ def analyse_pmf(
     settings: PmfSettings | None = None,
     *,
     given: ProfileTable | None = None,
+    weights: Floats | None = None,
     workers: int | None = None,
     progress: Progress | None = None,
 ) -> PmfAnalysis:
-    """Fit each number of `factors`, choose one, and estimate its errors as the settings ask."""
+    """Fit each number of `factors`, choose one, and estimate its errors as the settings ask.
+
+    `weights`, of at most 1, divide the errors of single cells. Qexp falls with their squares.
+    """
     settings = settings or PmfSettings()
     stated = prepare(x, sigma, variables=variables)
     classes = categorise(stated, variables, settings)
-    cells = weighted(stated, classes)
+    weights = np.ones(stated.x.shape) if weights is None else weights.T
+    cells = weighted(stated._replace(precision=stated.precision * weights), classes)
+    counted = weights[(classes == "strong")[:, None] & (stated.precision > 0)]
+    strong, share = classes[classes != "bad"] == "strong", (counted**2).sum() / max(counted.size, 1)
     fitted = tuple(name for name, kind in zip(variables, classes, strict=True) if kind != "bad")
     counts = sorted(set(factors))
     for count in (counts[0], counts[-1]):
@@ -83,7 +95,9 @@ def analyse_pmf(
     for count in counts:
         limits = given.bounds(fitted, count).limits() if given else None
         names = given.sources if given else ()
-        scan.append(best_of_starts(cells, count, settings, limits, names, workers))
+        solution = best_of_starts(cells, count, settings, limits, names, workers)
+        fit = replace(solution.fit, q_expected=share * expected_q(cells, strong, count))
+        scan.append(replace(solution, fit=fit))
     chosen = choose(scan)
     base = cells, chosen.fit, chosen.limits, settings, workers
     return PmfAnalysis(
@@ -128,8 +142,7 @@ def best_of_starts(
     fit = replace(fit, contributions=fit.contributions[:, order], profiles=fit.profiles[order])
     numbered = (f"factor_{n}" for n in range(len(given) + 1, 2 * n_factors + 1))
     sources = (*given, *(name for name in numbered if name not in given))[:n_factors]
-    ratio = q_of(fit) / fit.q_expected if fit.q_expected > 0 else np.nan
-    return Solution(sources, fit, np.array(run_q), ratio, limits)
+    return Solution(sources, fit, np.array(run_q), limits, settings.robust)
 
 
 def choose(scan: Sequence[Solution]) -> Solution:

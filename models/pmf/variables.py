@@ -36,6 +36,16 @@ def categorise(cells: Cells, variables: Sequence[str], settings: PmfSettings) ->
     return classes
 
 
+def expected_q(cells: Cells, strong: np.ndarray, n_factors: int) -> float:
+    """Qexp as EPA PMF has it: the cells of strong variables, less their part of G and F.
+
+    A weak variable's tripled errors leave it next to no Q to expect.
+    """
+    known = cells.precision > 0
+    fitted = n_factors * (np.count_nonzero(known.any(axis=0)) + np.count_nonzero(strong))
+    return float(np.count_nonzero(known[strong]) - fitted)
+
+
 def weighted(cells: Cells, classes: np.ndarray) -> Cells:
     """Without the bad variables, and with three times the error for the weak ones."""
     kept = classes != "bad"

@@ -16,6 +16,10 @@ class PmfSettings(Settings, frozen=True):
     """Weigh outliers down. Without it, Q(true) is minimised."""
     g_min: Annotated[float, Meta(gt=-1, le=0)] = 0.0
     """Floor of a contribution, times its factor's mean. EPA PMF uses -0.2."""
+    acsm: bool = True
+    """Prepare organic mass spectra as rCMB does. Without it, every column is fitted as it is."""
+    average: str | None = None
+    """Average spectra to bins of this length, such as 3h. By default each sample is fitted."""
     weak: tuple[str, ...] = ()
     """Variables whose errors are tripled."""
     bad: tuple[str, ...] = ()

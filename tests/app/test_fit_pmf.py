@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from supersite import fit
 from supersite.app.methods.pmf.matrices import read_matrices
 from supersite.models.pmf.analysis import analyse_pmf
 from supersite.models.settings.pmf import PmfSettings
@@ -22,10 +23,10 @@ PLAIN = PmfSettings(robust=False)
 )
 def test_reaches_the_known_q(shared, values, errors, factors, settings, known):
     matrix = read_matrices(shared / "pmf" / values, shared / "pmf" / errors)
-    fit = analyse_pmf(
+    best = analyse_pmf(
         matrix.values, matrix.errors, matrix.variables, [factors], settings
     ).chosen.fit
-    assert (fit.q_robust if settings.robust else fit.q_true) == pytest.approx(known, rel=2e-3)
+    assert (best.q_robust if settings.robust else best.q_true) == pytest.approx(known, rel=2e-3)
 
 
 def test_command_writes_the_model_that_its_q_describes(shared, supersite, tmp_path):
@@ -82,3 +83,33 @@ def test_the_errors_of_a_bad_column_do_not_matter(shared, supersite, tmp_path):
     values, errors = (shared / f"small/pmf_bad_{part}.csv" for part in ("conc", "unc"))
     supersite("fit", "pmf", values, "--errors", errors, "--factors", 2, "--bad", "extra", "-o", "a")
     assert pd.read_csv(tmp_path / "a/profiles.csv")["variable"].tolist() == list("abcd")
+
+
+def test_weak_variables_count_for_nothing_in_the_expected_q():
+    rng = np.random.default_rng(0)
+    clean = rng.lognormal(size=(200, 2)) @ rng.random((2, 12))
+    x, names = clean * (1 + 0.05 * rng.standard_normal(clean.shape)), list("abcdefghijkl")
+    settings = PmfSettings(runs=3, weak=tuple("abcd"), bad=("e",))
+    chosen = analyse_pmf(x, 0.05 * clean, names, [2], settings).chosen
+    assert chosen.fit.q_expected == 200 * 7 - 2 * (200 + 7)
+    assert chosen.q_ratio == pytest.approx(1.1, abs=0.15)
+
+
+def test_spectra_are_prepared_and_keep_their_whole_mass(shared):
+    spectra = pd.read_csv(shared / "acsm" / "rusanen-spectra.csv").copy()
+    spectra = spectra.assign(org_18=spectra.org_44, org_18_err=spectra.org_44_err)
+    result = fit.pmf(spectra, factors=4, runs=2, bad=["org_18", "org_91"])
+    g, f = result.tables["contributions"], result.tables["profiles"].set_index("variable")
+    assert "org_18" in result.summary["not_fitted"] and "org_91" not in f.index
+    np.testing.assert_allclose(f.loc["org_18"], f.loc["org_44"])
+    assert g[f.columns].sum().sum() == pytest.approx(spectra[f.index].sum().sum(), rel=0.01)
+    assert len(g) == len(spectra) and result.summary["q_ratio"] == pytest.approx(1, abs=0.2)
+    assert not any("Q/Qexp" in warning for warning in result.summary["warnings"])
+
+
+def test_a_misfit_is_said_with_and_without_the_preparation(shared):
+    day = shared / "acsm" / "sgpaosacsmC1.b1.20120601.002649.cdf"
+    for options, fitted in (({"average": "3h"}, False), ({"acsm": False}, True)):
+        result = fit.pmf(day, factors=2, runs=2, **options)
+        assert ("org_18" in set(result.tables["variables"].variable)) == fitted
+        assert any("far above 1" in warning for warning in result.summary["warnings"])

@@ -36,30 +36,36 @@ def pmf(
     from ....models.pmf.constraints import ProfileTable
     from ...cli.progress import counting
     from ..result import FitResult
-    from .matrices import matrix_of, read_matrices
+    from .matrices import Matrix, matrix_of, read_matrices
     from .report import pmf_report, pmf_summary, pmf_tables
+    from .spectra import PreparedSpectra, holds_spectra
 
     counts, files = factor_counts(factors, "--factors"), inputs.files
-    if errors is None:
-        matrix = matrix_of(inputs.table(*files))
-    elif len(files) == 1:
-        matrix = read_matrices(files[0], errors)
-    else:
+    if errors and len(files) > 1:
         raise ValueError("--errors goes with one file of values")
-    names = matrix.variables
+    table = read_matrices(files[0], errors) if errors else inputs.table(*files)
+    names, spectra = table.variables, None
     settings = inputs.settings(PmfSettings(), weak=_names(weak, names), bad=_names(bad, names))
-    matrix = matrix.excusing(settings.bad)
+    if settings.acsm and holds_spectra(names):
+        spectra = PreparedSpectra.of(table, inputs.site.rcmb, settings)
+        matrix = spectra.matrix
+    elif settings.average:
+        raise ValueError("--average is for organic mass spectra, with columns such as org_44")
+    else:
+        matrix = (table if isinstance(table, Matrix) else matrix_of(table)).excusing(settings.bad)
     # High-resolution data keeps its profiles' ions apart.
-    unit_masses = all(name.removeprefix("org_").isdigit() for name in names)
+    unit_masses = all(name.removeprefix("org_").isdigit() for name in matrix.variables)
     read_profiles = read_profile_frame if unit_masses else read_frame
     given = profiles and ProfileTable.from_frame(read_profiles(profiles), a_value=settings.a_value)
     with counting("Fitting") as progress:
         analysis = analyse_pmf(
-            matrix.values, matrix.errors, matrix.variables, counts, settings,
-            given=given, progress=progress,
+            matrix.values, matrix.errors, matrix.variables, counts,
+            spectra.settings if spectra else settings,
+            given=given, weights=spectra.weights if spectra else None, progress=progress,
         )  # fmt: skip
-    report = pmf_report(analysis, matrix.labels, inputs.title)
-    return FitResult(pmf_tables(analysis, matrix.labels), pmf_summary(analysis), report)
+    report = pmf_report(analysis, matrix.labels, inputs.title, spectra)
+    tables = pmf_tables(analysis, matrix.labels, spectra)
+    return FitResult(tables, pmf_summary(analysis, spectra), report)
 
 
 def _names(options: list[str] | None, variables: tuple[str, ...]) -> list[str]:

@@ -10,21 +10,27 @@ from ....models.pmf.bootstrap import PERCENTILES
 from ....models.pmf.solver import OUTLIER
 from ...report import charts
 from ...report.document import Report
+from .spectra import PreparedSpectra
 
 Columns = dict[str, Any]
 _SAME_MINIMUM = 1.001
 _WELL_MAPPED = 0.8
+_NEAR_ONE = (0.5, 2.0)
 
 log = logging.getLogger(__name__)
 
 
-def pmf_tables(analysis: PmfAnalysis, labels: Columns) -> dict[str, Columns]:
-    tables = _solution_tables(analysis, analysis.chosen, labels, "")
+def pmf_tables(
+    analysis: PmfAnalysis, labels: Columns, spectra: PreparedSpectra | None = None
+) -> dict[str, Columns]:
+    tables = _solution_tables(analysis, analysis.chosen, labels, "", spectra)
     tables["variables.csv"] = _variable_columns(analysis)
     if len(analysis.scan) > 1:
         tables["scan.csv"] = _scan_columns(analysis)
         for solution in analysis.scan:
-            tables |= _solution_tables(analysis, solution, labels, f"-{len(solution.sources)}")
+            tables |= _solution_tables(
+                analysis, solution, labels, f"-{len(solution.sources)}", spectra
+            )
     if analysis.bootstrap:
         tables["mapping.csv"] = _mapping_columns(analysis)
     if analysis.bootstrap or analysis.displacement:
@@ -32,7 +38,7 @@ def pmf_tables(analysis: PmfAnalysis, labels: Columns) -> dict[str, Columns]:
     return tables
 
 
-def pmf_summary(analysis: PmfAnalysis) -> dict[str, Any]:
+def pmf_summary(analysis: PmfAnalysis, spectra: PreparedSpectra | None = None) -> dict[str, Any]:
     """The figures of `summary.json`. What the user should know is also logged."""
     chosen, fit, warnings = analysis.chosen, analysis.chosen.fit, _warnings(analysis)
     log.info(
@@ -55,6 +61,8 @@ def pmf_summary(analysis: PmfAnalysis) -> dict[str, Any]:
         "warnings": warnings,
         "settings": analysis.settings,
     }
+    if spectra:
+        summary["not_fitted"] = spectra.left_out
     if analysis.bootstrap:
         summary["bootstrap"] = {"block": analysis.bootstrap.block, "mapped": _mapped(analysis)}
     if disp := analysis.displacement:
@@ -63,7 +71,12 @@ def pmf_summary(analysis: PmfAnalysis) -> dict[str, Any]:
     return summary
 
 
-def pmf_report(analysis: PmfAnalysis, labels: Columns, subtitle: str = "") -> Report:
+def pmf_report(
+    analysis: PmfAnalysis,
+    labels: Columns,
+    subtitle: str = "",
+    spectra: PreparedSpectra | None = None,
+) -> Report:
     chosen, fit = analysis.chosen, analysis.chosen.fit
     report = Report("Positive matrix factorization", subtitle, analysis.settings).key_figures({
         "Factors": len(chosen.sources),
@@ -74,6 +87,13 @@ def pmf_report(analysis: PmfAnalysis, labels: Columns, subtitle: str = "") -> Re
     })  # fmt: skip
     for warning in _warnings(analysis):
         report.warning(warning)
+    if spectra:
+        report.text(
+            "Prepared as organic mass spectra: cells with a signal-to-noise ratio under 1 weigh "
+            f"less, and these m/z are not fitted: {', '.join(spectra.left_out) or 'none'}. The "
+            "contributions, and profiles.csv, give their mass back to the factors."
+        )
+        fit = spectra.whole(analysis, chosen)[1].fit
     _add_profiles(report, analysis)
     times = labels.get("start")
     timed = times is not None and times.dtype.kind == "M"
@@ -81,7 +101,7 @@ def pmf_report(analysis: PmfAnalysis, labels: Columns, subtitle: str = "") -> Re
     series = dict(zip(chosen.sources, fit.contributions.T, strict=True))
     report.section("Contributions").figure(
         charts.lines(x, series, x_label="" if timed else "Sample"),
-        caption="Each factor's part in the sum of all fitted variables.",
+        caption="Each factor's part in the sum of all variables.",
     )
     if len(analysis.scan) > 1:
         scan = _scan_columns(analysis)
@@ -138,12 +158,19 @@ def _add_profiles(report: Report, analysis: PmfAnalysis) -> None:
 
 
 def _solution_tables(
-    analysis: PmfAnalysis, solution: Solution, labels: Columns, suffix: str
+    analysis: PmfAnalysis,
+    solution: Solution,
+    labels: Columns,
+    suffix: str,
+    spectra: PreparedSpectra | None,
 ) -> dict[str, Columns]:
+    variables, solution = (
+        spectra.whole(analysis, solution) if spectra else (analysis.variables, solution)
+    )
     sources, fit = solution.sources, solution.fit
     for name in {"variable", *labels} & set(sources):
         raise ValueError(f"the source name {name!r} is taken: rename that profile")
-    profiles = {"variable": analysis.variables} | dict(zip(sources, fit.profiles, strict=True))
+    profiles = {"variable": variables} | dict(zip(sources, fit.profiles, strict=True))
     contributions = labels | dict(zip(sources, fit.contributions.T, strict=True))
     return {f"profiles{suffix}.csv": profiles, f"contributions{suffix}.csv": contributions}
 
@@ -151,7 +178,8 @@ def _solution_tables(
 def _variable_columns(analysis: PmfAnalysis) -> Columns:
     residuals = analysis.scaled_residuals
     known = np.count_nonzero(~np.isnan(residuals), axis=0)
-    freedom = known / known.sum() * max(analysis.chosen.fit.q_expected, 1)
+    strong = np.array([analysis.classes[name] == "strong" for name in analysis.variables])
+    freedom = known / max(known[strong].sum(), 1) * max(analysis.chosen.fit.q_expected, 1)
     figures = {
         "q_ratio": np.nansum(residuals**2, axis=0) / freedom,
         "outliers": (np.abs(residuals) > OUTLIER).sum(axis=0),
@@ -211,6 +239,20 @@ def _warnings(analysis: PmfAnalysis) -> list[str]:
     bad = [name for name, kind in analysis.classes.items() if kind == "bad"]
     if dropped := [name for name in bad if name.lower() not in asked]:
         warnings.append(f"Left out for lack of signal: {', '.join(dropped)}.")
+    if chosen.q_ratio > _NEAR_ONE[1]:
+        warnings.append(
+            f"Q/Qexp is {chosen.q_ratio:.1f}, far above 1: the model misses the data by about "
+            f"{np.sqrt(chosen.q_ratio):.1f} times their errors or more. Factors are missing, "
+            "profiles vary or are bound too tightly, or the errors are too small. Bootstrap and "
+            "displacement intervals do not cover that."
+        )
+    elif chosen.q_ratio < _NEAR_ONE[0]:
+        warnings.append(
+            f"Q/Qexp is {chosen.q_ratio:.2g}, far below 1: the errors are too large, or the "
+            "factors so many that they fit noise."
+        )
+    elif np.isnan(chosen.q_ratio):
+        warnings.append("There is no Q/Qexp: the strong variables have too few values for it.")
     if not chosen.fit.converged:
         warnings.append("The best fit had not converged when it was stopped.")
     if _at_minimum(chosen) == 1 < len(chosen.run_q):
