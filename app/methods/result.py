@@ -34,7 +34,8 @@ class FitResult:
         """`files` has each table's columns under its file name.
 
         `stored_as` names the stored table whose units a file shares, if their names differ, and
-        `units` has those that no stored table has. `failures` make the command end in an error.
+        `units` has those that no stored table has, by column or for a whole file.
+        `failures` make the command end in an error.
         """
         self._files, self._summary, self.report = files, to_json(summary), report
         self._stored_as, self._units, self.failures = stored_as or {}, units or {}, failures
@@ -67,6 +68,8 @@ class FitResult:
 
         if file not in self._stored_as and "start" not in self._files[file]:
             return ""
+        if file in self._units:
+            return self._units[file]
         table = self._stored_as.get(file, Path(file).stem)
         return self._units.get(variable_of(column), unit_of(table, column))
 

@@ -23,4 +23,14 @@ def literature(record):
     return ["fit", "rcmb", SPECTRA, *profiles, "--sources", "HOA,BBOA,SV-OOA,LV-OOA"]
 
 
-METHODS = {method.__name__: method for method in (spectra, tracers, literature)}
+def protocol(record):
+    return ["fit", "protocol", SPECTRA]
+
+
+def protocol_tracers(record):
+    return [*protocol(record), *TRACERS]
+
+
+METHODS = {
+    method.__name__: method for method in (spectra, tracers, literature, protocol, protocol_tracers)
+}

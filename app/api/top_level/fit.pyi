@@ -275,6 +275,8 @@ def pmf(
     seed: int | None = None,
     robust: bool | None = None,
     g_min: float | None = None,
+    acsm: bool | None = None,
+    average: str | None = None,
     by_snr: bool | None = None,
     a_value: float | None = None,
     bootstrap: int | None = None,
@@ -300,6 +302,8 @@ def pmf(
         seed: Seed of all random draws. Results do not depend on the number of cores. [default: 0]
         robust: Weigh outliers down. Without it, Q(true) is minimised. [default: on]
         g_min: Floor of a contribution, times its factor's mean. EPA PMF uses -0.2. [default: 0]
+        acsm: Prepare organic mass spectra as rCMB does. Without it, every column is fitted as it is. [default: on]
+        average: Average spectra to bins of this length, such as 3h. By default each sample is fitted.
         by_snr: Also weak where the mean of max(x/σ − 1, 0) is under 1, and bad under 0.5. [default: off]
         a_value: How far, as a fraction, a given profile's element without bounds may move. [default: 0.3]
         bootstrap: Resamples to fit. [default: 0]
@@ -307,6 +311,58 @@ def pmf(
         min_correlation: The correlation from which a resample's factor maps to a base factor. [default: 0.6]
         disp: Find displacement intervals. [default: off]
         dq_max: The rise of Q that ends a displacement interval. [default: 4]
+        station: Station name.
+        timezone: Zone of local times, such as Asia/Taipei.
+        date_order: Order of day and month, where the file leaves it open.
+        config: Config file [default: supersite.toml].
+        output: Folder for the results.
+    """
+
+def protocol(
+    *files: FilesOrFrames,
+    profiles: FileOrFrame | None = None,
+    tracers: FileOrFrame | None = None,
+    sources: str | Sequence[Any] | None = None,
+    ooa: int | None = None,
+    a_value: float | None = None,
+    a_values: str | Sequence[Any] | None = None,
+    random_a: bool | None = None,
+    average: str | None = None,
+    window: str | None = None,
+    shift: str | None = None,
+    runs: int | None = None,
+    min_r: float | None = None,
+    min_mz60: float | None = None,
+    min_lunch: float | None = None,
+    lunch: str | Sequence[Any] | None = None,
+    morning: str | Sequence[Any] | None = None,
+    seed: int | None = None,
+    station: str | None = None,
+    timezone: str | None = None,
+    date_order: Literal["dmy", "mdy", "ymd"] | None = None,
+    config: str | PathLike[str] | None = None,
+    output: str | PathLike[str] | None = None,
+) -> FitResult:
+    """Apportion organic mass spectra by rolling PMF with a-values and criteria (Chen et al.).
+
+    Args:
+        profiles: Anchors [default: from the typical published ones].
+        tracers: Black carbon, NOx, CO, sulfate, nitrate, levoglucosan.
+        sources: The constrained sources. By default the file's primary ones, or those each season shows.
+        ooa: The number of free, oxygenated factors. [default: 2]
+        a_value: The largest a-value. By default 0.4, and 0.5 for BBOA.
+        a_values: The same for single sources, such as HOA=0.1,BBOA=0.3.
+        random_a: Draw each run's a-values from 0 to the largest, in steps of 0.1, or else use the largest. [default: on]
+        average: Length of the bins that spectra are averaged to. [default: 1h]
+        window: Length of a window. [default: 14d]
+        shift: From one window's start to the next. [default: 1d]
+        runs: Runs in each window, each with its own resample, start and a-values. [default: 50]
+        min_r: The least correlation of HOA or BBOA with its tracer. [default: 0.3]
+        min_mz60: The least share of m/z 60 that BBOA must explain. [default: 0.2]
+        min_lunch: The least ratio of COA at lunch to COA in the morning. [default: 1]
+        lunch: From and to, in local hours. [default: 11,15]
+        morning: From and to, in local hours. [default: 6,9]
+        seed: Seed of all random draws. Results do not depend on the number of cores. [default: 0]
         station: Station name.
         timezone: Zone of local times, such as Asia/Taipei.
         date_order: Order of day and month, where the file leaves it open.

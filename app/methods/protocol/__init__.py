@@ -1,0 +1,1 @@
+"""Rolling PMF of organic mass spectra by the community's protocol."""
