@@ -45,7 +45,7 @@ FEEDS = {
 }
 TABLES = {
     "oa_sources": ["HOA", "BBOA", "LO-OOA", "MO-OOA", "residual"],
-    "carbon": ["oc", "poc", "soc", "k1", "k2", "residual"],
+    "carbon": ["oc", "poc", "soc", "poc_given_oc", "soc_given_oc", "k1", "k2", "residual"],
     "water": ["alwc", "ph"],
 }
 

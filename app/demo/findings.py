@@ -8,6 +8,7 @@ from ...connectors.data.observations import Observations
 from ...connectors.data.times import HOUR, format_time
 from ...connectors.store import Store
 from ...models.arrays import Floats
+from ...stream.methods.soc.tables import GIVEN_OC
 from .atmosphere import OPTICS, Air
 from .chamber import CHAMBER, RATES
 from .instruments import CITY, SUPERSITE
@@ -16,9 +17,9 @@ from .instruments import CITY, SUPERSITE
 def latest(store: Store) -> str | None:
     """The newest hour's main results, once there are any."""
     parts = []
-    for table, names in (("oa_sources", ("HOA", "BBOA", "OOA")), ("carbon", ("poc", "soc"))):
+    for table, names in (("oa_sources", ("HOA", "BBOA", "OOA")), ("carbon", GIVEN_OC)):
         row = store.results.latest(table, SUPERSITE).data
-        values = {name: row.value(name)[0] for name in names} if len(row) else {}
+        values = {name.partition("_")[0]: row.value(name)[0] for name in names} if len(row) else {}
         parts += [f"{name.upper()} {value:.1f}" for name, value in values.items() if value == value]
     return f"{', '.join(parts)} µg/m³" if parts else None
 
@@ -28,8 +29,8 @@ def findings(store: Store) -> Iterator[str]:
     for name in Air(np.zeros(0, np.int64)).organics:
         yield _against_truth(name, sources, name, lambda air, name=name: air.organics[name])
     carbon = store.results.read("carbon", SUPERSITE).data
-    yield _against_truth("POC", carbon, "poc", lambda air: air.poc)
-    yield _against_truth("SOC", carbon, "soc", lambda air: air.soc)
+    yield _against_truth("POC", carbon, "poc_given_oc", lambda air: air.poc)
+    yield _against_truth("SOC", carbon, "soc_given_oc", lambda air: air.soc)
     optics = store.results.read("multitime_optics", SUPERSITE).data
     for name, (exponent, _) in OPTICS.items():
         found = _median(optics.value(f"{name}_aae"))

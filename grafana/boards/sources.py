@@ -8,7 +8,16 @@ from ...connectors.catalogue import MASS
 from ...stream.engine.columns import Chart
 from ...stream.engine.sources import Table
 from ...stream.methods.rcmb.tables import OA_DIAGNOSTICS, OA_SOURCES, STACK
-from ...stream.methods.soc.tables import CARBON, K1, K2, MEASURED, METHODS, RESIDUAL, SPLIT
+from ...stream.methods.soc.tables import (
+    BY_RATIOS,
+    CARBON,
+    K1,
+    K2,
+    MEASURED,
+    METHODS,
+    RESIDUAL,
+    SPLIT,
+)
 from ..declared import charted, in_words, panel, unit_of
 from ..frame import board, choice, has, run, station
 from ..panels import FULL, bars, dashed, lines, shade_band, table
@@ -44,6 +53,7 @@ def carbon() -> Dashboard:
         table(f"Latest, {unit_of(CARBON, SPLIT)}", latest),
         *(panel(CARBON, chart, banded=True) for chart in (K1, K2)),
         *(panel(CARBON, chart) for chart in (METHODS, RESIDUAL)),
+        panel(CARBON, BY_RATIOS, banded=True).span(FULL),
     ]
     return board("carbon", "POC and SOC", [station("carbon")], panels)
 

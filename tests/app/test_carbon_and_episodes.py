@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from supersite import fit
 from supersite.connectors.data.observations import Observations
 from supersite.connectors.data.times import HOUR, wall_clock
 from supersite.connectors.exports.tables import value_columns, write_table
@@ -70,7 +71,7 @@ def test_taichung_live_equals_one_run_on_the_file(shared, supersite, broker, inf
     supersite("fit", "soc", file, "-o", "fit")
     fitted = pd.read_csv(tmp_path / "fit/carbon.csv")
     assert len(fitted) == len(table.dropna(subset=["O_OC", "O_EC", "SO42-"]))
-    for name in ("poc", "soc", "k1", "k2"):
+    for name in ("poc", "soc", "poc_given_oc", "soc_given_oc", "k1", "k2"):
         query = (
             f"SELECT value, error, status FROM carbon WHERE variable = '{name}' AND valid = true"
         )
@@ -114,3 +115,12 @@ def test_a_seasonal_refit_equals_one_run_on_the_file(supersite, tmp_path):
     fitted = pd.read_csv(tmp_path / "fit/carbon.csv")
     pd.testing.assert_frame_equal(refitted[fitted.columns], fitted)
     assert set(fitted.tracer) == {"nh4"}
+
+
+def test_taichung_is_split_within_its_oc_and_told_of_ammonium(shared):
+    result = fit.soc(shared / "station/taichung-2021.csv", timezone="Asia/Taipei")
+    rows, better = result.tables["carbon"], result.summary["better_tracer"]
+    miss = ((rows.poc_given_oc + rows.soc_given_oc) / rows.oc - 1).abs()
+    assert (rows.poc_given_oc > rows.oc + 1e-9).mean() < 0.01 and (miss > 0.3).mean() < 0.03
+    assert (better["tracer"], round(better["lead"])) == ("nh4", 672)
+    assert "nh4 tracks SOC clearly better" in result.report.body()

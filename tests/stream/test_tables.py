@@ -15,7 +15,7 @@ TABLES = product().tables
 @pytest.mark.parametrize(
     ("table", "name", "unit", "label", "role"),
     [
-        ("carbon", "poc", "µg C/m³", "POC", "source"),
+        ("carbon", "poc_given_oc", "µg C/m³", "POC", "source"),
         ("carbon", "bic_so4", "1", "Sulfate as the tracer, BIC", "diagnostic"),
         ("oa_sources", "residual", "µg/m³", "Residual", "diagnostic"),
         ("oa_sources", "temp {x}", "µg/m³", "temp {x}", "source"),

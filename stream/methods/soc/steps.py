@@ -20,6 +20,8 @@ from .config import SocConfig
 from .tables import CARBON, GIVEN_OC
 
 SHORT_CHANGE = 8 * HOUR
+RIVAL = "carbon tracer"
+"""The subject in `health` that names a clearly better tracer."""
 
 
 @dataclass(frozen=True)
@@ -159,7 +161,7 @@ def _report_rival(ctx: Context, task: SpanTask, settings: SocConfig) -> None:
         span = max(low, -FOREVER), min(high, FOREVER)
         carbon, ions = (hourly_rows(ctx.aligned(name, *span)) for name in _feeds(settings)[:2])
         rival = rival_tracer(carbon, ions, settings)
-    ctx.health("carbon tracer", "warning" if rival else None, rival.message if rival else "")
+    ctx.health(RIVAL, "warning" if rival else None, rival.message if rival else "")
 
 
 def _report_inputs(ctx: Context, settings: SocConfig) -> None:
