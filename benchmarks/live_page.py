@@ -67,7 +67,7 @@ def fill(folder):
     with Store(folder / "data", create=True) as store, store.transaction():
         for owner, instrument in [*(("site", name) for name in FEEDS), *((s, "pm") for s in CITY)]:
             feed = store.feeds.create(owner, instrument, START, START + HOUR, END)
-            feed.last = END
+            feed.last, feed.samples = END, 1
             store.feeds.save(feed)
             write(("aligned", owner, instrument), FEEDS[instrument])
         for table, names in TABLES.items():
@@ -121,7 +121,7 @@ def drawing_seconds(config, length):
         browser = driver.chromium.launch(executable_path=shutil.which("chromium"))
         tab = browser.new_page(viewport={"width": 1200, "height": 900})
         tab.goto(f"http://127.0.0.1:{config.web.port}/?range=7d")
-        tab.wait_for_selector(".link.live")
+        tab.wait_for_selector(".main-svg")
         session = tab.context.new_cdp_session(tab)
         session.send("Performance.enable", {"timeDomain": "threadTicks"})
         before = busy()

@@ -46,4 +46,4 @@ def command(
             from ..exporting.exchange import write_exchange
 
             data, owner, feed = exporter.samples()
-            write_exchange(format, data, output, config, owner, feed)
+            write_exchange(format, data, output, config, owner, feed, table)

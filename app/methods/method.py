@@ -3,7 +3,6 @@
 import importlib
 import inspect
 import logging
-import pkgutil
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -12,7 +11,6 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, get_args
 
 from ...models.settings import Settings
-from .. import methods
 from ..cli.options import ConfigFile, DateOrder, Files, OptionalStation, OutputFolder, Timezone
 from ..cli.overrides import converted
 from .setting_options import Setting, plain_type, settings_of
@@ -145,7 +143,7 @@ def method(
 
 def all_methods() -> list[Method]:
     """The function NAME of each module `methods/NAME/fit.py`."""
-    names = (module.name for module in pkgutil.iter_modules(methods.__path__) if module.ispkg)
+    names = sorted(path.parent.name for path in Path(__file__).parent.glob("*/fit.py"))
     return [getattr(importlib.import_module(f".{name}.fit", __package__), name) for name in names]
 
 

@@ -6,6 +6,7 @@ from statistics import median
 from types import SimpleNamespace
 
 import pytest
+import xarray
 
 from supersite.app.demo.atmosphere import K2
 from supersite.connectors.store import Store
@@ -142,3 +143,8 @@ def test_a_real_refit_shows_beside_live(demo):
     )
     assert live == pytest.approx(K2, rel=0.15) and again != pytest.approx(live, rel=0.001)
     assert rows["The run that exports and reports show", "A"][0]["run"] == "a.2"
+
+
+def test_an_exported_result_has_its_units(demo):
+    demo.run("export", "carbon", "--format", "netcdf", "-o", "a.nc", "-c", "data/demo.toml")
+    assert xarray.load_dataset(demo.folder / "a.nc").poc.units == "ug m-3"

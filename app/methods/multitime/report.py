@@ -34,7 +34,9 @@ def multitime_report(
         "Mapped is the share of resamples that found the source again.",
     )
     series = by_source(fit, fit.contributions.T)
-    report.figure(charts.stacked(fit.start, series, timezone=timezone, y_label="µg/m³"))
+    report.figure(
+        charts.stacked(fit.start, series, sparse=True, timezone=timezone, y_label="µg/m³")
+    )
     _optics(report, fit)
     _profiles(report, fit)
     _quality(report, fit)

@@ -97,7 +97,7 @@ def oom_report(fit: OomFit, subtitle: str = "", timezone: str | None = None) -> 
         report.warning(warning)
     if fit.grouped is not None:
         series = {name: fit.grouped.value(name) for name in ORIGINS}
-        chart = charts.stacked(fit.grouped.start, series, timezone=timezone or "UTC")
+        chart = charts.stacked(fit.grouped.start, series, sparse=True, timezone=timezone or "UTC")
         report.section("Concentrations").figure(chart, caption="In the units of the peaks.")
     if fit.shares:
         _add_composition(report, fit)
