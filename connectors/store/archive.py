@@ -6,7 +6,7 @@ from pathlib import Path
 
 from filelock import FileLock
 
-from ..data.times import DAY, MINUTE, SECOND
+from ..data.times import DAY, MINUTE, SECOND, Span
 from . import Store
 from .database import DamagedError
 from .feeds import Feed
@@ -15,7 +15,9 @@ from .files.sealed import BLANK_SEAL, checksum, read_sealed, set_aside, write_se
 from .integrity.identity import ARCHIVE, check_store, save_identity
 from .journal import Journal
 from .quarantine import Refused
-from .samples.versions import DERIVED
+from .samples.versions import DERIVED, Version
+
+Rows = dict[str, list[Version]]
 
 TRAIL_FILE = Path(ARCHIVE, "audit.jsonl")
 QUARANTINE = Path(ARCHIVE, "quarantine")
@@ -24,6 +26,7 @@ _DAY_KEPT, _MONTH_KEPT = 2 * DAY, 40 * DAY
 _LEAST_WAIT = 5 * MINUTE
 # A file is rewritten whole, so a large one is rewritten less often.
 _WAIT_A_SAMPLE = SECOND // 4
+_FAST_SAMPLES_IN_A_MONTH = 1000
 
 
 def partitions(store: Store, *, in_store_only: bool = False) -> Iterator[tuple[Feed, Partition]]:
@@ -51,6 +54,8 @@ def update_archive(store: Store, journal: Journal, now: int, *, everything: bool
         through = cursor if unsaved is None else min(cursor, unsaved - 1)
         if journal.db.scalar("SELECT 1 FROM journal WHERE id <= ?", through):
             journal.prune(through)
+        store.db.shrink()
+        journal.db.shrink()
 
 
 def archive_lock(data_path: Path) -> FileLock:
@@ -117,17 +122,51 @@ def _save_partitions(store: Store, now: int, everything: bool) -> None:
         if partition.unsaved_since is not None:
             wait = max(_LEAST_WAIT, partition.samples * _WAIT_A_SAMPLE)
             if everything or abs(now - partition.unsaved_since) >= wait:
-                _save(store, feed, partition.start)
+                save = _save_as_days if _has_turned_fast(store, partition) else _save
+                save(store, feed, partition.start)
+
+
+def _has_turned_fast(store: Store, partition: Partition) -> bool:
+    return partition.end - partition.start > DAY and store.db.scalar(
+        "SELECT 1 FROM samples WHERE feed = ? AND start >= ? AND start < ? AND end - start < ?"
+        " LIMIT 1 OFFSET ?",
+        *(partition.feed, *partition.span, MINUTE, _FAST_SAMPLES_IN_A_MONTH),
+    )
 
 
 def _save(store: Store, feed: Feed, start: int) -> None:
-    from .files.parquet import Source, encode_versions
-
     with store.transaction(write=False):
         (partition,), cursor = store.partitions.of(feed, start, start + 1), store.cursor
-        rows = {table: store.samples.rows(table, feed, partition.span) for table in FOLDERS}
-    if not partition.in_store:
-        return
+        rows = _rows(store, feed, partition.span)
+    if partition.in_store:
+        _note_saved(store, _write(store, feed, partition, rows, cursor), cursor)
+
+
+def _save_as_days(store: Store, feed: Feed, start: int) -> None:
+    """The store learns of it last, so that after a kill it is just done again."""
+    with store.transaction(write=False):
+        (month,), cursor = store.partitions.of(feed, start, start + 1), store.cursor
+    saved = []
+    for first in range(month.start, month.end, DAY):
+        day = month._replace(start=first, end=first + DAY, checksum=None, superseded_checksum=None)
+        with store.transaction(write=False):
+            rows, through = _rows(store, feed, day.span), store.cursor
+        saved.append(_write(store, feed, day, rows, through))
+    _write(store, feed, month, {table: [] for table in FOLDERS}, store.cursor)
+    with store.transaction():
+        store.partitions.split(month)
+        for day in saved:
+            _note_saved(store, day, cursor)
+
+
+def _rows(store: Store, feed: Feed, span: Span) -> Rows:
+    return {table: store.samples.rows(table, feed, span) for table in FOLDERS}
+
+
+def _write(store: Store, feed: Feed, partition: Partition, rows: Rows, cursor: int) -> Partition:
+    """Returns the partition with its new count and checksums."""
+    from .files.parquet import Source, encode_versions
+
     save_identity(store, cursor)
     apart = {(version.start, version.arrival) for version in rows["superseded"]}
     winners = {
@@ -150,13 +189,22 @@ def _save(store: Store, feed: Feed, start: int) -> None:
             with suppress(OSError):
                 path.parent.rmdir()
                 path.parents[1].rmdir()
-    # Samples that came meanwhile leave it unsaved, but only from there on.
+    return partition._replace(
+        samples=len(rows["samples"]),
+        checksum=checksums["samples"],
+        superseded_checksum=checksums["superseded"],
+    )
+
+
+def _note_saved(store: Store, saved: Partition, cursor: int) -> None:
+    """Samples that came meanwhile leave it unsaved, but only from there on."""
     store.db.execute(
-        "UPDATE partitions SET samples = ?1, superseded_checksum = ?2, checksum = ?3,"
-        " unsaved_from = iif(version = ?4, NULL, ?5),"
-        " unsaved_since = iif(version = ?4, NULL, (SELECT received FROM feeds WHERE id = feed))"
-        " WHERE feed = ?6 AND start = ?7",
-        (len(rows["samples"]), *checksums.values(), partition.version, cursor + 1, feed.id, start),
+        "UPDATE partitions SET samples = :samples, checksum = :checksum,"
+        " superseded_checksum = :superseded_checksum,"
+        " unsaved_from = iif(version = :version, NULL, :next), unsaved_since ="
+        " iif(version = :version, NULL, (SELECT received FROM feeds WHERE id = feed))"
+        " WHERE feed = :feed AND start = :start",
+        saved._asdict() | {"next": cursor + 1},
     )
 
 

@@ -2,7 +2,7 @@
 
 import sqlite3
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 from zlib import crc32
@@ -13,6 +13,8 @@ FORMAT_VERSION = 2
 """Of a data folder."""
 _LOCK_WAIT_SECONDS = 120
 _UPGRADE_WAIT_SECONDS = 3
+_PAGES_A_SLICE = 500
+_SHRINKABLE = "PRAGMA auto_vacuum = INCREMENTAL"
 _encode = msgspec.msgpack.encode
 
 
@@ -74,6 +76,11 @@ class Database(sqlite3.Connection):
                 if size <= 0:
                     break
         return rows
+
+    def shrink(self) -> None:
+        """Give free pages back to the disk, in slices, since other writers wait meanwhile."""
+        for _ in range(self.scalar("PRAGMA freelist_count") // _PAGES_A_SLICE):
+            self.executescript(f"PRAGMA incremental_vacuum({_PAGES_A_SLICE})")
 
     def check_structure(self) -> None:
         if (result := self.scalar("PRAGMA integrity_check(1)")) != "ok":
@@ -150,7 +157,8 @@ def _create(path: Path, schema: str, version: int) -> None:
             stale.unlink(missing_ok=True)
         db = sqlite3.connect(draft, isolation_level=None)
         db.executescript(
-            f"BEGIN; {schema}; PRAGMA user_version = {version}; COMMIT;PRAGMA journal_mode = WAL;"
+            f"{_SHRINKABLE}; BEGIN; {schema}; PRAGMA user_version = {version}; COMMIT;"
+            "PRAGMA journal_mode = WAL;"
         )
         db.close()
         draft.replace(path)
@@ -177,3 +185,6 @@ def _upgrade(path: Path, migrations: Sequence[Migration]) -> None:
                 raise ValueError(
                     f"{path} must be upgraded, but an older release has it open: stop that first"
                 ) from None
+            # This needs room for a copy. Without it, the file just keeps its size.
+            with suppress(sqlite3.OperationalError):
+                db.executescript(f"{_SHRINKABLE}; VACUUM")

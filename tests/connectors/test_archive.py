@@ -1,4 +1,5 @@
 import sqlite3
+from contextlib import suppress
 
 import pandas as pd
 import pytest
@@ -63,6 +64,49 @@ def test_fast_feed_goes_by_days(site, tmp_path):
     archive(site)
     names = sorted(path.stem for path in tmp_path.glob("data/archive/*/*/instrument=ptrms/*"))
     assert names == ["2021-01-30", "2021-01-31"]
+
+
+def send_fast(site, first, count):
+    values = {f"mz_{21 + mass}.05": 1.0 for mass in range(300)}
+    starts = range(first, first + 2 * SECOND * count, 2 * SECOND)
+    site.send("a", "ptrms", [sample(t, t + 2 * SECOND, values) for t in starts])
+
+
+@pytest.mark.parametrize("accident", [None, "kill", "newcomer"])
+def test_a_month_that_turns_fast_is_split_into_days(site, tmp_path, supersite, accident):
+    site.send("a", "ptrms", sample(T0 - DAY, T0 - DAY + HOUR, {"benzene": 1}))
+    archive(site)
+    send_fast(site, T0 + DAY - 1000 * SECOND, 1100)
+    partitions, split = site.settle().store.partitions, site.store.partitions.split
+
+    def disturbed(month):
+        partitions.split = split
+        if accident == "kill":
+            raise KeyboardInterrupt
+        if accident == "newcomer":
+            send_fast(site, T0 - 5 * DAY, 1)
+            site.settle()
+        split(month)
+
+    partitions.split = disturbed
+    with suppress(KeyboardInterrupt):
+        archive(site)
+    archive(site)
+    files = sorted(tmp_path.glob("data/archive/*/*/instrument=ptrms/*"))
+    counts = {path.stem[-2:]: len(pd.read_parquet(path)) for path in files}
+    assert counts == {"29": 1, "30": 500, "31": 600} | ({"25": 1} if accident == "newcomer" else {})
+    assert in_sqlite(site)[0] == 0
+    assert len(site.store.samples.read(site.store.feeds.ever("a", "ptrms"))) == sum(counts.values())
+    assert "are sound" in supersite("verify").stderr
+
+
+def test_the_databases_shrink_behind_the_archive(site):
+    send_fast(site, T0, 2500)
+    databases = site.settle().store.db, site.processor.journal.db
+    before = [db.scalar("PRAGMA page_count") for db in databases]
+    archive(site)
+    after = [db.scalar("PRAGMA page_count") for db in databases]
+    assert max(after) < 700 < min(before) / 2
 
 
 def test_verify_finds_damage_and_restore_mends_it(site, tmp_path, supersite):

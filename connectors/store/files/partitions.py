@@ -69,6 +69,17 @@ class Partitions:
         )
         return self.of(feed, start, start + 1)[0]
 
+    def split(self, month: Partition) -> None:
+        """Put a partition for each of its days in its place."""
+        (month,) = self.where("feed = ? AND start = ?", *month[:2])
+        self._db.execute("DELETE FROM partitions WHERE feed = ? AND start = ?", month[:2])
+        self._db.executemany(
+            "INSERT INTO partitions (feed, start, end, in_store, version, last)"
+            f" SELECT ?1, ?2, ?3, 1, ?4, coalesce(max(end), {BEGINNING}) FROM samples"
+            " WHERE feed = ?1 AND start >= ?2 AND start < ?3",
+            [(month.feed, day, day + DAY, month.version) for day in range(*month.span, DAY)],
+        )
+
     def file(self, table: str, feed: Feed, span: Span) -> Path:
         name = format_time(span[0])[: 10 if span[1] - span[0] == DAY else 7]
         folder = f"{FOLDERS[table]}/station={feed.station}/instrument={feed.instrument}"
