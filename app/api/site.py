@@ -31,7 +31,7 @@ class Site:
     def tables(self) -> list[str]:
         """The names that `table` takes, less the results that have no row."""
         with RunView(self._config.data_path) as view:
-            return sorted({"observations", *NOTES, *(key[0] for key in view.keys(None))})
+            return sorted({"observations", "capture", *NOTES, *(key[0] for key in view.keys(None))})
 
     def table(
         self,
@@ -51,7 +51,7 @@ class Site:
         `observations` are checked and corrected. Invalid ones keep their values, with flags.
 
         Args:
-            name: Such as observations, aligned, carbon, oa_sources, episodes or health.
+            name: Such as observations, aligned, capture, carbon, oa_sources, episodes or health.
             station: It may be left out where there is only one.
             city: In place of a station, for episodes.
             instrument: Only this instrument's variables.
@@ -59,7 +59,7 @@ class Site:
             start: Rows that start from then on. A time is in UTC unless it states its zone.
             end: Rows that start before then.
             raw: Observations as they were received.
-            average: Means of the valid observations over this length, such as 1d.
+            average: Means of valid observations over a length such as 1d, or by day, month or year.
         """
         span = (None if time is None else str(time) for time in (start, end))
         chosen = Selection.of(name, station, city, instrument, *span, raw=raw, average=average)

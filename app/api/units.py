@@ -22,5 +22,7 @@ def unit_of(table: str, column: str) -> str:
     """The unit of a column of numbers in a stored table, or an empty text if it is not known."""
     if column.endswith("coverage"):
         return ONE
+    if table == "capture":
+        return "%"
     variable, declared = variable_of(column), product().tables.get(table)
     return (declared and declared.unit(variable)) or catalogue.unit(variable)

@@ -5,7 +5,7 @@ import typer
 
 from ..cli.options import ConfigFile, From, OptionalInstrument, OptionalStation, To
 
-_TABLES = "observations, aligned, oa_sources, carbon, episodes, health, held, audit, notes, …"
+_TABLES = "observations, aligned, capture, oa_sources, carbon, episodes, health, audit, notes, …"
 
 
 def command(
@@ -18,11 +18,19 @@ def command(
     end: To = None,
     raw: Annotated[bool, typer.Option("--raw", help="Observations as received.")] = False,
     average: Annotated[
-        str | None, typer.Option(metavar="LENGTH", help="Means of observations, such as 1d.")
+        str | None,
+        typer.Option(
+            metavar="LENGTH",
+            help="Means of observations: over a length such as 1d, or by local day, month or year.",
+        ),
     ] = None,
     format: Annotated[
         Literal["table", "ebas", "netcdf", "openair", "epa-pmf"], typer.Option()
     ] = "table",
+    level: Annotated[
+        int | None,
+        typer.Option(min=0, max=2, help="An EBAS file by NILU's template of this level."),
+    ] = None,
     output: Annotated[
         Path | None, typer.Option("--output", "-o", help="A .csv, .parquet or .xlsx for a table.")
     ] = None,
@@ -36,14 +44,28 @@ def command(
     from ...stream.config import load_config
     from ..exporting.tables import Exporter, Selection
 
+    def unit(column: str) -> str:
+        from ..api.units import unit_of  # Only a workbook asks, and the dataflow is slow to load.
+
+        return unit_of(table, column)
+
     selection = Selection.of(table, station, city, instrument, start, end, raw=raw, average=average)
+    if level is not None and (format != "ebas" or table != "observations" or raw or average):
+        raise ValueError(
+            "--level goes with `observations --format ebas`, and no --raw or --average"
+        )
     config = load_config(config_file)
     with RunView(config.data_path, run) as view:
         exporter = Exporter(config, view, selection)
         if format == "table":
-            write_table(exporter.columns(), output or sys.stdout.buffer)
+            write_table(exporter.columns(), output or sys.stdout.buffer, unit)
+        elif level is not None:
+            from ..exporting.submission import write_submission
+
+            write_submission(exporter, config, level, output)
         else:
             from ..exporting.exchange import write_exchange
 
             data, owner, feed = exporter.samples()
-            write_exchange(format, data, output, config, owner, feed, table)
+            stated = None if raw else exporter.stated(owner, feed)
+            write_exchange(format, data, output, config, owner, feed, table, stated)

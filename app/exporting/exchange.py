@@ -2,13 +2,16 @@
 
 import io
 import logging
+import re
 import sys
+from collections.abc import Callable, Sequence
 from datetime import UTC, datetime
 from pathlib import Path
+from typing import BinaryIO
 
 from ...connectors.data.names import KINDS
 from ...connectors.data.observations import Observations
-from ...connectors.exports.origin import EbasMetadata, Origin
+from ...connectors.exports.origin import Origin
 from ...stream.config import Config
 from ...stream.config.instrument import InstrumentConfig
 from ...stream.config.station import StationConfig
@@ -26,13 +29,17 @@ def write_exchange(
     station: str | None,
     instrument: str | None,
     table: str = "observations",
+    stated: Sequence[str] | None = None,
 ) -> None:
-    """Write `ebas`, `netcdf`, `openair` or `epa-pmf`. Text formats default to standard output."""
+    """Write `ebas`, `netcdf`, `openair` or `epa-pmf`. Text formats default to standard output.
+
+    `stated` has the variables that the feed itself gave, if `data` has been corrected since.
+    """
     if not len(data) or not data.variables:
         raise ValueError(f"there are no samples to write as {format}")
-    origin = _origin(config, station, instrument)
+    origin = origin_of(config, station, instrument)
     if format == "ebas":
-        _write_ebas(data, origin, path)
+        _write_ebas(data, origin, path, config, stated)
     elif format == "openair":
         from ...connectors.exports.openair import write_openair
 
@@ -59,23 +66,44 @@ def _declared(name: str, data: Observations) -> dict[str, tuple[str, str]]:
     return {one: (table.label(one), table.unit(one)) for one in data.variables}
 
 
-def _write_ebas(data: Observations, origin: Origin, path: Path | None) -> None:
+def _write_ebas(
+    data: Observations,
+    origin: Origin,
+    path: Path | None,
+    config: Config,
+    stated: Sequence[str] | None,
+) -> None:
     from ...connectors.exports.ebas import write_ebas
+    from .statement import comment, corrections, lacks_tape
 
-    if origin.instrument is None:
+    if origin.station is None or origin.instrument is None:
         raise ValueError("an EBAS file holds one instrument: name it with --instrument")
+    instrument = config.station(origin.station).instrument(origin.instrument)
+    made = [] if stated is None else corrections(data, instrument, stated)
+    tags = comment(origin, [*made, "The volume is not converted"])
+    save_ebas(lambda text: write_ebas(data, origin, text, datetime.now(UTC), tags), path)
+    unset = [f"ebas.{key}" for key in origin.ebas.unset]
+    unset += ["aethalometer.tape"] * (stated is not None and lacks_tape(instrument, stated))
+    if unset:
+        log.warning("before submitting to EBAS, set %s in %s", ", ".join(unset), section(origin))
+
+
+def save_ebas(write: Callable[[BinaryIO], str], path: Path | None) -> None:
+    """In a folder, the file gets the name that `write` gives."""
     # Built in memory, so that a refusal leaves an existing file as it was.
     text = io.BytesIO()
-    write_ebas(data, origin, text, datetime.now(UTC))
+    name = write(text)
+    if path and path.is_dir():
+        path /= re.sub(r"[^\w.+-]", "_", name)
+        log.info("writing %s", path)
     (path.write_bytes if path else sys.stdout.buffer.write)(text.getbuffer())
-    needed = ("station_code", "laboratory_code", "organisation", "originator")
-    unset = [key for key in needed if getattr(origin.ebas, key) == getattr(EbasMetadata(), key)]
-    if unset:
-        section = f"stations.{origin.station}.instruments.{origin.instrument}.ebas"
-        log.warning("before submitting to EBAS, set %s in [%s]", ", ".join(unset), section)
 
 
-def _origin(config: Config, station: str | None, instrument: str | None) -> Origin:
+def section(origin: Origin) -> str:
+    return f"[stations.{origin.station}.instruments.{origin.instrument}]"
+
+
+def origin_of(config: Config, station: str | None, instrument: str | None) -> Origin:
     site = config.station(station) if station else StationConfig()
     if not station or not instrument or instrument not in (*KINDS, *site.instruments):
         # A model's table may be in parts that are no instruments.

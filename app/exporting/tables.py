@@ -1,6 +1,7 @@
 """The tables of `supersite export`."""
 
 from collections import Counter
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
@@ -8,7 +9,7 @@ import numpy as np
 
 from ...connectors.data.observations import Observations
 from ...connectors.data.results import Results
-from ...connectors.data.times import BEGINNING, FOREVER, Span, parse_span, whole_bins
+from ...connectors.data.times import BEGINNING, FOREVER, HOUR, Span, parse_span, whole_bins
 from ...connectors.exports.tables import as_datetimes, observation_columns, result_columns
 from ...connectors.store.feeds import Feed
 from ...connectors.store.runs.view import RunView
@@ -18,6 +19,7 @@ from ...models.settings import duration
 from ...stream.config import Config
 from ...stream.qc.stored_samples import aligned_rows, checked_samples, cycle_of
 from ..editing.listing import chosen_edits, edit_columns
+from .calendar import UNITS, Calendar
 
 NOTES = ("health", "events", "quarantine", "held", "edits", "audit", "notes")
 MOST_CELLS = 100_000_000
@@ -31,7 +33,10 @@ class Selection:
     instrument: str | None = None
     span: Span = (BEGINNING, FOREVER)
     raw: bool = False
-    average: int | None = None
+    average: int | str | None = None
+    """A length, or a unit of the calendar."""
+    bounds: tuple[str | None, ...] = (None, None)
+    """The span as it was written, since a calendar reads it in local time."""
 
     @classmethod
     def of(
@@ -46,8 +51,8 @@ class Selection:
     ) -> Self:
         if station and city:
             raise ValueError("give --station or --city, not both")
-        step = duration(average) if average else None
-        return cls(table, station or city, instrument, parse_span(*span), raw, step)
+        step = _step(average) if average else None
+        return cls(table, station or city, instrument, parse_span(*span), raw, step, span)
 
 
 class Exporter:
@@ -79,24 +84,64 @@ class Exporter:
             return getattr(self, f"_{table}")()
         if table == "observations" and not self._chosen.average:
             return self._observation_columns()
-        return result_columns(_joined(self._results()))
+        if table == "capture":
+            from .totals import capture_columns
+
+            return capture_columns(self._config, self._calendar(), self._feeds(), self._read)
+        rows = _joined(self._results())
+        columns = result_columns(rows)
+        if isinstance(unit := self._chosen.average, str):
+            times = {edge: columns.pop(edge) for edge in ("start", "end")}
+            return times | {"period": self._calendar().names(unit, rows.data.start)} | columns
+        return columns
 
     def samples(self) -> tuple[Observations, str, str | None]:
         """The selection for an exchange format, with its station and its only instrument."""
-        if self._chosen.table in NOTES:
+        if self._chosen.table in (*NOTES, "capture"):
             raise ValueError(f"the table {self._chosen.table} can only be written as a plain table")
         if self._chosen.table == "observations" and not self._chosen.average:
-            feed = _only({feed.instrument: feed for feed in self._feeds()}, "--instrument")
-            self._check_size([feed])
-            return self._read(feed, *self._chosen.span), feed.station, feed.instrument
+            feed = self.only_feed()
+            return self._starting(feed), feed.station, feed.instrument
         parts = self._results()
         instrument = next(iter(parts)) if len(parts) == 1 else None
         return _joined(parts).data, self._owner(), instrument or None
 
+    def only_feed(self) -> Feed:
+        feed = _only({feed.instrument: feed for feed in self._feeds()}, "--instrument")
+        return self._check_size([feed])[0]
+
+    def stated(self, station: str, instrument: str | None) -> list[str]:
+        """The variables that a feed has given itself."""
+        feed = self._store.feeds.get(station, instrument or "")
+        return list(self._store.feeds.variables(feed)) if feed else []
+
+    def pieces(self, feed: Feed, raw: bool) -> Iterator[Observations]:
+        """The checked samples that start in the span, a few at a time. `raw` ones get the flags."""
+        start, end = max(self.span[0], feed.first), min(self.span[1], feed.last)
+        for first in range(start, end, piece := _SAMPLES_A_PIECE * feed.cadence):
+            span = first, min(first + piece, end)
+            data = checked_samples(self._store, self._config, feed, *span)
+            if raw:
+                given = self._store.samples.read(feed, *span)
+                data = replace(given, flags=data.select(given.variables).flags)
+            yield data.take(data.start >= first)
+
+    def weather(self, station: str) -> Observations:
+        """Hourly means of the station's weather, if it has any."""
+        feed = self._store.feeds.get(station, self._config.station(station).closure.weather_feed)
+        return self._means(feed, HOUR).data if feed else Observations.empty()
+
+    @property
+    def span(self) -> Span:
+        return self._chosen.span
+
+    def _calendar(self) -> Calendar:
+        return Calendar(self._config.station(self._owner()).timezone, *self._chosen.bounds)
+
     def _owner(self) -> str:
         if self._chosen.owner:
             return self._chosen.owner
-        if self._chosen.table == "observations":
+        if self._chosen.table in ("observations", "capture"):
             return _only({name: name for name in self._store.feeds.stations()}, "--station")
         owners = {owner: owner for _, owner, _ in self._view.keys(self._chosen.table)}
         return _only(owners, "--station or --city") if owners else ""
@@ -112,11 +157,15 @@ class Exporter:
             data = self._store.samples.read(feed, start, end)
         else:
             data = checked_samples(self._store, self._config, feed, start, end)
-        return data if self._chosen.average else data.take(data.start >= start)
+        return data
+
+    def _starting(self, feed: Feed) -> Observations:
+        data = self._read(feed, *self.span)
+        return data.take(data.start >= self.span[0])
 
     def _observation_columns(self) -> dict[str, Any]:
         feeds = self._check_size(self._feeds())
-        parts = {feed.instrument: self._read(feed, *self._chosen.span) for feed in feeds}
+        parts = {feed.instrument: self._starting(feed) for feed in feeds}
         if len(parts) == 1:
             return observation_columns(*parts.values())
         # Intervals differ between instruments, so each sample keeps a row of its own.
@@ -128,6 +177,15 @@ class Exporter:
 
     def _results(self) -> dict[str, Results]:
         chosen = self._chosen
+        if isinstance(chosen.average, str):
+            from .totals import calendar_means
+
+            return {
+                feed.instrument: calendar_means(
+                    self._config, self._calendar(), chosen.average, feed, self._read
+                )
+                for feed in self._feeds()
+            }
         if chosen.average:
             return {feed.instrument: self._means(feed, chosen.average) for feed in self._feeds()}
         owner = self._owner()
@@ -213,6 +271,13 @@ class Exporter:
         )
 
 
+def _step(average: str) -> int | str:
+    try:
+        return UNITS.get(average.strip().lower()) or duration(average)
+    except ValueError as error:
+        raise ValueError(f"{error}, nor day, month or year") from None
+
+
 def _joined(parts: dict[str, Results]) -> Results:
     """Several instruments' rows as one row for each start. It is final if all of them are."""
     parts = {name: rows for name, rows in parts.items() if len(rows)}
@@ -276,6 +341,7 @@ def _check_table(name: str) -> None:
 
     tables = [
         "observations",
+        "capture",
         *NOTES,
         *product().tables,
     ]

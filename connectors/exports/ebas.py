@@ -3,18 +3,20 @@
 import logging
 import math
 from collections import Counter
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
 from datetime import datetime
-from typing import BinaryIO
+from typing import BinaryIO, Self
 
 import numpy as np
 
 from .. import catalogue
 from ..catalogue import DERIVED
 from ..data import flags
-from ..data.observations import Floats, Observations, Times
+from ..data.observations import Bools, Floats, Observations, Times
 from .ebas_components import Component, component, particle_matrix
 from .ebas_header import Subject, header
+from .ebas_templates import is_concentration
 from .origin import Origin
 
 log = logging.getLogger(__name__)
@@ -35,37 +37,88 @@ class _Column:
     cells: np.ndarray
 
 
-def write_ebas(data: Observations, origin: Origin, target: BinaryIO, now: datetime) -> None:
-    """Write the variables that EBAS has a component for. Invalid values keep their flags."""
+@dataclass(frozen=True)
+class _Series:
+    title: str
+    description: str
+    values: Floats
+    codes: dict[int, Bools]
+
+    def is_flagged_as(self, other: Self) -> bool:
+        return self.codes.keys() == other.codes.keys() and all(
+            np.array_equal(rows, other.codes[code]) for code, rows in self.codes.items()
+        )
+
+
+def write_ebas(
+    data: Observations, origin: Origin, target: BinaryIO, now: datetime, tags: Mapping[str, str]
+) -> str:
+    """Write the variables that EBAS has a component for, and give the file's name by EBAS's rule.
+
+    Invalid values keep their flags.
+    """
     components = _components(data)
-    data = data.select(components)
-    matrices = {name: c.matrix or particle_matrix(origin) for name, c in components.items()}
-    subject = Subject(
-        ", ".join(names) if len(names := {c.name for c in components.values()}) == 1 else "",
-        Counter(matrices.values()).most_common(1)[0][0],
-        next(iter(components.values())).unit,
-    )
-    columns = []
-    for name, known in components.items():
-        own_matrix = None if matrices[name] == subject.matrix else f"Matrix={matrices[name]}"
-        analyser = origin.ebas.instrument_types.get(name)
-        own_type = analyser and f"Instrument type={analyser}"
-        parts = [known.name, known.unit, own_matrix, own_type, known.characteristic]
-        columns += _variable_columns(data.select([name]), ", ".join(filter(None, parts)), known)
+    matrices = Counter(known.matrix or particle_matrix(origin) for known in components.values())
+    subject = _subject(list(components.values()), matrices.most_common(1)[0][0], tags)
+    series = _all_series(data, components, {}, origin, subject)
+    return _write(data, [[one] for one in series], origin, subject, target, now)
+
+
+def write_by_template(
+    data: Observations,
+    components: Mapping[str, Component],
+    percentiles: Mapping[float, Observations],
+    origin: Origin,
+    target: BinaryIO,
+    now: datetime,
+    tags: Mapping[str, str],
+) -> str:
+    """As `write_ebas`, with these components. Neighbours with equal flags share their column."""
+    measured = [known for name, known in components.items() if is_concentration(name)]
+    subject = _subject(measured, particle_matrix(origin), tags)
+    groups: list[list[_Series]] = []
+    for one in _all_series(data, components, percentiles, origin, subject):
+        if groups and one.is_flagged_as(groups[-1][0]):
+            groups[-1].append(one)
+        else:
+            groups.append([one])
+    # EBAS takes no overlap, and an instrument's stamps jitter.
+    data = replace(data, end=np.minimum(data.end, np.append(data.start[1:], data.end[-1])))
+    return _write(data, groups, origin, subject, target, now)
+
+
+def _subject(components: list[Component], matrix: str, tags: Mapping[str, str]) -> Subject:
+    first = components[0]
+    alone = all(known.name == first.name for known in components)
+    return Subject(first.name if alone else "", matrix, first.unit, tags)
+
+
+def _write(
+    data: Observations,
+    groups: list[list[_Series]],
+    origin: Origin,
+    subject: Subject,
+    target: BinaryIO,
+    now: datetime,
+) -> str:
     new_year = data.start[:1].view("datetime64[us]").astype("datetime64[Y]")
     reference = int(new_year.astype("datetime64[us]").view(np.int64)[0])
-    start, end = _times(data.start, data.end, reference)
-    columns = [end, *columns]
-    lines = header(data, origin, subject, now, [(c.description, c.missing) for c in columns])
-    columns = [start, *columns]
+    columns = list(_times(data.start, data.end, reference))
+    for group in groups:
+        columns += [_numbers(one.title, one.description, one.values) for one in group]
+        columns.append(_flags(group))
+    described = [(column.description, column.missing) for column in columns[1:]]
+    name, lines = header(data, origin, subject, now, described)
     lines.append(" ".join(column.title for column in columns))
     target.write("".join(f"{line}\n" for line in lines).encode())
     _write_rows(columns, target)
+    return name
 
 
 def _components(data: Observations) -> dict[str, Component]:
     found = {name: known for name in data.variables if (known := component(name))}
     others = [name for name in data.variables if name not in found and name not in DERIVED]
+    others = [name for name in others if not catalogue.is_housekeeping(name)]
     if catalogue.members("dndlogdp", found):
         # EBAS takes a total only from a particle counter.
         found.pop("n_total", None)
@@ -77,15 +130,41 @@ def _components(data: Observations) -> dict[str, Component]:
     return found
 
 
-def _variable_columns(data: Observations, description: str, known: Component) -> list[_Column]:
-    name = data.variables[0]
-    values = np.where(data.flagged(flags.MISSING), np.nan, data.values)[:, 0] * known.factor
-    errors = np.where(np.isnan(values), np.nan, data.errors[:, 0] * known.factor)
-    columns = [_numbers(name, description, values), _flags(name, description, data, values)]
-    if not np.isnan(errors).all():
-        name, description = f"{name}_unc", f"{description}, Statistics=uncertainty"
-        columns += [_numbers(name, description, errors), _flags(name, description, data, errors)]
-    return columns
+def _all_series(
+    data: Observations,
+    components: Mapping[str, Component],
+    percentiles: Mapping[float, Observations],
+    origin: Origin,
+    subject: Subject,
+) -> list[_Series]:
+    series = []
+    for name, known in components.items():
+        matrix = known.matrix or particle_matrix(origin)
+        analyser = origin.ebas.instrument_types.get(name)
+        parts = [
+            known.name,
+            known.unit,
+            matrix != subject.matrix and f"Matrix={matrix}",
+            analyser and f"Instrument type={analyser}",
+            known.characteristic,
+        ]
+        description, own = ", ".join(part for part in parts if part), data.select([name])
+        values = np.where(own.flagged(flags.MISSING), np.nan, own.values)[:, 0] * known.factor
+        limit = origin.ebas.detection_limits.get(name)
+        detail = f", Detection limit={limit * known.factor:g} {known.unit}" if limit else ""
+        columns = {name: (detail, values + known.offset)}
+        errors = np.where(np.isnan(values), np.nan, own.errors[:, 0] * known.factor)
+        if not np.isnan(errors).all():
+            columns[f"{name}_unc"] = (", Statistics=uncertainty", errors)
+        for share, spread in percentiles.items():
+            if name in spread.variables:
+                cells = np.where(np.isnan(values), np.nan, spread.value(name) * known.factor)
+                columns[f"{name}_p{share:.0f}"] = (f", Statistics=percentile:{share}", cells)
+        series += [
+            _Series(title, description + more, cells, _codes(own, cells))
+            for title, (more, cells) in columns.items()
+        ]
+    return series
 
 
 def _numbers(title: str, description: str, values: Floats, decimals: int | None = None) -> _Column:
@@ -113,22 +192,28 @@ def _decimals(sizes: Floats) -> int:
     return next(exact, most)
 
 
-def _flags(title: str, description: str, data: Observations, values: Floats) -> _Column:
-    """Codes packed as 0.699999. EBAS wants a missing code on a missing value, and never 100."""
+def _codes(data: Observations, values: Floats) -> dict[int, Bools]:
+    """EBAS wants a missing code on a missing value, and never 100."""
     absent = ~np.isfinite(values)
     rows = {code: cells[:, 0] for code, cells in data.flags.items() if code}
     unexplained = absent & ~data.flagged(flags.MISSING)[:, 0]
     rows[UNSPECIFIED_MISSING] = rows.get(UNSPECIFIED_MISSING, False) | unexplained
     if flags.OVERRIDE in rows:
         rows[flags.OVERRIDE] = rows[flags.OVERRIDE] & ~absent
-    packed = np.full(len(values), "0.", object)
-    for code in sorted(rows):
-        packed[rows[code]] += f"{code:03d}"
+    return {code: rows[code] for code in sorted(rows) if rows[code].any()}
+
+
+def _flags(group: list[_Series]) -> _Column:
+    """The codes of the columns before it, packed as 0.699999."""
+    first = group[0]
+    packed = np.full(len(first.values), "0.", object)
+    for code, rows in first.codes.items():
+        packed[rows] += f"{code:03d}"
     width = max(max(map(len, packed)), 5)
     cells = np.char.ljust(packed.astype(str), width, "0")
-    name, _, *details = description.split(", ")
-    description = ", ".join([f"numflag {name}", "no unit", *details])
-    return _Column(f"flag_{title}", description, "9.".ljust(width, "9"), "%s", cells)
+    name, _, *details = first.description.split(", ")
+    named = [f"numflag {name}", "no unit", *details] if len(group) == 1 else ["numflag", "no unit"]
+    return _Column(f"flag_{first.title}", ", ".join(named), "9.".ljust(width, "9"), "%s", cells)
 
 
 def _times(start: Times, end: Times, reference: int) -> tuple[_Column, _Column]:

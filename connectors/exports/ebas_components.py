@@ -22,6 +22,7 @@ class Component:
     factor: float = 1.0
     """From the catalogue's unit to `unit`."""
     characteristic: str | None = None
+    offset: float = 0.0
 
 
 def _group(unit: str, matrix: str | None, factor: float = 1, **names: str) -> dict[str, Component]:

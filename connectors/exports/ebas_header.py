@@ -1,5 +1,6 @@
 """The header of an EBAS NASA Ames file."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
@@ -9,6 +10,12 @@ from ..data.observations import Observations
 from .ebas_components import ANY_INSTRUMENT, INSTRUMENT_TYPES
 from .origin import Origin
 
+AE33_SETUP = (
+    "Multi-scattering correction factor", "Maximum attenuation", "Leakage factor zeta",
+    "Compensation threshold attenuation 1", "Compensation threshold attenuation 2",
+    "Compensation parameter k min", "Compensation parameter k max",
+)  # fmt: skip
+"""Tags that EBAS knows at level 0 only."""
 _STAMP = "%Y%m%d%H%M%S"
 _SECONDS = {"y": 31_557_600, "mo": 2_629_800, "w": 604_800, "d": 86_400, "h": 3600, "mn": 60}
 
@@ -20,6 +27,8 @@ class Subject:
     component: str
     matrix: str
     unit: str
+    tags: Mapping[str, str]
+    """What was done to the values. The config cannot replace these lines."""
 
 
 def header(
@@ -28,22 +37,28 @@ def header(
     subject: Subject,
     now: datetime,
     columns: list[tuple[str, str]],
-) -> list[str]:
-    """Every line before the column titles. `columns` holds descriptions and missing values."""
+) -> tuple[str, list[str]]:
+    """The file's name, and every line before the column titles.
+
+    `columns` holds descriptions and missing values.
+    """
     ebas = origin.ebas
     first = datetime.fromtimestamp(data.start[0] / 1e6, UTC)
     steps = np.diff(data.start)
     regular = len(steps) > 0 and (steps == steps[0]).all()
     uniform = regular and np.ptp(data.end - data.start) == 0
     tags = _tags(data, origin, subject, now) | {"Set type code": "TU" if uniform else "TI"}
-    tags |= {tag: text for tag, text in ebas.header.items() if tag in tags}
-    tags["File name"] = _file_name(tags)
-    comments = [f"{tag + ':':<29} {text}" for tag, text in (tags | ebas.header).items()]
+    tags |= {**ebas.header, **subject.tags}
+    tags["File name"] = tags["File name"] or _file_name(tags)
+    unknown = () if tags["Data level"] == "0" else ("Filter type", *AE33_SETUP)
+    comments = [
+        f"{tag + ':':<29} {_quoted(text)}" for tag, text in tags.items() if tag not in unknown
+    ]
     lines = [
         _name(ebas.originator),
         _organisation(origin),
         _name(ebas.submitter or ebas.originator),
-        ebas.projects,
+        ebas.projects or "GAW-WDCA",
         "1 1",
         f"{first.year} 01 01 {now:%Y %m %d}",
         f"{steps[0] / 86_400e6:.6f}" if regular else "0",
@@ -56,7 +71,7 @@ def header(
         str(len(comments) + 1),
         *comments,
     ]
-    return [f"{len(lines) + 2} 1001", *lines]
+    return tags["File name"], [f"{len(lines) + 2} 1001", *lines]
 
 
 def period_code(microseconds: float) -> str:
@@ -73,14 +88,24 @@ def period_code(microseconds: float) -> str:
     return f"{max(round(seconds), 1)}s"
 
 
+def volume_tags(temperature: float | str, pressure: float = 1013.25) -> dict[str, str]:
+    """The conditions of a volume, in °C and hPa, or by one of EBAS's words."""
+    worded = isinstance(temperature, str)
+    return {
+        "Volume std. temperature": temperature if worded else f"{temperature + 273.15:.2f} K",
+        "Volume std. pressure": temperature if worded else f"{pressure:.2f} hPa",
+    }
+
+
 def _tags(data: Observations, origin: Origin, subject: Subject, now: datetime) -> dict[str, str]:
     ebas, name = origin.ebas, (origin.instrument or "instrument").replace(".", "_")
     length = float(np.median(data.end - data.start))
     spacing = float(np.median(np.diff(data.start))) if len(data) > 1 else length
     kind = ebas.instrument_type or INSTRUMENT_TYPES.get(origin.kind or "", ANY_INSTRUMENT)
-    standard = (f"{origin.standard_temperature + 273.15:.2f} K", "1013.25 hPa")
-    volumes = {"standard": standard, "ambient": ("ambient", "ambient")}
-    temperature, pressure = volumes.get(origin.volume or "", (None, None))
+    volumes = {
+        "standard": volume_tags(origin.standard_temperature),
+        "ambient": volume_tags("ambient"),
+    }
     tags = {
         "Data definition": "EBAS_1.1",
         "Set type code": "",
@@ -110,8 +135,7 @@ def _tags(data: Observations, origin: Origin, subject: Subject, now: datetime) -
         "Instrument type": kind,
         "Instrument name": name,
         "Method ref": f"{ebas.laboratory_code}_{ebas.method or name}",
-        "Volume std. temperature": temperature,
-        "Volume std. pressure": pressure,
+        **volumes.get(origin.volume or "", {}),
         "Zero/negative values code": "Zero/negative possible",
         "Zero/negative values": "Values near zero keep their noise, so that means are unbiased",
         "Originator": _person(ebas.originator),
@@ -127,6 +151,13 @@ def _file_name(tags: dict[str, str]) -> str:
         "lev{Data level}.nas"
     )
     return parts.format_map(tags)
+
+
+def _quoted(text: str) -> str:
+    """EBAS splits a line at each colon outside quotes."""
+    if ":" not in text or text[0] == text[-1] == '"':
+        return text
+    return '"{}"'.format(text.replace('"', '""'))
 
 
 def _name(person: str) -> str:

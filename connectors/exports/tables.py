@@ -2,7 +2,7 @@
 
 import logging
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -10,6 +10,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.csv
 
+from .. import catalogue
 from ..data.observations import Observations, Times
 from ..data.results import Results
 
@@ -74,8 +75,17 @@ def result_columns(rows: Results) -> dict[str, Any]:
     return columns | {"coverage": best, "status": np.where(rows.final, "final", "provisional")}
 
 
-def write_table(columns: Columns | Any, target: Path | BinaryIO) -> None:
-    """Write CSV, or Parquet or xlsx if the path ends so. `datetime64` columns are UTC."""
+def _catalogue_unit(column: str) -> str:
+    return catalogue.unit(column.removesuffix("_err"))
+
+
+def write_table(
+    columns: Columns | Any, target: Path | BinaryIO, unit: Callable[[str], str] = _catalogue_unit
+) -> None:
+    """Write CSV, or Parquet or xlsx if the path ends so. `datetime64` columns are UTC.
+
+    A workbook states the `unit` of each column of numbers.
+    """
     arrays = {str(name): _plain(columns[name]) for name in columns}
     suffix = target.suffix.lower() if isinstance(target, Path) else ".csv"
     if suffix == ".parquet":
@@ -87,7 +97,7 @@ def write_table(columns: Columns | Any, target: Path | BinaryIO) -> None:
         [_arrow(_as_text(array)) for array in arrays.values()], [_inert(name) for name in arrays]
     )
     if suffix == ".xlsx":
-        _write_sheet(table, target)
+        _write_sheet(table, arrays, unit, target)
         return
     texts = (column.unique().to_pylist() for column in table.columns if column.type == pa.string())
     options = pyarrow.csv.WriteOptions(
@@ -97,7 +107,9 @@ def write_table(columns: Columns | Any, target: Path | BinaryIO) -> None:
     pyarrow.csv.write_csv(table, target, options)
 
 
-def _write_sheet(table: pa.Table, target: Path | BinaryIO) -> None:
+def _write_sheet(
+    table: pa.Table, arrays: Columns, unit: Callable[[str], str], target: Path | BinaryIO
+) -> None:
     if table.num_rows > _SHEET_ROWS or table.num_columns > _SHEET_COLUMNS:
         raise ValueError(
             f"a sheet holds {_SHEET_ROWS:,} rows and {_SHEET_COLUMNS:,} columns, and this table "
@@ -114,12 +126,37 @@ def _write_sheet(table: pa.Table, target: Path | BinaryIO) -> None:
         return units[: 2 * _CELL_LENGTH - 2].decode("utf-16-le", "ignore") + "…"
 
     frame = table.to_pandas()
-    for name, column in zip(table.column_names, table.columns, strict=True):
-        if column.type == pa.string():
+    titles, units = [], []
+    for name, column, (given, array) in zip(frame, table.columns, arrays.items(), strict=True):
+        is_time = array.dtype.kind == "M"
+        if is_time:
+            frame[name] = array
+        elif column.type == pa.string():
             frame[name] = frame[name].map(fit, na_action="ignore")
-    frame.rename(columns=fit).to_excel(target, index=False)
+        # A workbook's dates have no zone, so only the title keeps them from being read as local.
+        titles.append(fit(f"{name} (UTC)" if is_time else str(name)))
+        units.append(unit(given) if array.dtype.kind in "fiu" else "")
+    _save_workbook(frame.set_axis(titles, axis=1), units, target)
     if cut:
         log.warning("%d cells are too long for a sheet, and end in …: .csv holds all", len(cut))
+
+
+def _save_workbook(frame: Any, units: list[str], target: Path | BinaryIO) -> None:
+    import pandas as pd
+
+    with pd.ExcelWriter(target, engine="openpyxl") as writer:
+        frame.to_excel(writer, index=False, freeze_panes=(1, 0))
+        (sheet,) = writer.sheets.values()
+        for cell, unit in zip(sheet[1], units, strict=False):
+            # The format shows the unit, and programs still read the bare title.
+            shown = f" ({unit})" if unit not in ("", "1") else ""
+            cell.number_format = f'@"{shown}"' if shown else "@"
+            width = 20 if str(cell.value).endswith("(UTC)") else len(f"{cell.value}{shown}") + 2
+            sheet.column_dimensions[cell.column_letter].width = min(max(width, 11), 60)
+        if any(units):
+            pd.DataFrame([units], columns=frame.columns).to_excel(
+                writer, sheet_name="units", index=False
+            )
 
 
 def _code_lists(rows_by_code: Mapping[int, np.ndarray], length: int) -> np.ndarray:

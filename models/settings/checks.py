@@ -3,12 +3,15 @@
 from datetime import UTC, datetime, timedelta
 from typing import Annotated, Any, Literal
 
-from msgspec import Meta, field
+from msgspec import Meta, field, structs
 
 from . import Settings, duration
 
 Positive = Annotated[float, Meta(gt=0, le=1e12)]
 Finite = Annotated[float, Meta(ge=-1e12, le=1e12)]
+
+HARMONISATION = {None: 1.0, "M8060": 1.76}
+"""ACTRIS's factor by an AE33's tape. docs/actris.md gives the sources."""
 
 
 class CheckSettings(Settings, frozen=True):
@@ -65,10 +68,15 @@ class AethalometerSettings(Settings, frozen=True):
     fossil_exponent: Annotated[float, Meta(gt=0, le=10)] = 0.9
     biomass_exponent: Annotated[float, Meta(gt=0, le=10)] = 1.68
     wavelengths: tuple[Positive, Positive] = (470, 950)
-    harmonisation: Positive = 1.0
-    """What absorption is divided by."""
+    tape: Literal["M8060", "M8050", "M8020", "other"] | None = None
+    harmonisation: Positive = 0.0
+    """What absorption is divided by. Left out, it is the tape's factor, or 1 without a `tape`."""
 
     def __post_init__(self) -> None:
+        if not self.harmonisation:
+            if self.tape not in HARMONISATION:
+                raise ValueError(f"no factor is built in for tape {self.tape}: set `harmonisation`")
+            structs.force_setattr(self, "harmonisation", HARMONISATION[self.tape])
         if self.fossil_exponent >= self.biomass_exponent:
             raise ValueError("fossil_exponent must be below biomass_exponent")
         if self.wavelengths[0] >= self.wavelengths[1]:
