@@ -17,7 +17,7 @@ from ...connectors.mqtt.messages import topic
 from ...connectors.store import Store
 from ...connectors.store.feeds import Feed
 from ...connectors.store.journal import Journal
-from ...connectors.store.notes import Health
+from ...connectors.store.notes import Event, Health
 from ...connectors.store.runs.view import current_runs, describe_choice
 from ...stream.alerts.pager import episode_under_way
 from ...stream.config import Config
@@ -131,10 +131,13 @@ def _status(config: Config, now: int) -> dict[str, Any]:
             "open_episodes": _open_episodes(config, store),
             "recent_events": [
                 event._asdict() | {"start": format_time(event.start), "end": format_time(event.end)}
-                for event in store.notes.events(start=now - DAY)
-                if event.kind in _LOSSES
+                for event in recent_losses(store, now)
             ],
         }
+
+
+def recent_losses(store: Store, now: int) -> list[Event]:
+    return [event for event in store.notes.events(start=now - DAY) if event.kind in _LOSSES]
 
 
 def print_status(status: dict[str, Any]) -> None:

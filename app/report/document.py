@@ -3,7 +3,7 @@
 import functools
 import importlib.util
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from datetime import timedelta
 from pathlib import Path
 from typing import Any, Self
@@ -58,11 +58,18 @@ class Report:
         return self._add("badges", states=states) if states else self
 
     def table(
-        self, columns: Any, caption: str = "", *, max_rows: int = 300, states: str = ""
+        self,
+        columns: Any,
+        caption: str = "",
+        *,
+        max_rows: int = 300,
+        states: str = "",
+        links: Sequence[str] = (),
     ) -> Self:
         """A table from one list or array a column, or from a pandas frame.
 
         The column named by `states` holds words such as `ok` or `silent`, shown in colour.
+        `links` are the addresses that the rows open.
         """
         names = list(columns)
         length = len(columns[names[0]]) if names else 0
@@ -77,7 +84,9 @@ class Report:
             caption = f"{caption} The first {max_rows} of {length:,} rows.".strip()
         elif length > _ROWS_IN_VIEW:
             caption = f"{caption} {length:,} rows in all.".strip()
-        return self._add("table", names=names, numeric=numeric, rows=rows, caption=caption)
+        return self._add(
+            "table", names=names, numeric=numeric, rows=rows, caption=caption, links=links
+        )
 
     def figure(self, *figures: Figure, caption: str = "") -> Self:
         """One figure across the page, or several side by side."""

@@ -12,6 +12,7 @@ from ...stream.config import Config
 from ..report.document import Report
 from ..report.site import Place, PlaceView, absence, add_views, places, tabs
 from ..report.site.view import HEALTH, OVERVIEW, View
+from .network import network_report
 
 RANGES = {
     "1d": ("24 hours", DAY),
@@ -22,6 +23,9 @@ RANGES = {
     "all": ("Everything", -BEGINNING),
 }
 DEFAULT_RANGE = "7d"
+NETWORK = ":network"
+"""No station can have this name."""
+_CHOICES = ("place", "view", "range", "until")
 NO_DATA = (
     "No data yet. Publish to the MQTT topic supersite/<station>/<instrument>, or use "
     "`supersite import`. This page follows by itself."
@@ -39,8 +43,15 @@ def page(config: Config, choice: Mapping[str, str], now: int) -> dict[str, Any]:
         return frame | _content(Report("Waiting for data").text(NO_DATA))
     with RunView(config.data_path) as run, run.live.transaction(write=False):
         known = {_key(place): place for place in places(config, run)}
-        if not known:
-            return frame | _content(Report("Waiting for data").text(NO_DATA))
+        names = [(key, p.name + " (city)" * p.is_city) for key, p in known.items()]
+        frame["places"] = [(NETWORK, "Whole network"), *names]
+        is_first_screen = len(known) > 1 and not any(map(choice.get, _CHOICES))
+        if not known or is_first_screen or choice.get("place") == NETWORK:
+            report = network_report(config, run, now)
+            if not run.live.feeds.all(remote_too=True):
+                report.title = "Waiting for data"
+                report.section("", NO_DATA)
+            return frame | _content(report) | {"place": NETWORK}
         # A bookmark may outlive its station or view.
         place = known.get(choice.get("place", "")) or next(iter(known.values()))
         shown = _place_view(config, run, place, RANGES[length][1], until, now)
@@ -48,7 +59,6 @@ def page(config: Config, choice: Mapping[str, str], now: int) -> dict[str, Any]:
         view = choice["view"] if choice.get("view") in offered else OVERVIEW
         report = _report(shown, offered, view)
     return frame | _content(report) | {
-        "places": [(key, p.name + " (city)" * p.is_city) for key, p in known.items()],
         "place": _key(place),
         "views": [(key, views[0].title) for key, views in offered.items()],
         "view": view,

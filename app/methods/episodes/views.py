@@ -5,6 +5,7 @@ import numpy as np
 from ....connectors.catalogue import MASS
 from ....connectors.data.observations import Bools, Floats, Times
 from ....connectors.data.times import HOUR
+from ....models.settings import duration
 from ....stream.alerts.pager import episode_under_way
 from ....stream.engine.sources import ALIGNED
 from ....stream.methods.episodes.tables import EPISODES
@@ -21,14 +22,41 @@ MAX_LINES = 6
 def banner(report: Report, shown: PlaceView) -> None:
     """An episode is under way until enough clean hours have followed it, as for the all-clear."""
     for city in shown.cities() if shown.reaches_newest else ():
-        if len(rows := episode_under_way(shown.config, shown.run.live, city)):
-            start, end = map(as_text, shown.local([rows.data.start[0], rows.data.end[0]]))
-            report.warning(
-                f"PM2.5 episode in {city} since {start}, last seen at {end}: mean "
-                f"{rows.data.value('mean')[0]:.0f} {MASS}, peak {rows.data.value('peak')[0]:.0f} "
-                f"at {rows.label('peak_station')[0]}.",
-                urgent=True,
-            )
+        if text := _under_way(shown, city):
+            report.warning(text, urgent=True)
+
+
+def present_state(shown: PlaceView) -> tuple[str, str]:
+    """A city's `episode`, `none` or `cannot tell`, and a sentence that says why."""
+    name, fresh = shown.place.name, shown.config.alerts.fresh
+    city, since = shown.config.cities[name], shown.now - duration(fresh)
+    first = (shown.now - city.out_of_service_hours * HOUR) // HOUR * HOUR
+    hours, pm25, _ = _hourly(shown.since(min(first, since // HOUR * HOUR)))
+    recent = [values[~np.isnan(values)] for values in pm25[:, hours + HOUR > since]]
+    newest = np.array([values[-1] for values in recent if len(values)])
+    above = int((newest > city.threshold).sum())
+    # As for an all-clear, a silent station may be above the threshold until it is out of service.
+    unknown = int((~np.isnan(pm25)).any(axis=1).sum()) - len(newest)
+    count = f"{len(newest)} of {len(pm25)} stations reported valid PM2.5 in the last {fresh}"
+    blind = len(newest) < city.min_stations
+    if text := _under_way(shown, name):
+        return "episode", text + f" Only {count}." * blind
+    count += f", {above} of them above {city.threshold:g} {MASS}" * bool(len(newest))
+    count += f". An episode needs {city.min_stations} above the threshold for {city.min_hours} h."
+    if blind or above < city.min_stations <= above + unknown:
+        return "cannot tell", f"Cannot tell whether {name} has an episode: {count}"
+    return "none", f"No episode in {name}: {count}"
+
+
+def _under_way(shown: PlaceView, city: str) -> str:
+    if not len(rows := episode_under_way(shown.config, shown.run.live, city)):
+        return ""
+    start, end = map(as_text, shown.local([rows.data.start[0], rows.data.end[0]]))
+    return (
+        f"PM2.5 episode in {city} since {start}, last seen at {end}: mean "
+        f"{rows.data.value('mean')[0]:.0f} {MASS}, peak {rows.data.value('peak')[0]:.0f} "
+        f"at {rows.label('peak_station')[0]}."
+    )
 
 
 def city_figures(report: Report, shown: PlaceView) -> None:

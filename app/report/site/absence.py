@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ....connectors.catalogue import is_housekeeping
+from ....connectors.catalogue import describe, is_housekeeping
 from ....connectors.data.flags import INVALID, MISSING
-from ....connectors.data.observations import Observations
+from ....connectors.data.observations import Bools, Observations
 from ....connectors.data.times import DAY
 from ....connectors.store.feeds import Feed
 from ....stream.engine.columns import ONE
@@ -77,17 +77,23 @@ def _why_invalid(shown: PlaceView, feed: Feed) -> str:
     codes = [
         code for code, cells in samples.flags.items() if code in INVALID | MISSING and cells.any()
     ]
-    if not codes or _has_values(samples):
+    if not codes or holds_values(samples, shown.kind(feed.instrument)).any():
         return ""
     stated = (row for row in store.notes.health(feed.station) if row.subject == feed.instrument)
     reason = next((row.message for row in stated if row.state == "invalid"), "")
     return reason or f"they carry flag {', '.join(map(str, sorted(codes)))}."
 
 
-def _has_values(samples: Observations) -> bool:
-    of_air = (name for name in samples.variables if not is_housekeeping(name))
-    main = samples.select(name for name in of_air if ALIGNED.unit(name) != ONE)
-    return bool(np.isfinite(main.masked().values).any())
+def holds_values(samples: Observations, kind: str) -> Bools:
+    """The rows with a valid value of what this kind of instrument is for."""
+
+    def counts(name: str) -> bool:
+        known = describe(name)
+        sent_along = known is not None and known.kinds == ("weather",) != (kind,)
+        return not (sent_along or is_housekeeping(name) or ALIGNED.unit(name) == ONE)
+
+    main = samples.select(filter(counts, samples.variables))
+    return np.isfinite(main.masked().values).sum(axis=1) > 0
 
 
 def _day(shown: PlaceView, time: int) -> str:

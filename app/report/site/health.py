@@ -52,8 +52,8 @@ def badges(report: Report, shown: PlaceView) -> None:
         return
     states = {}
     for feed in shown.feeds():
-        state, lag = _state(shown, feed), _lag(shown, feed)
-        states[shown.feed_name(feed)] = state, lag if state == "ok" else f"{state}, {lag}"
+        state, ago = _state(shown, feed), lag(feed, shown.now)
+        states[shown.feed_name(feed)] = state, ago if state == "ok" else f"{state}, {ago}"
     ailing = {row.subject: (row.state, row.state) for row in _models(shown) if row.state != "ok"}
     report.badges(states | {name: own for name, own in ailing.items() if name not in states})
 
@@ -64,7 +64,7 @@ def feed_table(report: Report, shown: PlaceView) -> None:
         "Feed": [shown.feed_name(feed) for feed in feeds],
         "State": [_state(shown, feed) for feed in feeds],
         "Last sample": shown.local([feed.last for feed in feeds]),
-        "Lag": [_lag(shown, feed) for feed in feeds],
+        "Lag": [lag(feed, shown.now) for feed in feeds],
         "Sample length": [format_duration(feed.cadence) for feed in feeds],
         "Samples": [feed.samples for feed in feeds],
         "Corrections": [feed.corrections for feed in feeds],
@@ -131,9 +131,9 @@ def _state(shown: PlaceView, feed: Feed) -> str:
     return feed_state(shown.config, feed, shown.run.live.notes.state(*feed.name), shown.now)
 
 
-def _lag(shown: PlaceView, feed: Feed) -> str:
+def lag(feed: Feed, now: int) -> str:
     # Whole minutes, so that an idle page is not redrawn at every poll.
-    minutes = max(shown.now - feed.last, 0) // MINUTE
+    minutes = max(now - feed.last, 0) // MINUTE
     return f"{format_duration(minutes * MINUTE)} ago" if minutes >= 2 else "just now"
 
 

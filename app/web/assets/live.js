@@ -82,6 +82,7 @@ function showHeader(page) {
   setText("subtitle", page.subtitle);
   setOptions(controls.place, page.places, page.place);
   setOptions(controls.range, page.ranges, page.range);
+  for (const control of [controls.range, controls.until]) control.parentElement.hidden = !page.views.length;
   if (document.activeElement !== controls.until) controls.until.value = page.until;
   const tabs = document.createElement("nav");
   tabs.append(...page.views.map(([view, textContent]) => {
@@ -106,7 +107,7 @@ function showRefusal(reason) {
   setText("title", "This address cannot be shown");
   const section = document.createElement("section");
   section.append(Object.assign(document.createElement("p"), { textContent: reason }));
-  section.append(Object.assign(document.createElement("a"), { href: "?", textContent: "Go to the overview" }));
+  section.append(Object.assign(document.createElement("a"), { href: "?", textContent: "Go to the first screen" }));
   showBody({ body: section.outerHTML, figures: [] }, true);
   shown = { query: null, text: null };
 }
@@ -158,8 +159,14 @@ controls.onchange = ({ target }) => {
   isTyping = target === controls.until && document.activeElement === target;
 };
 controls.until.onblur = () => (isTyping = false);
-main.onclick = ({ target }) => {
+main.onclick = (event) => {
+  const { target } = event;
   if (target.dataset.until) go(choose({ until: target.dataset.until }));
+  const link = target.closest("tr")?.querySelector("a");
+  if (!link || event.ctrlKey || event.metaKey || (target !== link && !getSelection().isCollapsed)) return;
+  event.preventDefault();
+  go(link.href);
+  scrollTo(0, 0);
 };
 controls.onsubmit = (event) => event.preventDefault();
 document.getElementById("views").onclick = (event) => {

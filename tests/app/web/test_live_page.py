@@ -26,6 +26,7 @@ from tests.servers import free_port, wait_for
 from tests.stream.harness import Site, sample
 
 NOW = parse_time("2021-03-10T12:00")
+SITE = {"place": "site"}
 MARKUP = "<img src=x><b>HOA</b>"
 TOML = """
 [stations.site]
@@ -78,7 +79,7 @@ def get(address, **options):
 
 
 def test_the_page_shows_the_station_and_keeps_names_as_text(page, url):  # noqa: F811
-    page.goto(url)
+    page.goto(f"{url}/?place=site")
     page.wait_for_selector(".link.live")
     assert "61.5" in page.inner_text(".tiles")
     assert "episode in town since 2021-03-10 10:00" in page.inner_text(".urgent")
@@ -106,8 +107,17 @@ def test_the_page_shows_the_station_and_keeps_names_as_text(page, url):  # noqa:
     assert page.evaluate("document.documentElement.scrollWidth") == 360
 
 
-def test_zoom_hidden_series_and_focus_outlast_a_new_hour_and_source(page, site, url):  # noqa: F811
+def test_the_first_screen_leads_to_a_silent_feed(page, url):  # noqa: F811
+    page.set_viewport_size({"width": 360, "height": 700})
     page.goto(url)
+    assert "episode in town" in page.inner_text(".urgent")
+    assert page.evaluate("document.documentElement.scrollWidth") == 360
+    page.locator("section:has(h2:text('Needs attention')) td:text-is('smps')").click()
+    page.wait_for_selector("body:has(h1:text('site')) [aria-current]:text-is('Health')")
+
+
+def test_zoom_hidden_series_and_focus_outlast_a_new_hour_and_source(page, site, url):  # noqa: F811
+    page.goto(f"{url}/?place=site")
     box = page.locator(".nsewdrag").first.bounding_box()
     plot = "document.querySelector('.plot')"
     span, hidden = (
@@ -142,7 +152,7 @@ def test_zoom_hidden_series_and_focus_outlast_a_new_hour_and_source(page, site, 
 
 
 def test_a_typed_date_is_one_step_of_back(page, url):  # noqa: F811
-    page.goto(url)
+    page.goto(f"{url}/?place=site")
     page.wait_for_selector(".link.live")
     asked, steps = [], page.evaluate("history.length")
     page.on("request", lambda request: asked.append(request.url.partition("until=")[2]))
@@ -156,8 +166,8 @@ def test_a_bad_address_says_so_and_leads_on(browser, url):  # noqa: F811
     with browser.new_page() as tab:
         tab.goto(f"{url}/?range=2d")
         assert "range must be one of" in tab.inner_text("main section")
-        tab.get_by_role("link", name="Go to the overview").click()
-        tab.wait_for_selector("h1:text('site')")
+        tab.get_by_role("link", name="Go to the first screen").click()
+        tab.wait_for_selector("h1:text('Network')")
 
 
 def test_a_published_message_shows_without_a_reload(page, broker, tmp_path):  # noqa: F811
@@ -195,9 +205,9 @@ def test_a_refit_that_is_current_is_shown_where_it_reaches(site):
         record = RunRecord("v2", *span, ["site"], [], NOW, "0", {}, {}, {}, NOW)
         run.put("record", msgspec.json.encode(record))
         run.results.write(("oa_sources", "site", ""), span, sources(np.arange(*span, HOUR), 7.0))
-    assert view(site.config, {}, NOW)["figures"][0]["data"][0]["y"] == [2.5] * 48
+    assert view(site.config, SITE, NOW)["figures"][0]["data"][0]["y"] == [2.5] * 48
     site.store.put("current run", "v2")
-    shown = view(site.config, {}, NOW)
+    shown = view(site.config, SITE, NOW)
     assert shown["figures"][0]["data"][0]["y"] == [7.0] * 24 + [2.5] * 24
     assert "re-fit v2" in shown["subtitle"]
 
@@ -213,11 +223,11 @@ def test_a_range_ends_with_the_chosen_local_day(site):
 
 def test_the_banner_stays_through_silence_and_goes_with_the_all_clear(site):
     site.now += 5 * HOUR
-    assert "urgent" in view(site.settle().config, {}, site.now)["body"]
+    assert "urgent" in view(site.settle().config, SITE, site.now)["body"]
     hours = np.arange(NOW, site.now, HOUR)
     for station in ("site", "b", "c", "d"):
         site.load(station, "pm", Observations.of(hours, hours + HOUR, {"pm25": np.full(5, 8.0)}))
-    assert "urgent" not in view(site.settle().config, {}, site.now)["body"]
+    assert "urgent" not in view(site.settle().config, SITE, site.now)["body"]
 
 
 def test_healthz_and_metrics_follow_the_journal(site, url):
@@ -238,7 +248,7 @@ def test_healthz_and_metrics_follow_the_journal(site, url):
 def test_the_header_says_when_the_service_is_not_well(page, site, url):  # noqa: F811
     site.send("site", "pm", b"not JSON")
     site.now += 6 * MINUTE
-    page.goto(url)
+    page.goto(f"{url}/?place=site")
     page.wait_for_selector(".link.lost:has-text('stalled: flow: no message has been processed')")
 
 
