@@ -110,11 +110,15 @@ class Method:
 
     def _fit(self, files: list[Path], options: dict[str, Any]) -> "FitResult":
         from ..inputs.checked import FitInputs
+        from .provenance import inputs_of
 
         given = {name: value for name, value in options.items() if value is not None}
         own = {name: given.pop(name) for name in self.own.keys() & given.keys()}
         reading = {name: given.pop(name, None) for name in _OF_INPUTS}
-        return self.run(FitInputs.of(files, reading.pop("config"), **reading, given=given), **own)
+        inputs = FitInputs.of(files, reading.pop("config"), **reading, given=given)
+        # Before the fit, during which an instrument may add to its file.
+        read = inputs_of(self.name, inputs, own)
+        return self.run(inputs, **own)._made_from(read)
 
     def _as_on_command_line(self, option: Parameter, value: Any, saved: "GivenFiles") -> Any:
         """A keyword as the function takes it. A setting is checked later, with the others."""

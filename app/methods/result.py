@@ -1,12 +1,15 @@
 """What a method gives, and what its command leaves in a folder."""
 
+import hashlib
 import html
+import io
 import logging
 from collections.abc import Mapping, Sequence
 from functools import cached_property, partial
+from importlib.metadata import version
 from os import PathLike
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import msgspec
 import pandas as pd
@@ -14,6 +17,8 @@ import pandas as pd
 from ...connectors.exports.tables import write_table
 from ..api.frames import labelled
 from ..report.document import Report, to_json
+from .provenance import Input
+from .result_folder import REPORT, SUMMARY, replace_fit
 
 log = logging.getLogger(__name__)
 
@@ -39,6 +44,19 @@ class FitResult:
         """
         self._files, self._summary, self.report = files, to_json(summary), report
         self._stored_as, self._units, self.failures = stored_as or {}, units or {}, failures
+        self._inputs: Sequence[Input] = ()
+
+    def _made_from(self, inputs: Sequence[Input]) -> Self:
+        self._inputs = inputs
+        self.report.section("Inputs", f"Made by supersite {version('supersite')}.").table(
+            {
+                "File": [each.name for each in inputs],
+                "Read as": [each.role for each in inputs],
+                "SHA-256": [each.sha256 for each in inputs],
+            },
+            max_rows=len(inputs),
+        )
+        return self
 
     @cached_property
     def tables(self) -> dict[str, pd.DataFrame]:
@@ -51,17 +69,32 @@ class FitResult:
     @cached_property
     def summary(self) -> dict[str, Any]:
         """What `summary.json` holds. A missing number is None."""
-        return msgspec.json.decode(self._summary)
+        return msgspec.json.decode(self._summary_json(self._written()))
 
     def save(self, folder: str | PathLike[str]) -> None:
         """Write the command's folder: the tables as fitted, `summary.json` and `report.html`."""
         folder = Path(folder).expanduser() if str(folder).startswith("~/") else Path(folder)
-        folder.mkdir(parents=True, exist_ok=True)
-        for file, columns in self._files.items():
-            write_table(columns, folder / file)
-        (folder / "summary.json").write_bytes(msgspec.json.format(self._summary) + b"\n")
-        self.report.write(folder / "report.html")
+        tables = self._written()
+        page = self.report.html().encode(errors="replace")
+        replace_fit(
+            folder, tables | {SUMMARY: self._summary_json(tables), REPORT: page}, self._inputs
+        )
         log.info("Wrote %s, summary.json and report.html in %s", ", ".join(self._files), folder)
+
+    def _written(self) -> dict[str, bytes]:
+        tables = {}
+        for file, columns in self._files.items():
+            write_table(columns, content := io.BytesIO())
+            tables[file] = content.getvalue()
+        return tables
+
+    def _summary_json(self, tables: Mapping[str, bytes]) -> bytes:
+        origin = {
+            "version": version("supersite"),
+            "inputs": [{"name": i.name, "role": i.role, "sha256": i.sha256} for i in self._inputs],
+            "outputs": {file: hashlib.sha256(table).hexdigest() for file, table in tables.items()},
+        }
+        return msgspec.json.format(to_json(msgspec.json.decode(self._summary) | origin)) + b"\n"
 
     def _unit(self, file: str, column: str) -> str:
         from ..api.units import unit_of, variable_of  # A command has no need of the dataflow.

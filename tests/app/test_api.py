@@ -56,11 +56,11 @@ def test_a_frame_gives_the_commands_folder(supersite, shared, tmp_path):
     assert (frame.index.name, str(frame.index.tz)) == ("start", "UTC")
     assert frame.attrs["units"]["oc"] == "µg/m³"
     result = ss.fit.soc(frame, timezone=zone, k1_prior=(np.int64(2), 0.5), output="python")
-    for name in ("carbon.csv", "summary.json"):
-        assert (tmp_path / "python" / name).read_bytes() == (
-            tmp_path / "command" / name
-        ).read_bytes()
-    assert result.summary == json.loads((tmp_path / "command/summary.json").read_text())
+    ours, theirs = (tmp_path / folder for folder in ("python", "command"))
+    assert (ours / "carbon.csv").read_bytes() == (theirs / "carbon.csv").read_bytes()
+    assert result.summary == json.loads((ours / "summary.json").read_text())
+    commands = json.loads((theirs / "summary.json").read_text())
+    assert result.summary == commands | {"inputs": result.summary["inputs"]}
     table = result.tables["carbon"]
     written = pd.read_csv("command/carbon.csv", index_col="start", parse_dates=["start"])
     pd.testing.assert_series_equal(table["soc"], written["soc"])

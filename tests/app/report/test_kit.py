@@ -147,7 +147,8 @@ def test_a_fit_report_draws_offline_keeps_names_as_text_and_saves_for_print(page
     )
     summary = {"q": np.float64("nan"), "n": np.arange(2)}
     FitResult({"t.csv": {"a": [1]}}, summary, report).save(tmp_path)
-    assert json.loads((tmp_path / "summary.json").read_text()) == {"q": None, "n": [0, 1]}
+    written = json.loads((tmp_path / "summary.json").read_text())
+    assert (written["q"], written["n"]) == (None, [0, 1])
 
     page.goto((tmp_path / "report.html").as_uri())
     assert page.inner_text("h1") == MARKUP
