@@ -6,11 +6,28 @@ import os
 import pkgutil
 import sqlite3
 import sys
+from importlib.util import find_spec
+from typing import Any
 
 import typer
 
 from .. import commands
 from .wildcards import PathCommand
+
+_LIGHT = ("forward", "read")
+"""The commands that run on the libraries of requirements-forward.txt."""
+
+
+class FullCommand(PathCommand):
+    """Refused before it starts: `run` would otherwise take messages that it cannot process."""
+
+    def invoke(self, ctx: Any) -> Any:
+        if not all(map(find_spec, ("bytewax", "numba", "pandas"))):
+            raise ValueError(
+                f"this light install has only {' and '.join(_LIGHT)}: for the other commands, "
+                "run `pip install .` in a clone"
+            )
+        return super().invoke(ctx)
 
 
 def build() -> typer.Typer:
@@ -22,13 +39,13 @@ def build() -> typer.Typer:
         name = module.name.rstrip("_").replace("_", "-")
         if isinstance(command, typer.Typer):
             for inner in command.registered_commands:
-                inner.cls = PathCommand
+                inner.cls = FullCommand
             root.add_typer(command, name=name)
         else:
-            root.command(name, cls=PathCommand)(command)
+            root.command(name, cls=PathCommand if name in _LIGHT else FullCommand)(command)
     fit = _group("Run one method on files, with no service.")
     for method in all_methods():
-        fit.command(method.name, cls=PathCommand)(method.as_command())
+        fit.command(method.name, cls=FullCommand)(method.as_command())
     root.add_typer(fit, name="fit")
     return root
 

@@ -32,7 +32,7 @@ def command(
     from ...connectors.mqtt.client import make_client
     from ...stream.config import load_config
     from ..inputs.files import destination
-    from ..setup.stations import forwarder_login
+    from ..setup.forwarder import forwarder_login
 
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
     config = load_config(config_file)

@@ -60,11 +60,11 @@ def station_users(station: str) -> list[str]:
     return [station, *(f"{station}@{kind}" for kind in KINDS)]
 
 
-def station_rules(station: str) -> str:
+def station_rules(station: str, users: list[str]) -> str:
     """ACL entries of the instruments' users. A pattern covers the station's own."""
     return "".join(
         f"\nuser {user}\n"
         f"topic write {messages.ROOT}/{station}/+\n"
         f"topic read {receipts.ROOT}/{station}/+\n"
-        for user in station_users(station)[1:]
+        for user in users
     )

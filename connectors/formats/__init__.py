@@ -4,21 +4,26 @@ import logging
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
-import pandas as pd
 import pyarrow as pa
 
 from ..read_options import ReadOptions
 from .detect import read_any
-from .parsing.frames import as_frame
 from .parsing.open_file import OpenFile
-from .parsing.unit_mass import at_unit_mass
 from .reading import Problem, Reading, Source
+
+# An instrument's PC has no pandas, and reads no frames.
+if TYPE_CHECKING:
+    import pandas as pd
 
 __all__ = ["Problem", "Reading", "read_file", "read_frame", "read_profile_frame"]
 
 log = logging.getLogger(__name__)
+
+_OF_BINARY_FORMATS = ("h5py", "netCDF4")
+"""Libraries that the light install leaves out."""
 
 
 def read_file(
@@ -33,8 +38,10 @@ def read_file(
         return read_any(OpenFile(source, Path(path), whole_lines))
 
 
-def read_frame(path: Path | str, sheet: str | None = None) -> pd.DataFrame:
+def read_frame(path: Path | str, sheet: str | None = None) -> "pd.DataFrame":
     """Read a plain table, with its columns as they are named and its times as text."""
+    from .parsing.frames import as_frame
+
     source = Source(Path(path).name, ReadOptions(sheet=sheet))
     with _reading(path):
         frame = as_frame(OpenFile(source, Path(path)).table)
@@ -43,8 +50,10 @@ def read_frame(path: Path | str, sheet: str | None = None) -> pd.DataFrame:
     return frame
 
 
-def read_profile_frame(path: Path | str) -> pd.DataFrame:
+def read_profile_frame(path: Path | str) -> "pd.DataFrame":
     """Read a table of source profiles. High-resolution spectra are summed to unit mass."""
+    from .parsing.unit_mass import at_unit_mass
+
     frame = read_frame(path)
     with _reading(path):
         return at_unit_mass(frame)
@@ -58,3 +67,7 @@ def _reading(path: Path | str) -> Iterator[None]:
             yield
     except (ValueError, pa.ArrowException) as error:
         raise ValueError(f"{path}: {error}") from None
+    except ModuleNotFoundError as error:
+        if error.name not in _OF_BINARY_FORMATS:
+            raise
+        raise ValueError(f"{path}: its format needs a library: pip install {error.name}") from None

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from ..arrays import Bools, Floats, Ints
+from ..extras import require_extra
 
 QUADRANTS = {"north": (315, 45), "east": (45, 135), "south": (135, 225), "west": (225, 315)}
 HOURS = 96
@@ -70,6 +71,7 @@ def is_land(latitude: Floats, longitude: Floats) -> Bools:
 
 @functools.cache
 def _land_mask() -> Any:
+    require_extra("trajectories")
     # Loading takes a second and 400 MB, so it waits for the first trajectory.
     package = importlib.import_module("roaring_landmask")
     return package.RoaringMask.new(package.LandmaskProvider.Gshhg)

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from ..arrays import Floats, Ints
+from ..extras import require_extra
 from ..settings.soc import SocSettings
 from .quadrature import integrate_groups
 
@@ -52,6 +53,7 @@ def fit_ratios(values: Any, errors: Any, settings: SocSettings | None = None) ->
 def fit_groups(samples: Floats, members: Ints, offsets: Ints, settings: SocSettings) -> Floats:
     """A row for each group, with the fields of `Ratios`."""
     if settings.sampler == "pymc" and len(members):
+        require_extra("pymc")
         from .mcmc import sample_groups
 
         return sample_groups(samples, members, offsets, prior_of(settings), settings)

@@ -14,12 +14,13 @@ from ...connectors.data.times import BEGINNING, DAY, FOREVER, Span, format_time
 from ...connectors.store import Store
 from ...connectors.store.archive import partitions
 from ...connectors.store.runs.view import LIVE, RunRecord, run_path
+from ...models.extras import require_extra
 from ..config import Config, parse_config
 from ..engine.ledger import Ledger
 from ..methods.rcmb.spectra import read_profiles
 
 _FILE_KEYS = (("rcmb", "profiles"), ("oom", "train"), ("aging", "priors"))
-_LIBRARIES = ("numpy", "scipy", "numba", "pandas", "scikit-learn", "pymc", "bytewax")
+_LIBRARIES = ("numpy", "scipy", "numba", "pandas", "scikit-learn", "bytewax")
 _SOURCE_FOLDERS = ("models", "connectors", "stream")
 
 
@@ -59,6 +60,9 @@ def make_record(config: Config, live: Store, request: Request, now: int) -> RunR
         "feeds": describe_feeds(live, stations, (start, end)),
     }
     libraries = {name: metadata.version(name) for name in _LIBRARIES}
+    if any(station.soc.sampler == "pymc" for station in settled.stations.values()):
+        require_extra("pymc")
+        libraries["pymc"] = metadata.version("pymc")
     return RunRecord(
         request.name, start, end, stations, cities, now, code_version(), libraries, document, inputs
     )

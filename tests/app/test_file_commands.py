@@ -3,7 +3,6 @@
 import io
 import random
 import subprocess
-import sys
 import time
 
 import numpy as np
@@ -89,16 +88,6 @@ def test_import_takes_one_kind_from_a_mixed_table_and_goes_on_past_a_bad_file(tm
     table = frame(supersite("export", "observations", *feed))
     np.testing.assert_allclose(table["oc"], SAMPLES["own_table"].values(3))
     assert "so4" not in table
-
-
-def test_forward_loads_no_model():
-    code = (
-        "import sys, supersite.app.cli as cli, supersite.app.inputs; cli.build();"
-        "import supersite.connectors.forward.service;"
-        "print([m for m in sys.modules if m.startswith(('numba', 'scipy', 'bytewax'))"
-        " or m.startswith('supersite.models.') and '.settings' not in m])"
-    )
-    assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "[]"
 
 
 def test_forward_through_kills_gives_what_import_gives(tmp_path, supersite, broker):

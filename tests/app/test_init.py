@@ -122,3 +122,14 @@ def test_apparmor_rules_name_the_folder_and_no_pattern(tmp_path):
     rules = (tmp_path / "a [1]*/mosquitto/apparmor").read_text().splitlines()[1:]
     folder = rf"{tmp_path}/a \[1\]\*/mosquitto"
     assert rules == [f'"{folder}/**" r,', f'"{folder}/data/**" rwk,']
+
+
+def test_an_older_station_gains_users_for_new_kinds_but_none_that_was_locked_out(tmp_path):
+    set_up(tmp_path, ["hkust"], influx=False)
+    passwords, rules = (tmp_path / f"mosquitto/stations.{end}" for end in ("passwords", "acl"))
+    passwords.write_text(re.sub(r"hkust@(xrf|smps):.*\n", "", passwords.read_text()))
+    rules.write_text(re.sub(r"user hkust@xrf\n.*\n.*\n", "", rules.read_text()))
+    set_up(tmp_path, [], influx=False, upgrade=True)
+    hashes = dict(line.split(":") for line in passwords.read_text().splitlines())
+    assert hashes["hkust@xrf"] == hashes["hkust"] and "hkust@smps" not in hashes
+    assert rules.read_text().count("user hkust@xrf\ntopic write supersite/hkust/+\n") == 1

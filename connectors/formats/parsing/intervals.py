@@ -1,22 +1,20 @@
 """From a file's clock to intervals in UTC, and from its rows to samples."""
 
-import re
-from contextlib import suppress
-from datetime import timedelta, tzinfo
-from typing import Any
+from datetime import timedelta
 
 import numpy as np
-import pandas as pd
 import pyarrow as pa
 from numpy.lib.stride_tricks import sliding_window_view
 
 from ...data.observations import Bools, Observations, Times
-from ...data.times import DAY, HOUR, MINUTE
+from ...data.times import DAY, EPOCH, HOUR, MICROSECOND, MINUTE
 from ...data.zones import zone
 from ..reading import Source
+from .durations import duration
 from .grid import pc
 from .raw_table import RawTable, key
 from .stamps import NO_TIME, Stamps, read_stamps
+from .summer_time import both_passes
 
 _WINDOW = 32
 _FIRST_GAPS = 3
@@ -74,36 +72,20 @@ def to_utc(source: Source, clock: Stamps, lines: np.ndarray, stated: str | None 
     if (offset := where.utcoffset(None)) is not None:
         times[local] = wall - offset // timedelta(microseconds=1)
         return times
-    stamps = pd.DatetimeIndex(wall.view("datetime64[us]"))
-    early, late = _both_passes(stamps, where)
+    early, late = both_passes(wall, where)
     times[local] = _unfold(wall, early, late)
     if clock.ends and (skipped := early == NO_TIME).any():
         # A sample may end at the very moment when the clock jumps forward.
-        moments = _localized(stamps[skipped] - pd.Timedelta(1, "us"), where)
+        moments = both_passes(wall[skipped] - 1, where)[0]
         times[np.flatnonzero(local)[skipped]] = moments + (moments != NO_TIME)
     fix = "row left out. A clock without summer time needs a zone such as Etc/GMT-1"
-    source.report(
-        lines[local],
-        times[local] == NO_TIME,
-        lambda i: (
-            f"{stamps[i]} occurs {'never' if early[i] == NO_TIME else 'twice'} in {name}; {fix}"
-        ),
-    )
+
+    def reason(row: int) -> str:
+        shown = EPOCH.replace(tzinfo=None) + int(wall[row]) * MICROSECOND
+        return f"{shown} occurs {'never' if early[row] == NO_TIME else 'twice'} in {name}; {fix}"
+
+    source.report(lines[local], times[local] == NO_TIME, reason)
     return times
-
-
-def _localized(stamps: Any, where: tzinfo, summer: Bools | str = "NaT") -> Times:
-    return stamps.tz_localize(where, summer, "NaT").to_numpy("datetime64[us]").view(np.int64)
-
-
-def _both_passes(stamps: pd.DatetimeIndex, where: tzinfo) -> tuple[Times, Times]:
-    """The first and the last moment at which the clock shows each stamp."""
-    early = _localized(stamps, where).copy()
-    late = early.copy()
-    if len(odd := np.flatnonzero(early == NO_TIME)):
-        both = [_localized(stamps[odd], where, np.full(len(odd), s)) for s in (True, False)]
-        early[odd], late[odd] = np.minimum(*both), np.maximum(*both)
-    return early, late
 
 
 def _unfold(wall: Times, early: Times, late: Times) -> Times:
@@ -171,13 +153,6 @@ def _lengths(gaps: Times, marks: str) -> Times:
         return cadence
     reach = np.append(gaps, cadence[-1]) if marks == "start" else np.insert(gaps, 0, cadence[0])
     return np.where(2 * reach <= 3 * cadence, reach, cadence)
-
-
-def duration(text: str) -> int:
-    with suppress(ValueError, OverflowError):
-        if (length := pd.Timedelta(re.sub("d$", "D", text.lower())).value // 1000) >= 1000:
-            return length
-    raise ValueError(f"interval {text!r} is not a duration such as 2s, 30min or 1h")
 
 
 def samples(source: Source, rows: Observations, lines: np.ndarray) -> Observations:
