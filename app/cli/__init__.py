@@ -16,17 +16,15 @@ from .wildcards import PathCommand
 
 _LIGHT = ("forward", "read")
 """The commands that run on the libraries of requirements-forward.txt."""
+_NEEDS_FULL = "this needs the full install, not that of `forward`: run `pip install .` in a clone"
 
 
 class FullCommand(PathCommand):
     """Refused before it starts: `run` would otherwise take messages that it cannot process."""
 
     def invoke(self, ctx: Any) -> Any:
-        if not all(map(find_spec, ("bytewax", "numba", "pandas"))):
-            raise ValueError(
-                f"this light install has only {' and '.join(_LIGHT)}: for the other commands, "
-                "run `pip install .` in a clone"
-            )
+        if _is_light():
+            raise ValueError(_NEEDS_FULL)
         return super().invoke(ctx)
 
 
@@ -70,6 +68,15 @@ def main() -> None:
         if os.environ.get("SUPERSITE_TRACEBACK"):
             raise
         sys.exit(_one_line(str(error)))
+    except ModuleNotFoundError:
+        # Such as `read` to a workbook.
+        if not _is_light() or os.environ.get("SUPERSITE_TRACEBACK"):
+            raise
+        sys.exit(_one_line(_NEEDS_FULL))
+
+
+def _is_light() -> bool:
+    return not all(map(find_spec, ("bytewax", "numba", "pandas")))
 
 
 def _one_line(text: str) -> str:

@@ -44,7 +44,7 @@ def add_station(folder: Path, station: str) -> None:
 def _add_new_kinds(folder: Path, station: str) -> None:
     """Users for kinds that are newer than the station's login, with the password that it has."""
     lines = (folder / broker.PASSWORDS).read_text("utf-8").splitlines()
-    hashes = dict(line.partition(":")[::2] for line in lines)
+    hashes = {user: hashed for user, _, hashed in (line.partition(":") for line in lines)}
     # A user with rules but no password was locked out on purpose.
     rules = (folder / broker.RULES).read_text("utf-8").splitlines()
     new = [u for u in station_users(station)[1:] if u not in hashes and f"user {u}" not in rules]

@@ -99,11 +99,13 @@ def test_the_light_install_forwards_what_import_gives(light, shared, supersite, 
     [
         ("run", "run `pip install .`"),
         ("fit soc a.nc -o out", "run `pip install .`"),
+        ("read a.csv -o a.xlsx", "run `pip install .`"),
         ("read a.nc", "a.nc: its format needs a library: pip install netCDF4"),
     ],
 )
 def test_the_light_install_says_what_it_lacks(light, tmp_path, args, advice):
     (tmp_path / "a.nc").write_bytes(b"CDF\x01" + bytes(28))
+    (tmp_path / "a.csv").write_text("start,end,pm25\n2021-02-01T03:00Z,2021-02-01T04:00Z,9\n")
     assert advice in refusal(light, tmp_path, *args.split())
 
 
