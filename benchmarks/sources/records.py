@@ -68,9 +68,12 @@ def load(name):
 
 def _city(name):
     with h5py.File(DATA / f"cities/{name}.h5") as file:
-        x, errors, g = (file[f"{key}/block0_values"][:] for key in ("data", "error", "G"))
+        x, errors, g, f = (file[f"{key}/block0_values"][:] for key in ("data", "error", "G", "F"))
         names = [f"org_{mz:.0f}" for mz in file["data/axis0"][:]]
-    truth = pd.DataFrame(g, columns=_MEGACITY_KINDS if "Megacity" in name else _CITY_KINDS)
+    # Some files' profiles do not sum to one.
+    truth = pd.DataFrame(
+        g * f.sum(axis=1), columns=_MEGACITY_KINDS if "Megacity" in name else _CITY_KINDS
+    )
     return pd.DataFrame(x, columns=names), pd.DataFrame(errors, columns=names), truth
 
 

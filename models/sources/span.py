@@ -16,6 +16,8 @@ from .kinds import MO_OOA
 
 RECURS = 1.6
 """A source's pattern has this many times the variance of the next in data that did not find it."""
+CHANCE = 9.5
+"""Noise alone recurs by less than 1 + this / √samples."""
 STEADY = 0.02
 """A model error under which profiles count as fixed. Then only chance can make a pattern recur."""
 HINTED = 1.3
@@ -72,11 +74,11 @@ def find_span(x: Floats, sigma: Floats, mz: Ints, most: int, count: int | None =
         basis, noise = _converged(parts, basis)
         whole.refit(basis, 2)
         ratio, pattern = _next_pattern(parts[0], basis)
-        needed = min(RECURS, 1 + 10 / np.sqrt(len(x))) if whole.drift < STEADY**2 else RECURS
+        needed = max(1 + CHANCE / np.sqrt(len(x)), RECURS if whole.drift > STEADY**2 else 1)
         if ratio < needed:
             excess, hint = _likeliest_hint(parts[0], basis, hints)
-            if excess > max(needed, HINTED + 4 / np.sqrt(len(x))):
-                ratio, pattern = excess, hint
+            if excess > HINTED + 4 / np.sqrt(len(x)):
+                ratio, pattern = max(excess, needed), hint
         recurrence.append(ratio)
         if len(basis) == (count or most) or (not count and ratio < needed):
             break
