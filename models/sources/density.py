@@ -146,12 +146,13 @@ def weigh_profile(e: Evidence, mixing: Floats, kind: int, terms: Floats) -> None
     """A source's mass, and its profile's log-density less a cost for peaks below zero."""
     f, w = np.empty(e.basis.shape[1]), e.weights
     _mix(mixing, e.basis, f)
-    mass, shared, density = 0.0, 1e-300, 0.0
+    # Negative peaks add to the mass, or a spectrum that sums to nothing would be a singularity.
+    net, mass, shared, density = 0.0, 0.0, 1e-300, 0.0
     for j in range(len(f)):
-        mass += f[j]
+        net, mass = net + f[j], mass + abs(f[j])
     for j in e.columns:
         shared += f[j]
-    if not (mass > 0 and shared > 0):
+    if not (net > 0 and shared > 0):
         terms[PROFILE], terms[MASS] = IMPOSSIBLE, 1.0
         return
     for j in range(len(f)):

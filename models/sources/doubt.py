@@ -18,7 +18,7 @@ SUMS = {
     "BBOA": ("BBOA",),
     "POA": ("HOA", "COA", "BBOA", "CCOA"),
 }
-ROTATION, ROTATION_WITH_TRACERS = 1.55, 1.3
+ROTATION, ROTATION_WITH_TRACERS = 1.7, 1.4
 """By these factors the draws understate the rotation's error on records with known sources."""
 NAME = 0.8
 """A source that is misnamed with probability p has this times p of itself as an error."""

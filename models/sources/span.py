@@ -74,7 +74,7 @@ def find_span(x: Floats, sigma: Floats, mz: Ints, most: int, count: int | None =
         basis, noise = _converged(parts, basis)
         whole.refit(basis, 2)
         ratio, pattern = _next_pattern(parts[0], basis)
-        needed = max(1 + CHANCE / np.sqrt(len(x)), RECURS if whole.drift > STEADY**2 else 1)
+        needed = RECURS if whole.drift > STEADY**2 else 1 + CHANCE / np.sqrt(len(x))
         if ratio < needed:
             excess, hint = _likeliest_hint(parts[0], basis, hints)
             if excess > HINTED + 4 / np.sqrt(len(x)):
