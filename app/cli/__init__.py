@@ -67,7 +67,8 @@ def main() -> None:
     except (ValueError, OSError, sqlite3.Error) as error:
         if os.environ.get("SUPERSITE_TRACEBACK"):
             raise
-        sys.exit(_one_line(str(error)))
+        hint = ": `supersite verify` checks the data folder" * isinstance(error, sqlite3.Error)
+        sys.exit(_one_line(f"{error}{hint}"))
     except ModuleNotFoundError:
         # Such as `read` to a workbook.
         if not _is_light() or os.environ.get("SUPERSITE_TRACEBACK"):

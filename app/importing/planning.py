@@ -11,15 +11,17 @@ from typing import NamedTuple
 import msgspec
 import numpy as np
 
-from ...connectors.data.edits import FeedName, Import, ImportedFile, Removal
+from ...connectors.data.edits import FeedName, Import, ImportedFile, Removal, Shift
 from ...connectors.data.observations import Observations, Times
-from ...connectors.data.times import Span, format_time, merge_spans
+from ...connectors.data.times import HOUR, MINUTE, Span, format_duration, format_time, merge_spans
 from ...connectors.formats.feeds import Destination
 from ...connectors.formats.joining import merge_shared
 from ...connectors.read_options import ReadOptions
 from ...connectors.store import Store
 from ...connectors.store.samples.versions import DERIVED, Version, share_a_quantity
 from ..editing.overlaps import overlapped
+
+_ROWS_COMPARED, _WIDEST_ZONE, _ZONE_STEP = 100, 14 * HOUR, 15 * MINUTE
 
 
 class FilePart(NamedTuple):
@@ -57,12 +59,14 @@ class Plan:
         self._families: list[str | None] = []
         self._removals: list[Removal] = []
         self._earlier: dict[FeedName, list[ImportedFile]] = defaultdict(list)
-        trail = store.edits.trail
+        self._trail = trail = store.edits.trail
+        self._files: dict[str, ImportedFile] = {}
         for edit in trail.in_force:
             for file in edit.files if isinstance(edit, Import) else ():
                 if not trail.is_replaced(file):
                     name = trail.present_name(edit, (file.station, file.instrument))
                     self._earlier[name].append(file)
+                    self._files[file.origin] = file
 
     def add(self, parts: list[FilePart]) -> None:
         """Take all that one file gives, or nothing."""
@@ -145,13 +149,19 @@ class Plan:
         """Raise on an overlap. Returns how many earlier samples of the file lie at other times."""
         name, data = "/".join(part.feed), part.data
         gone = [*removals, *self._removals]
+        # A sample that an operator has moved is meant to lie elsewhere, unless its stamps change.
+        files = [self._files[removal.origin] for removal in removals]
+        is_reread = any((f.rules, f.start) != (part.rules, part.span[0]) for f in files)
         strays, others = [], []
         for version in self._near(part, removals):
-            if _is_among(version, removals):
-                # One that an operator has moved is meant to lie elsewhere.
-                strays += [version.start] * (version.mark != DERIVED)
-            elif not _is_among(version, gone) and self._is_rival(version, data):
+            if not self._is_rival(version, data) and not version.origin:
+                continue
+            if self._is_among(version, removals):
+                strays += [version.start] * (is_reread or version.mark != DERIVED)
+            elif not self._is_among(version, gone) and self._is_rival(version, data):
                 others.append(version[:2])
+        if others and not removals:
+            self._refuse_displaced_copy(part)
         strays = np.setdiff1d(strays, data.start)
         if len(strays) and not self._replace:
             raise ValueError(
@@ -176,8 +186,40 @@ class Plan:
     def _near(self, part: FilePart, removals: list[Removal]) -> Iterator[Version]:
         if feed := self._store.feeds.get(*part.feed):
             spans = [(part.span[0] - feed.longest, int(part.data.end.max()))]
-            for span in merge_spans(spans + [(r.start, r.end) for r in removals]):
+            arrived = [(removal.start, removal.end) for removal in removals]
+            for shift in (move for move in self._trail.moves if isinstance(move, Shift)):
+                arrived = merge_spans(arrived + list(_shifted(arrived, shift)))
+            for span in merge_spans(spans + arrived):
                 yield from self._store.samples.current(feed, *span)
+
+    def _is_among(self, version: Version, removals: list[Removal]) -> bool:
+        """A merged sample names no file, so its time must do."""
+        own, is_derived = self._trail.file_of(version), version.mark == DERIVED
+        for removal in removals:
+            file = self._files[removal.origin]
+            is_within = removal.start <= version.start < removal.end
+            if own and own.family == file.family:
+                is_whole = (removal.start, removal.end) == (file.start, file.end)
+                if is_within or (is_derived and is_whole):
+                    return True
+            elif not own and is_derived and is_within:
+                return True
+        return False
+
+    def _refuse_displaced_copy(self, part: FilePart) -> None:
+        """Forwarded samples, and those of format 1, name no file that `--replace` could remove."""
+        feed = self._store.feeds.get(*part.feed)
+        first = part.data.take(np.argsort(part.data.start)[:_ROWS_COMPARED])
+        reach = min(part.span[1] - part.span[0], _WIDEST_ZONE)
+        if not feed or len(np.unique(np.nan_to_num(first.values), axis=0)) < 3:
+            return
+        stored = self._store.samples.read(feed, first.start[0] - reach, first.end[-1] + reach)
+        if offset := _displacement(first, stored.select(first.variables)):
+            raise ValueError(
+                f"{part.file} is in {'/'.join(part.feed)} already, {format_duration(abs(offset))} "
+                f"{'later' if offset > 0 else 'earlier'}, so that its samples would overlap or "
+                "stand twice. If this reading of it is the right one, `shift` or `erase` those"
+            )
 
     def _is_rival(self, version: Version, data: Observations) -> bool:
         return share_a_quantity(self._store.layouts.names(version.layout), data.variables)
@@ -209,11 +251,23 @@ def _is_same_file(file: ImportedFile, part: FilePart) -> bool:
     )
 
 
-def _is_among(version: Version, removals: list[Removal]) -> bool:
-    return any(
-        version.origin == removal.origin and removal.start <= version.start < removal.end
-        for removal in removals
-    )
+def _shifted(spans: list[Span], shift: Shift) -> Iterator[Span]:
+    for start, end in spans:
+        if (low := max(start, shift.start)) < (high := min(end, shift.end)):
+            yield low + shift.by, high + shift.by
+
+
+def _displacement(new: Observations, stored: Observations) -> int:
+    """How much later the same rows stand in the store, if they do and not at their own times."""
+
+    def stands_at(offset: int) -> bool:
+        rows = np.isin(stored.start, new.start + offset)
+        return np.array_equal(stored.values[rows], new.values, equal_nan=True)
+
+    telling = int(np.argmax((~np.isnan(new.values)).sum(axis=1)))
+    same = np.isclose(stored.values, new.values[telling], 0, 0, equal_nan=True).all(axis=1)
+    offsets = sorted((stored.start[same] - new.start[telling]).tolist(), key=abs)
+    return next((o for o in offsets if o % _ZONE_STEP == 0 and stands_at(o)), 0)
 
 
 def _starts(parts: list[FilePart]) -> Times:

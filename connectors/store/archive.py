@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
+import msgspec
 from filelock import FileLock
 
 from ..data.times import DAY, MINUTE, SECOND, Span
@@ -20,6 +21,7 @@ from .samples.versions import DERIVED, Version
 Rows = dict[str, list[Version]]
 
 TRAIL_FILE = Path(ARCHIVE, "audit.jsonl")
+LIST_FILE = Path(ARCHIVE, "files.json")
 QUARANTINE = Path(ARCHIVE, "quarantine")
 # How long after its end a partition stays in SQLite, for late data and rolling models.
 _DAY_KEPT, _MONTH_KEPT = 2 * DAY, 40 * DAY
@@ -46,7 +48,8 @@ def update_archive(store: Store, journal: Journal, now: int, *, everything: bool
         blocks = store.db.execute(
             "SELECT block, version FROM quarantine_blocks WHERE saved != version"
         ).fetchall()
-        _save_partitions(store, now, everything)
+        if _save_partitions(store, now, everything) or not (store.path / LIST_FILE).exists():
+            save_file_list(store)
         for block, version in blocks:
             _save_block(store, block, version)
         _prune_partitions(store, now)
@@ -83,7 +86,28 @@ def save_trail(store: Store) -> None:
     lines = list(store.edits.bodies())
     if lines and lines != archived_trail(store.path):
         last = f'{{"seal":"{BLANK_SEAL}"}}\n'.encode()
+        is_new = not (store.path / TRAIL_FILE).exists()
         write_sealed(store.path / TRAIL_FILE, b"\n".join([*lines, last]))
+        if is_new:
+            save_file_list(store)
+
+
+def save_file_list(store: Store) -> None:
+    """Without the store, nothing else would tell that a file is missing."""
+    paths = [
+        store.partitions.file(table, feed, partition.span)
+        for feed, partition in partitions(store)
+        for table in partition.checksums()
+    ] + [store.path / TRAIL_FILE] * (store.path / TRAIL_FILE).exists()
+    if paths != listed_files(store.path):
+        names = [path.relative_to(store.path).as_posix() for path in paths]
+        content = msgspec.json.encode({"files": names, "seal": BLANK_SEAL})
+        write_sealed(store.path / LIST_FILE, content)
+
+
+def listed_files(data_path: Path) -> list[Path] | None:
+    content = read_sealed(data_path / LIST_FILE)
+    return [data_path / name for name in msgspec.json.decode(content)["files"]] if content else None
 
 
 def archived_trail(data_path: Path) -> list[bytes] | None:
@@ -117,13 +141,25 @@ def _save_block(store: Store, block: int, version: int) -> None:
     store.db.execute(update, (version, written, block))
 
 
-def _save_partitions(store: Store, now: int, everything: bool) -> None:
+def _save_partitions(store: Store, now: int, everything: bool) -> bool:
+    """True if a file has come or gone."""
+    before = _files_in_store(store)
     for feed, partition in partitions(store, in_store_only=True):
         if partition.unsaved_since is not None:
             wait = max(_LEAST_WAIT, partition.samples * _WAIT_A_SAMPLE)
             if everything or abs(now - partition.unsaved_since) >= wait:
                 save = _save_as_days if _has_turned_fast(store, partition) else _save
                 save(store, feed, partition.start)
+    return _files_in_store(store) != before
+
+
+def _files_in_store(store: Store) -> set[tuple[int, int, int, int]]:
+    return set(
+        store.db.execute(
+            "SELECT feed, start, checksum IS NULL, superseded_checksum IS NULL FROM partitions"
+            " WHERE in_store AND coalesce(checksum, superseded_checksum) IS NOT NULL"
+        )
+    )
 
 
 def _has_turned_fast(store: Store, partition: Partition) -> bool:

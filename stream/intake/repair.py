@@ -8,11 +8,18 @@ from pathlib import Path
 
 from ...connectors.data.times import Clock, wall_clock
 from ...connectors.store import FILE_NAME, Store
-from ...connectors.store.archive import archive_lock, save_soon, update_archive
+from ...connectors.store.archive import (
+    archive_lock,
+    damaged_files,
+    partitions,
+    save_soon,
+    update_archive,
+)
 from ...connectors.store.database import DamagedError, files_of
 from ...connectors.store.files.sealed import set_aside
 from ...connectors.store.integrity.identity import (
     ARCHIVE,
+    Identity,
     adopt_identity,
     check_journal,
     check_store,
@@ -20,7 +27,13 @@ from ...connectors.store.integrity.identity import (
     open_journal,
     read_identity,
 )
-from ...connectors.store.integrity.safekeeping import Verdict, check_entries, check_files
+from ...connectors.store.integrity.identity import FILE as IDENTITY_FILE
+from ...connectors.store.integrity.safekeeping import (
+    Verdict,
+    check_entries,
+    check_files,
+    unknown_files,
+)
 from ...connectors.store.integrity.salvage import Findings, Salvage
 from ...connectors.store.integrity.seals import check_rows
 from ...connectors.store.journal import DAMAGED_TOPIC, Entry, Journal
@@ -47,7 +60,9 @@ def repair(config: Config, clock: Clock = wall_clock) -> Findings:
     with hold_data_folder(config, wait_seconds=1.0):
         with archive_lock(path):
             journal_fault, owner = _journal_state(path)
-            store_fault, is_own = _store_state(path, owner, trust_journal=not journal_fault)
+            store_fault, is_own = _store_state(
+                path, owner, findings, trust_journal=not journal_fault
+            )
             if store_fault:
                 _rebuild(config, clock(), store_fault, is_own, findings)
             with Store(path) as store:
@@ -71,7 +86,9 @@ def _journal_state(path: Path) -> tuple[str | None, str | None]:
     return next(iter(verdict.faults), None), owner
 
 
-def _store_state(path: Path, owner: str | None, *, trust_journal: bool) -> tuple[str | None, bool]:
+def _store_state(
+    path: Path, owner: str | None, findings: Findings, *, trust_journal: bool
+) -> tuple[str | None, bool]:
     """What is wrong with the store, and whether what it holds is this folder's."""
     verdict, identity, is_own = Verdict(), read_identity(path), True
     if not (path / FILE_NAME).exists():
@@ -80,10 +97,14 @@ def _store_state(path: Path, owner: str | None, *, trust_journal: bool) -> tuple
         folder = store.get("folder")
         is_own = not identity or identity.folder == folder
         if not is_own and owner and owner == folder:
-            raise ValueError(
-                f"{path / ARCHIVE} is of another data folder than the databases beside it: "
-                "put their own archive back"
-            )
+            if unknown_files(store) or any(damaged_files(store, *p) for p in partitions(store)):
+                raise ValueError(
+                    f"{path / ARCHIVE} is of another data folder than the databases beside it: "
+                    "put their own archive back"
+                )
+            set_aside(path, path / IDENTITY_FILE)
+            findings.done.append(f"{path / IDENTITY_FILE} was of another folder, and is made anew.")
+            is_own = True
         check_rows(store.db)
         check_store(store)
         if trust_journal and owner in (None, folder):
@@ -108,7 +129,7 @@ def _rebuild(config: Config, now: int, fault: str, is_own: bool, findings: Findi
                 if is_own and (aside / FILE_NAME).exists():
                     old = stack.enter_context(Store(aside, repairing=True))
                     salvage.load_old_notes(old)
-            salvage.load_unknown_files()
+            salvage.load_archive()
             if old:
                 salvage.load_old_samples(old)
         # The files were written at different times, some before an edit and some after it.
@@ -119,7 +140,8 @@ def _rebuild(config: Config, now: int, fault: str, is_own: bool, findings: Findi
         for entries in _sound_entries(path, store.get("folder")):
             Recorder(config, store, now, entries[0][0]).take(journalled(entries))
             store.put("cursor", max(store.cursor, entries[-1][0]))
-        _take_identity_of_journal(store)
+        salvage.drop_orphans()
+        _take_identity_of_journal(store, identity, findings)
         save_soon(store)
         samples = sum(feed.samples for feed in store.feeds.all())
     findings.changed.clear()
@@ -133,12 +155,16 @@ def _rebuild(config: Config, now: int, fault: str, is_own: bool, findings: Findi
         )
 
 
-def _take_identity_of_journal(store: Store) -> None:
+def _take_identity_of_journal(store: Store, identity: Identity | None, findings: Findings) -> None:
     with suppress(DamagedError, sqlite3.DatabaseError), closing(Journal(store.path)) as journal:
         if store.get("folder") is None:
             store.put("folder", journal.folder)
         if journal.folder in (None, store.get("folder")):
             store.put("cursor", max(store.cursor, journal.last_id()))
+            if identity and (gap := journal.pruned_through() - identity.through) > 0:
+                findings.lost.append(
+                    f"{gap} messages, imports or edits that came after this copy of the archive"
+                )
     store.put("folder", store.get("folder") or uuid.uuid4().hex)
     store.put("client id", store.get("client id") or new_client_id())
 
@@ -214,3 +240,6 @@ def _drop_damaged_runs(path: Path, findings: Findings) -> None:
         else:
             if gone:
                 choose_runs(live, gone)
+                findings.lost.append(
+                    f"the current run of {', '.join(gone)}; live results are shown"
+                )

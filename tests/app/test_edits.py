@@ -183,3 +183,47 @@ def test_a_restored_copy_has_its_own_session_unless_it_replaces(tmp_path, broker
         supersite("restore", "copy", *options)
         supersite("run", "--until-idle")
         assert f"{samples} samples" in supersite("verify").stderr
+
+
+@pytest.mark.parametrize("since", ["renamed", "shifted", "merged", "forwarded"])
+def test_another_zone_is_noticed_whatever_happened_since(tmp_path, supersite, export, since):
+    file, feed = tmp_path / "a.csv", FEED
+    write(file, range(4))
+    site = Site(tmp_path)
+    if since == "forwarded":
+        site.send(
+            "s",
+            "pm",
+            [sample(T0 + h * HOUR, T0 + (h + 1) * HOUR, {"pm25": 10 + h}) for h in range(4)],
+        )
+    elif since == "merged":
+        site.send(
+            "s", "pm", [sample(T0 + h * HOUR, T0 + (h + 1) * HOUR, {"pm10": 5}) for h in range(4)]
+        )
+    site.processor.close()
+    if since != "forwarded":
+        supersite("import", file, *feed, "--timezone", "UTC")
+    if since == "renamed":
+        supersite("rename", "--station", "s", "t", *WHY)
+        feed = ("--station", "t", "--instrument", "pm")
+    elif since == "shifted":
+        supersite("shift", *FEED, "--from", "2021-06-01", "--to", "2021-06-02", "--by=1d", *WHY)
+    again = ("import", file, *feed, "--timezone", "UTC+1")
+    assert "stand twice" in supersite(*again, fails=True).stderr
+    if since == "forwarded":
+        assert "1 h later" in supersite(*again, "--replace", fails=True).stderr
+    else:
+        supersite(*again, "--replace")
+        found = export("observations").dropna(subset="pm25")
+        assert (found.pm25.tolist(), found.start[0]) == ([10, 11, 12, 13], format_time(T0 - HOUR))
+
+
+def test_a_later_import_of_a_grown_file_outlasts_the_first(tmp_path, supersite, export):
+    file, ids = tmp_path / "a.csv", []
+    for hours in (2, 4):
+        write(file, range(hours), zone="Z")
+        ids.append(supersite("import", file, *FEED).stdout.strip())
+    supersite("undo", ids[0])
+    assert export("observations").pm25.tolist() == [10, 11, 12, 13]
+    supersite("undo", ids[1])
+    assert not Site(tmp_path).store.feeds.all()

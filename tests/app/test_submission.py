@@ -69,7 +69,7 @@ def test_a_photometer_at_each_level(tmp_path, monkeypatch):
     stopped = given.value("status_code") > 0
 
     raw, tags = submit(site, "photometer", 0)
-    assert raw.value("bc_880") == pytest.approx(given.value("bc_880"), rel=1e-6)
+    assert raw.select(given.variables).values == pytest.approx(given.values, rel=1e-6)
     assert raw.invalid.all(axis=1).tolist() == stopped.tolist()
     assert (tags["Volume std. temperature"], tags["Filter type"]) == ("298.15 K", "Magee M8060")
 

@@ -15,6 +15,7 @@ from supersite.connectors.data.times import DAY, HOUR, format_time, parse_time
 from supersite.connectors.store import Store
 from supersite.connectors.store.database import DamagedError
 from supersite.connectors.store.integrity.safekeeping import verify
+from supersite.connectors.store.samples.trail import Trail
 from supersite.stream.intake.repair import repair
 from tests.stream import workload
 from tests.stream.harness import Site, assert_same_results, sample
@@ -31,16 +32,23 @@ def replay(history):
         if isinstance(edit, edits.Undo) and edit.id not in undone:
             undone.add(edit.target)
     alive = []
-    for item in history:
+    # Only the trail knows under which former names an edit holds. Examples test that part.
+    numbered = [(at, item) for at, item in enumerate(history, 1) if isinstance(item, edits.Edit)]
+    moves = Trail([structs.replace(edit, arrival=at) for at, edit in numbered]).moves
+    for at, item in enumerate(history, 1):
         if isinstance(item, dict):
-            alive += [item] if item["import"] not in undone else []
+            alive += [item | {"arrival": at}] if item["import"] not in undone else []
         elif isinstance(item, edits.Move) and item.id not in undone:
-            alive = [moved for row in alive if (moved := move(item, row))]
+            own = [edit for edit in moves if edit.id == item.id]
+            alive = [moved for row in alive if (moved := move(own, row))]
     return {(row["station"], row["start"], row["name"]): row["value"] for row in alive}
 
 
-def move(edit, row):
-    if row["station"] != edit.station or not edit.start <= row["start"] < edit.end:
+def move(own, row):
+    edit = next(
+        (e for e in own if e.station == row["station"] and e.arrival > row["arrival"]), None
+    )
+    if not edit or not edit.start <= row["start"] < edit.end:
         return row
     if isinstance(edit, edits.Shift):
         return row | {"start": row["start"] + edit.by}
@@ -177,8 +185,9 @@ def test_nothing_is_lost_while_a_sound_copy_exists(tmp_path, seed):
         assert not verify(data).faults
 
 
-@pytest.mark.parametrize("seed", range(8))
-def test_the_loss_of_an_only_copy_spreads_no_further(tmp_path, seed):
+@pytest.mark.parametrize("with_store", [False, True])
+@pytest.mark.parametrize("seed", range(6))
+def test_the_loss_of_an_only_copy_spreads_no_further(tmp_path, seed, with_store):
     station = Station(tmp_path, seed)
     site, data = station.site, tmp_path / "data"
     for _ in range(40):
@@ -186,15 +195,28 @@ def test_the_loss_of_an_only_copy_spreads_no_further(tmp_path, seed):
     site.archive().processor.close()
     expected = replay(station.history)
     path = station.rng.choice(sorted(data.glob("archive/*/station=*/*/*")))
+    copy = path.read_bytes()
     harm(path, station.rng)
     assert path.name in verify(data).faults[0]
-    assert repair(site.config, lambda: site.now).lost
+    if with_store:
+        (data / "store.db").unlink()
+    findings = repair(site.config, lambda: site.now)
     site.restart()
     found = samples_in(site.archive().store)
     assert found.items() <= expected.items()
     for name, start, _ in expected.keys() - found.keys():
-        assert path.match(f"observations/station={name}/*/{format_time(start)[:7]}.parquet")
+        month = format_time(start)[:7]
+        assert path.match(f"observations/station={name}/*/{month}.parquet")
+        assert any(f"samples of {name}/gases from {month}" in what for what in findings.lost)
     assert not verify(data).faults
+
+    if not path.exists():
+        site.processor.close()
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(copy)
+        repair(site.config, lambda: site.now)
+        site.restart()
+        assert samples_in(site.settle().store) == expected
 
 
 @pytest.mark.parametrize("workers", [1, 2])

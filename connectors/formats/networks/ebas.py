@@ -1,7 +1,7 @@
 """EBAS NASA Ames files."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -23,9 +23,37 @@ _FAMILIES = {
     "equivalent_black_carbon": "bc",
     "particle_number_size_distribution": "dndlogdp",
 }
-_RENAMED = {"particle_number_concentration": "n_total"}
+_RENAMED = {
+    "particle_number_concentration": "n_total",
+    "filter_number": "tape_advances",
+    "collection_efficiency": "ce",
+}
+# Housekeeping by component and location. `{}` is the wavelength.
+_LOCATED = {
+    **{
+        (name, place): f"sample_{ours}"
+        for name, ours in (("pressure",) * 2, ("temperature", "temp"), ("relative_humidity", "rh"))
+        for place in ("instrument internal", "instrument inlet")
+    },
+    ("relative_humidity", "sheath air loop"): "sheath_rh",
+    ("flow_rate", "sheath air loop"): "sheath_flow",
+    ("flow_rate", "total sample flow"): "sample_flow",
+    ("reference_beam_signal", ""): "ref_{}",
+    ("filter_loading_compensation_parameter", ""): "loading_{}",
+    **{
+        (name, f"filter spot {spot}"): ours.replace("N", spot)
+        for spot in "12"
+        for name, ours in (
+            ("flow_rate", "spotN_flow"),
+            ("sensing_beam_signal", "sensN_{}"),
+            ("equivalent_black_carbon", "spotN_{}"),
+        )
+    },
+}
 # Characteristics that make another variable of a component. The others only describe it.
-_TELLING = ("fraction", "artifact", "location", "wavelength", "d", "statistics")
+_TELLING = (
+    "fraction", "artifact", "location", "wavelength", "d", "reference component", "statistics",
+)  # fmt: skip
 _SIGMAS = {"uncertainty": 1.0, "expanded uncertainty 2sigma": 2.0}
 
 
@@ -49,9 +77,13 @@ def read_ebas(file: OpenFile) -> Reading:
     source.report(lines, (start == NO_TIME) | (end == NO_TIME), lambda _: "no time; row left out")
 
     flags = [n for n, text in enumerate(ames.descriptions) if text.lower().startswith("numflag")]
+    ae33 = any("filter spot 2" in text for text in ames.descriptions)
     parts = {
-        n: _component(text) for n, text in enumerate(ames.descriptions) if n and n not in flags
+        n: _component(text, ae33)
+        for n, text in enumerate(ames.descriptions)
+        if n and n not in flags
     }
+    parts = _one_place_each(parts, ames.descriptions)
     measured = [n for n, part in parts.items() if part.sigmas is None]
     given = {title.lower(): name for title, name in source.options.columns.items()}
     measured = [n for n in measured if given.get(parts[n].title.lower()) != ""]
@@ -85,7 +117,15 @@ def _in_one_unit(parts: dict[int, _Component], measured: list[int]) -> list[int]
     return [column for column in measured if units[parts[column].title] == parts[column].unit]
 
 
-def _component(description: str) -> _Component:
+def _one_place_each(parts: dict[int, _Component], lines: list[str]) -> dict[int, _Component]:
+    """Of a sample's state at the inlet and inside, the inside keeps the name."""
+    inlet = {n for n in parts if "instrument inlet" in lines[n]}
+    taken = {part.title for n, part in parts.items() if n not in inlet}
+    twins = {n for n in inlet if parts[n].title in taken}
+    return parts | {n: replace(parts[n], title=f"{parts[n].title}_inlet") for n in twins}
+
+
+def _component(description: str, ae33: bool) -> _Component:
     name, unit, *rest = [*(part.strip(' "') for part in re.split("[,;\t]", description)), ""]
     traits = {k.strip().lower(): v.strip() for k, _, v in (part.partition("=") for part in rest)}
     statistic = traits.get("statistics", "arithmetic mean").lower()
@@ -93,7 +133,16 @@ def _component(description: str) -> _Component:
         traits.pop("statistics", None)
     axis = "d" if "d" in traits else "wavelength"
     size = re.fullmatch(r"(\d{1,6}(?:\.\d+)?) ?nm", traits.get(axis, ""))
-    if name.lower() in _FAMILIES and size:
+    place = traits.get("location", "")
+    if (ours := _LOCATED.get((name, place))) and bool(size) == ("{}" in ours):
+        name = catalogue.member(ours[:-3], float(size[1])) if size else ours
+        # An AE33's internal conditions are those that it reports at.
+        if ae33 and place == "instrument internal" and name != "sample_rh":
+            name = name.replace("sample", "reference")
+        traits = {key: text for key, text in traits.items() if key not in ("location", axis)}
+    elif ae33 and traits.get("status type") == "overall instrument status":
+        name = "status_code"
+    elif name.lower() in _FAMILIES and size:
         name = catalogue.member(_FAMILIES[name.lower()], float(size[1]))
         del traits[axis]
     telling = [traits[trait] for trait in _TELLING if trait in traits]

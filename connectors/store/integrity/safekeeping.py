@@ -9,13 +9,20 @@ from pathlib import Path
 
 from ...data.times import wall_clock
 from .. import FILE_NAME, Store
-from ..archive import archive_lock, block_file, damaged_files, partitions, save_trail
+from ..archive import (
+    archive_lock,
+    block_file,
+    damaged_files,
+    partitions,
+    save_file_list,
+    save_trail,
+)
 from ..database import DamagedError
 from ..files.partitions import FOLDERS
 from ..files.sealed import checksum
 from ..journal import DAMAGED_TOPIC, Journal
 from ..journal import FILE_NAME as JOURNAL_FILE
-from ..runs.view import run_names, run_path
+from ..runs.view import current_runs, run_names, run_path
 from .identity import ARCHIVE, check_journal, new_client_id, save_identity
 from .seals import check_rows
 
@@ -52,6 +59,7 @@ def verify(data_path: Path) -> Verdict:
     verdict = Verdict()
     with verdict.watching(data_path / FILE_NAME), Store(data_path) as store:
         check_rows(store.db)
+        verdict.faults += _faults_of_choice(store)
         with archive_lock(data_path):
             _count_samples(store, verdict)
             check_files(store, verdict)
@@ -97,6 +105,7 @@ def check_files(store: Store, verdict: Verdict) -> None:
     if store.get("folder"):
         save_identity(store, store.cursor)
         save_trail(store)
+        save_file_list(store)
 
 
 def sample_files(data_path: Path) -> list[Path]:
@@ -126,8 +135,12 @@ def restore(backup: Path, data_path: Path, *, replace_original: bool = False) ->
     if not (backup / FILE_NAME).exists():
         raise ValueError(f"{backup} is not a backup: it has no {FILE_NAME}")
     # Read as it is, so that a backup of an older format stays one.
-    with closing(sqlite3.connect(backup / FILE_NAME)) as db:
-        meta = dict(db.execute("SELECT key, value FROM meta WHERE key LIKE '%client id'"))
+    try:
+        with closing(sqlite3.connect(backup / FILE_NAME)) as db:
+            meta = dict(db.execute("SELECT key, value FROM meta WHERE key LIKE '%client id'"))
+    except sqlite3.DatabaseError as error:
+        remedy = "copy the backup to the data folder, and run `supersite repair`"
+        raise DamagedError(f"{backup / FILE_NAME} cannot be read ({error})", remedy) from None
     original = meta.get("original client id") or meta.get("client id")
     own = original if replace_original and original else new_client_id()
     return _copy(backup, data_path, own, None)
@@ -145,7 +158,7 @@ def _copy(source: Path, target: Path, client_id: str, original_client_id: str | 
     # The store first: the journal's copy then holds all that the store's copy has yet to take in.
     databases = [Path(FILE_NAME), Path(JOURNAL_FILE)]
     databases += [run_path(Path(), name) / FILE_NAME for name in run_names(source)]
-    skipped = shutil.ignore_patterns(".*", "*.db", "*.db-*", "*.lock", "recovery")
+    skipped = shutil.ignore_patterns(".*", "*.db", "*.db-*", "*.lock")
     try:
         shutil.copytree(source, draft, ignore=skipped, dirs_exist_ok=True)
         for name in databases:
@@ -170,6 +183,14 @@ def _copy(source: Path, target: Path, client_id: str, original_client_id: str | 
         shutil.rmtree(draft, ignore_errors=True)
     verdict.faults = [fault.replace(str(draft), str(target)) for fault in verdict.faults]
     return verdict
+
+
+def _faults_of_choice(store: Store) -> list[str]:
+    try:
+        gone = set(current_runs(store).values()) - set(run_names(store.path))
+    except ValueError as error:
+        return [str(error)]
+    return [f"the current run {name} is missing" for name in sorted(gone)]
 
 
 def _count_samples(store: Store, verdict: Verdict) -> None:

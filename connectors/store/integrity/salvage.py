@@ -2,7 +2,7 @@
 
 import sqlite3
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -16,6 +16,7 @@ from ..archive import (
     archived_trail,
     damaged_files,
     decode_block,
+    listed_files,
     partitions,
 )
 from ..database import DamagedError, seal
@@ -23,10 +24,10 @@ from ..feeds import Feed
 from ..files.parquet import decode_versions, source_of
 from ..files.partitions import FOLDERS, Partition, month_of
 from ..files.sealed import checksum, is_sealed, read_sealed, set_aside
-from ..samples.revising import Reviser
 from ..samples.trail import Region
 from ..samples.versions import COLUMNS, DERIVED, RECEIVED, REPLACED, Version
 from .migration import format_1_checksums
+from .restoring import Restorer
 from .safekeeping import unknown_files
 
 _ROWS_A_PASS = 5000
@@ -47,12 +48,15 @@ class Salvage:
     def __init__(self, store: Store, now: int, findings: Findings) -> None:
         self._store, self._now, self._findings = store, now, findings
         self._vouched = format_1_checksums(store.path)
+        self._listed = listed_files(store.path) or []
+        self._lost: list[Region] = []
 
     def load_notes(self) -> None:
         """The audit trail and the quarantine, for a new store."""
         store = self._store
-        if (lines := archived_trail(store.path)) is None and (store.path / TRAIL_FILE).exists():
-            self._give_up(store.path / TRAIL_FILE, "the edits, imports and notes that it listed")
+        lines, path = archived_trail(store.path), store.path / TRAIL_FILE
+        if lines is None and (path.exists() or path in self._listed):
+            self._give_up(path, "the audit trail, so that flags and other edits no longer apply")
         for line in lines or ():
             store.edits.put(decode_edit(line))
         for path in sorted((store.path / QUARANTINE).glob("[0-9]*.parquet")):
@@ -65,22 +69,19 @@ class Salvage:
                 "INSERT OR IGNORE INTO quarantine_blocks VALUES (?, 1, 0, NULL)", (int(path.stem),)
             )
 
+    def load_archive(self) -> None:
+        """For a new store."""
+        self._load_files(sorted({*unknown_files(self._store), *self._listed}))
+
     def load_unknown_files(self) -> None:
-        found: dict[tuple[FeedName, Span], dict[str, Path]] = defaultdict(dict)
-        tables = {folder: table for table, folder in FOLDERS.items()}
-        for path in unknown_files(self._store):
-            station, instrument = (p.name.partition("=")[2] for p in path.parents[1::-1])
-            if span := _span_of(path):
-                found[(station, instrument), span][tables[path.parents[2].name]] = path
-            else:
-                folder = set_aside(self._store.path, path)
-                self._findings.done.append(
-                    f"{path} is none of the archive's, and is now in {folder}"
-                )
-        unsettled = [self._load(name, span, paths) for (name, span), paths in found.items()]
-        self.settle([region for region in unsettled if region])
-        if found:
-            self._findings.done.append(f"Took in {sum(map(len, found.values()))} archive files.")
+        self.drop_orphans(self._load_files(unknown_files(self._store)))
+
+    def drop_orphans(self, regions: list[Region] | None = None) -> None:
+        """Where versions have turned up; by default, where a file was lost."""
+        for region in self._reached_from(self._lost if regions is None else regions):
+            reviser = self._reviser()
+            reviser.drop_orphans(region)
+            self._finish(reviser)
 
     def load_old_notes(self, old: Store) -> None:
         """A damaged store's edits and refused messages, if they still agree with their seals."""
@@ -106,22 +107,11 @@ class Salvage:
         store, lost = self._store, []
         for feed, partition in partitions(store):
             if not partition.in_store and damaged_files(store, feed, partition):
-                self._reload(feed, partition)
-                lost.append(Region(feed.name, *partition.span))
-        if not lost:
-            return
-        reviser = self._reviser()
-        for feed, partition in partitions(store):
-            region = Region(feed.name, *partition.span)
-            sources = [source for source, _ in store.edits.trail.sources(region)]
-            if any(
-                a.feed == b.feed and a.start < b.end and b.start < a.end
-                for a in sources
-                for b in lost
-            ):
-                reviser.keep_orphans(region)
-        self._finish(reviser)
-        self.settle(lost)
+                lost.append((feed, partition, self._reload(feed, partition)))
+        self._settle_losses([Region(feed.name, *partition.span) for feed, partition, _ in lost])
+        for feed, partition, tables in lost:
+            for table in tables:
+                self._tell_loss(table, feed, partition)
 
     def settle(self, regions: list[Region]) -> None:
         for region in regions:
@@ -129,22 +119,80 @@ class Salvage:
             reviser.settle_region(region)
             self._finish(reviser)
 
+    def _settle_losses(self, lost: list[Region], others: Iterable[Region] = ()) -> None:
+        """What was made of lost versions stays, and what is lost is made again where it can be."""
+        reviser, trail = self._reviser(), self._store.edits.trail
+        for region in self._reached_from(lost):
+            reviser.keep_orphans(region)
+        self._finish(reviser)
+        sources = {source for region in lost for source, _ in trail.sources(region)}
+        self.settle(sorted(sources.union(others)))
+
+    def _reached_from(self, regions: list[Region]) -> Iterator[Region]:
+        """The partitions to which edits may have moved what arrived in these regions."""
+        for feed, partition in partitions(self._store) if regions else ():
+            region = Region(feed.name, *partition.span)
+            if any(
+                a.feed == b.feed and a.start < b.end and b.start < a.end
+                for a, _ in self._store.edits.trail.sources(region)
+                for b in regions
+            ):
+                yield region
+
+    def _tell_loss(self, table: str, feed: Feed, partition: Partition) -> None:
+        store, what = self._store, _what_is_lost(table, feed.name, partition.span)
+        path = store.partitions.file(table, feed, partition.span)
+        count = "SELECT count(*) FROM samples WHERE feed = ? AND start >= ? AND start < ?"
+        missing = partition.samples - store.db.scalar(count, feed.id, *partition.span)
+        if table != "samples":
+            self._give_up(path, what)
+        elif missing > 0:
+            self._give_up(path, f"{what} ({missing} samples)")
+        else:
+            set_aside(store.path, path)
+            self._findings.done.append(f"{path} is made again from the versions as they arrived.")
+
+    def _load_files(self, files: list[Path]) -> list[Region]:
+        found: dict[tuple[FeedName, Span], dict[str, Path]] = defaultdict(dict)
+        tables = {folder: table for table, folder in FOLDERS.items()}
+        for path in (path for path in files if path.suffix == ".parquet"):
+            station, instrument = (p.name.partition("=")[2] for p in path.parents[1::-1])
+            if span := _span_of(path):
+                found[(station, instrument), span][tables[path.parents[2].name]] = path
+            else:
+                folder = set_aside(self._store.path, path)
+                self._findings.done.append(
+                    f"{path} is none of the archive's, and is now in {folder}"
+                )
+        count, known = sum(map(Path.exists, files)), len(self._lost)
+        unsettled = [self._load(name, span, paths) for (name, span), paths in found.items()]
+        self._settle_losses(self._lost[known:], [region for region in unsettled if region])
+        if found:
+            self._findings.done.append(f"Took in {count} archive files.")
+        return [Region(name, *span) for name, span in found]
+
     def _load(self, name: FeedName, span: Span, paths: dict[str, Path]) -> Region | None:
         """Returns the partition's region if its samples may not be what its versions amount to."""
         store = self._store
         contents = {table: own for table, path in paths.items() if (own := self._sound(path))}
         for table in paths.keys() - contents.keys():
             self._give_up(paths[table], _what_is_lost(table, name, span))
+            self._lost.append(Region(name, *span))
         versions = self._decode(contents, alone="samples" in paths.keys() - contents.keys())
         everything = [version for own in versions.values() for version in own]
         if not everything:
+            set_aside(store.path, *paths.values())
             return None
         self._findings.changed.append(Region(name, *span))
         feed = store.feeds.ever(*name)
         if len(contents) < len(paths) or (feed and store.partitions.of(feed, *span)):
             self._add(name, [version for version in everything if version.mark != DERIVED])
+            if derived := [version for version in everything if version.mark == DERIVED]:
+                reviser = self._reviser()
+                reviser.put_derived(name, derived)
+                self._finish(reviser)
             set_aside(store.path, *paths.values())
-            return None
+            return Region(name, *span) if derived else None
         checksums = {table: checksum(content) for table, content in contents.items()}
         reviser = self._reviser()
         reviser.register(name, span, everything[0], versions.get("samples", []), checksums)
@@ -153,7 +201,8 @@ class Salvage:
         together = "samples" in contents and len(set(map(source_of, contents.values()))) == 1
         return None if plain and together else Region(name, *span)
 
-    def _reload(self, feed: Feed, partition: Partition) -> None:
+    def _reload(self, feed: Feed, partition: Partition) -> set[str]:
+        """Returns the tables whose files are lost."""
         store, faults = self._store, damaged_files(self._store, feed, partition)
         contents = {}
         for table in partition.checksums():
@@ -164,13 +213,11 @@ class Salvage:
                 contents[table] = content
                 self._findings.lost.append(f"whatever changed after the older copy {path} was made")
                 self._findings.changed.append(Region(feed.name, *partition.span))
-            else:
-                count = f" ({partition.samples} samples)" * (table == "samples")
-                self._give_up(path, _what_is_lost(table, feed.name, partition.span) + count)
         lost_winners = "samples" in faults and "samples" not in contents
         reviser = self._reviser()
         reviser.reload(feed.name, partition, self._decode(contents, alone=lost_winners))
         self._finish(reviser)
+        return faults.keys() - contents.keys()
 
     def _decode(self, contents: dict[str, bytes], *, alone: bool) -> dict[str, list[Version]]:
         """A version that was corrected must not come back because its correction is lost."""
@@ -182,6 +229,8 @@ class Salvage:
 
     def _sound(self, path: Path, *, trusting: bool = True) -> bytes | None:
         """Nothing vouches for a file of format 1 whose store was lost before the upgrade."""
+        if not path.exists():
+            return None
         content, folder = path.read_bytes(), self._store.get("folder")
         if is_sealed(content):
             source = source_of(content)
@@ -215,10 +264,10 @@ class Salvage:
             reviser.add(name, sorted(versions, key=lambda version: version.arrival))
             self._finish(reviser)
 
-    def _reviser(self) -> Reviser:
-        return Reviser(self._store, self._now, self._store.cursor + 1)
+    def _reviser(self) -> Restorer:
+        return Restorer(self._store, self._now, self._store.cursor + 1)
 
-    def _finish(self, reviser: Reviser) -> None:
+    def _finish(self, reviser: Restorer) -> None:
         for revised in reviser.finish():
             self._store.feeds.save(revised.feed)
 

@@ -16,9 +16,8 @@ from ...data.edits import Edit, FeedName
 from ...data.times import BEGINNING, DAY, Span
 from ..database import DamagedError
 from ..feeds import CLOCK_TOLERANCE, Feed
-from ..files.partitions import Partition
 from .trail import Region, Trail
-from .versions import DERIVED, PLACES_AN_ENTRY, RECEIVED, Version, are_rivals, combine
+from .versions import DERIVED, RECEIVED, Version, combine, contend
 
 if TYPE_CHECKING:
     from .. import Store
@@ -59,6 +58,8 @@ class Reviser:
         self._trail = store.edits.trail
         self._revised: dict[FeedName, Revised] = {}
         self._open_days: dict[tuple[FeedName, int], int] = {}
+        self._contested: set[tuple[FeedName, int]] = set()
+        """Where an edit has put a version. Its loser would return if a sole winner were lost."""
 
     def add(self, name: FeedName, versions: list[Version]) -> Taken:
         """Take in versions, in their order of arrival."""
@@ -88,6 +89,7 @@ class Reviser:
         starts = {version.start for version in others}
         self._settle_places(name, {start: slots[start] for start in starts}, self._trail)
         # A newcomer that has won stands in `samples` alone, like any other.
+        starts = {start for start in starts if (name, start) not in self._contested}
         winners = set(self._samples.at("samples", feed, starts)).intersection(others)
         self._store.db.executemany(
             f"DELETE FROM superseded WHERE feed = {feed.id} AND start = ? AND arrival = ?",
@@ -137,54 +139,6 @@ class Reviser:
                 else:
                     moved = {s: own for s, own in slots.items() if self._moved(feed, own, before)}
                     self._settle_places(region.feed, moved, before, self._trail)
-
-    def register(
-        self,
-        name: FeedName,
-        span: Span,
-        first: Version,
-        samples: list[Version],
-        checksums: dict[str, str],
-    ) -> None:
-        """Take a partition's files as they are, without loading them into SQLite."""
-        feed = self._feed(name, first)
-        last = max(map(_end, samples), default=BEGINNING)
-        self._store.db.execute(
-            "INSERT INTO partitions VALUES (?, ?, ?, 0, 1, NULL, NULL, ?, ?, ?, ?, NULL)",
-            (feed.id, *span, last, len(samples), *map(checksums.get, ("samples", "superseded"))),
-        )
-        if samples:
-            self._extend(feed, samples)
-            feed.samples += len(samples)
-
-    def reload(self, name: FeedName, partition: Partition, rows: dict[str, list[Version]]) -> None:
-        """Put into SQLite what is left of an archived partition."""
-        feed = self._feed(name)
-        self._store.db.execute(
-            "UPDATE partitions SET in_store = 1 WHERE feed = ? AND start = ?", partition[:2]
-        )
-        for table, versions in rows.items():
-            self._samples.put(table, feed, versions)
-        feed.samples += len(rows.get("samples", ())) - partition.samples
-        self._revised[name].partitions[partition.start] = BEGINNING
-        self._revised[name].shrank = True
-
-    def keep_orphans(self, region: Region) -> None:
-        """Let derived samples stand for themselves where what they were made of is lost."""
-        if not (feed := self._known(region.feed)):
-            return
-        derived = {
-            v.start: v for v in self._samples.current(feed, *region[1:]) if v.mark == DERIVED
-        }
-        due = self._due(region.feed, derived)[0] if derived else {}
-        # After every edit so far, which they have all been through.
-        arrival = self._entry * PLACES_AN_ENTRY - 1
-        orphans = [
-            version._replace(mark=RECEIVED, arrival=arrival)
-            for start, version in derived.items()
-            if due.get(start) != version
-        ]
-        self._write(feed, orphans, {version.start: derived[version.start] for version in orphans})
 
     def finish(self) -> list[Revised]:
         """Bring the feeds and their partitions up to date. The caller saves the feeds."""
@@ -247,7 +201,7 @@ class Reviser:
             sources = map(self._trail.file_of, originals)
             return all(source and source.family != (file and file.family) for source in sources)
         taken.kept.append(version)
-        if any(are_rivals(version, other, self._layouts) for other in earlier):
+        if any(contend(version, other, self._layouts) for other in earlier):
             feed.corrections += 1
             taken.corrections.add(version.arrival)
         return True
@@ -288,6 +242,8 @@ class Reviser:
             feed,
             [v for v in stale.values() if v.mark != DERIVED and (v.start, v.arrival) not in kept],
         )
+        contested = [v for v in new.values() if v and (name, v.start) in self._contested]
+        self._keep_apart(feed, [version for version in contested if version.mark != DERIVED])
         self._write(feed, fresh, stale)
         if self._samples.remove("held", feed, starts) or held:
             self._samples.put("held", feed, held)
@@ -304,6 +260,8 @@ class Reviser:
                 for place, version, is_held in self._trail.place(source, versions, self._layouts):
                     if place == name and version.start in starts:
                         (held if is_held else counted[version.start]).append(version)
+                        if version.mark == DERIVED:
+                            self._contested.add((name, version.start))
         return {
             start: combine(sorted(own, key=_arrival), self._layouts, self._trail.outranks_all)
             for start, own in counted.items()

@@ -3,7 +3,7 @@
 import secrets
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from msgspec import structs
 
@@ -27,9 +27,10 @@ from ...data.edits import (
 from ...data.times import MINUTE, Span
 from ..database import Database, seal
 from ..layouts import Layouts
-from .versions import DERIVED, FUTURE, HELD, REPLACED, Version, are_equal
+from .versions import DERIVED, FUTURE, HELD, REPLACED, Version, are_equal, are_rivals
 
 _ON_TIME = 15 * MINUTE
+_Edit = TypeVar("_Edit", bound=Edit)
 
 
 class Region(NamedTuple):
@@ -53,24 +54,31 @@ class Trail:
 
     def __init__(self, edits: Sequence[Edit]) -> None:
         undone: dict[str, int] = {}
+        self._undone_at: dict[str, int] = {}
         for edit in reversed(edits):
             if isinstance(edit, Undo) and edit.id not in undone:
-                undone[edit.target] = edit.made
+                undone[edit.target], self._undone_at[edit.target] = edit.made, edit.arrival
         self.edits = {e.id: structs.replace(e, undone=undone.get(e.id, e.undone)) for e in edits}
         self.in_force = [edit for edit in self.edits.values() if edit.undone is None]
         self.retirements = [edit for edit in self.in_force if isinstance(edit, Retirement)]
-        self._all_moves = [edit for edit in self.edits.values() if isinstance(edit, Move)]
-        self._moves = [move for move in self._all_moves if move.undone is None]
+        self._renamings = [edit for edit in self.edits.values() if isinstance(edit, Renaming)]
+        moves = (edit for edit in self.edits.values() if isinstance(edit, Move))
+        self._all_moves = [own for move in moves for own in self._under_each_name(move)]
+        self.moves = [move for move in self._all_moves if move.undone is None]
         self._flags: dict[FeedName, list[Flag]] = defaultdict(list)
         self._files: dict[str, tuple[Import, ImportedFile]] = {}
+        self._families: dict[str, list[tuple[Import, ImportedFile]]] = defaultdict(list)
         self._removed: dict[str, list[Removal]] = defaultdict(list)
-        self.last_move = max((move.arrival for move in self._moves), default=0)
+        self.last_move = max((move.arrival for move in self.moves), default=0)
         """No edit moves a version that arrived after this."""
         for edit in self.edits.values():
             if isinstance(edit, Flag) and edit.undone is None:
-                self._flags[self.present_name(edit)].append(edit)
+                for name in {self.present_name(own) for own in self._under_each_name(edit)}:
+                    self._flags[name].append(edit)
             elif isinstance(edit, Import):
-                self._files |= {file.origin: (edit, file) for file in edit.files}
+                for file in edit.files:
+                    self._files[file.origin] = edit, file
+                    self._families[file.family].append((edit, file))
                 for removal in edit.removes if edit.undone is None else ():
                     self._removed[removal.origin].append(removal)
 
@@ -87,7 +95,7 @@ class Trail:
     def present_name(self, edit: Edit, name: FeedName | None = None) -> FeedName:
         """What an edit's feed, or another that it names, is called after the renamings since."""
         name = name or (edit.station, edit.instrument)
-        for move in self._moves:
+        for move in self.moves:
             if isinstance(move, Renaming) and move.arrival > edit.arrival and move.is_of(name):
                 name = move.new_name(name)
         return name
@@ -105,16 +113,26 @@ class Trail:
         return any(r.start <= file.start and file.end <= r.end for r in removals)
 
     def is_withdrawn(self, version: Version) -> bool:
-        """Its import was undone, or replaced by a later one of the same file."""
+        """Its import was undone, or replaced by a later one of the same file.
+
+        A later import of the same rows stored no copies of them, so it keeps them in.
+        """
         if not (found := self._files.get(version.origin or "")):
             return False
-        removals = self._removed.get(found[1].origin, ())
-        return found[0].undone is not None or any(
-            r.start <= version.start < r.end for r in removals
+        edit, own = found
+        return self._is_removed(own, version.start) or (
+            edit.undone is not None
+            and not any(
+                later.undone is None
+                and later.arrival > edit.arrival
+                and (file.station, file.instrument) == (own.station, own.instrument)
+                and not self._is_removed(file, version.start)
+                for later, file in self._families[own.family]
+            )
         )
 
     def repeats(
-        self, feed: FeedName, version: Version, earlier: Iterable[Version], layouts: Layouts
+        self, feed: FeedName, version: Version, earlier: Sequence[Version], layouts: Layouts
     ) -> list[Version]:
         """The earlier versions that make this one a duplicate."""
         if self.outranks_all(version):
@@ -125,6 +143,7 @@ class Trail:
             if are_equal(version, other, layouts)
             and not self.is_withdrawn(other)
             and not self._agree_by_chance(feed, version, other)
+            and not _was_only_displaced(other, earlier, layouts)
         ]
 
     def place(self, feed: FeedName, versions: Sequence[Version], layouts: Layouts) -> list[Placed]:
@@ -164,15 +183,34 @@ class Trail:
             return {Region((p.station, p.instrument), p.start, p.end) for p in parts}
         if not isinstance(edit, Move):
             return set()
-        regions = (Region(feed, edit.start, edit.end) for feed in feeds if edit.is_of(feed))
+        own = self._under_each_name(edit)
+        regions = (Region(f, edit.start, edit.end) for f in feeds if any(e.is_of(f) for e in own))
         return {source for region in regions for source, _ in self.sources(region)}
 
+    def _under_each_name(self, edit: _Edit) -> list[_Edit]:
+        """What was done to renamed samples still holds for them once the renaming is undone."""
+        names = [(edit, False)]
+        for renaming in () if isinstance(edit, Renaming) else reversed(self._renamings):
+            if renaming.arrival < edit.arrival < self._undone_at.get(renaming.id, edit.arrival + 1):
+                names += [
+                    (_before(renaming, own), is_apart or renaming.undone is not None)
+                    for own, is_apart in names
+                    if _is_of_renamed(own, renaming)
+                ]
+        return [edit, *(own for own, is_apart in names if is_apart)]
+
+    def _is_removed(self, file: ImportedFile, start: int) -> bool:
+        return any(r.start <= start < r.end for r in self._removed.get(file.origin, ()))
+
     def _follow(self, feed: FeedName, version: Version) -> Placed | None:
-        name, start, held = feed, version.start, version.mark in HELD
-        for move in self._moves if version.arrival < self.last_move else ():
-            if move.arrival > version.arrival and selects(
-                move, name, start, version.received, held
+        name, start, held, last = feed, version.start, version.mark in HELD, None
+        for move in self.moves if version.arrival < self.last_move else ():
+            if (
+                move.arrival > version.arrival
+                and move.id != last
+                and selects(move, name, start, version.received, held)
             ):
+                last = move.id
                 if isinstance(move, Erasure):
                     return None
                 if isinstance(move, Renaming):
@@ -202,6 +240,26 @@ def selects(move: Move, feed: FeedName, start: int, received: int, held: bool) -
         and move.is_of(feed)
         and received >= move.received_after
         and (held or not (move.only_held or _within(start, move.spared)))
+    )
+
+
+def _is_of_renamed(edit: Edit, renaming: Renaming) -> bool:
+    instruments = {edit.instrument, renaming.new_instrument} - {""}
+    return edit.station == renaming.new_station and len(instruments) < 2
+
+
+def _before(renaming: Renaming, edit: _Edit) -> _Edit:
+    """The edit under the old name, for the samples that had arrived by the renaming."""
+    instrument = renaming.instrument or edit.instrument
+    return structs.replace(
+        edit, station=renaming.station, instrument=instrument, arrival=renaming.arrival
+    )
+
+
+def _was_only_displaced(version: Version, slot: Iterable[Version], layouts: Layouts) -> bool:
+    """Format 1 let a message replace one of other variables."""
+    return version.mark == REPLACED and not any(
+        other.arrival > version.arrival and are_rivals(version, other, layouts) for other in slot
     )
 
 

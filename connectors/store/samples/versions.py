@@ -64,6 +64,21 @@ def are_rivals(first: Version, second: Version, layouts: Layouts) -> bool:
     )
 
 
+def contend(first: Version, second: Version, layouts: Layouts) -> bool:
+    """Whether only one can count. Publishers with one template send null for each other's part."""
+    if first.layout == second.layout and first.revision == second.revision:
+        stated = [tuple(stated_values(version, layouts)) for version in (first, second)]
+        return bool(first.origin or second.origin) or not all(stated) or share_a_quantity(*stated)
+    return are_rivals(first, second, layouts)
+
+
+def stated_values(version: Version, layouts: Layouts) -> dict[str, float]:
+    cells = zip(
+        layouts.names(version.layout), np.frombuffer(version.vals, DOUBLE).tolist(), strict=True
+    )
+    return {name: value for name, value in cells if value == value}
+
+
 def share_a_quantity(first: tuple[str, ...], second: tuple[str, ...]) -> bool:
     return not _quantities(first).isdisjoint(_quantities(second))
 
@@ -86,7 +101,7 @@ def combine(
     """
     parts: list[Version] = []
     for count, version in enumerate(versions):
-        rivals = [part for part in parts if are_rivals(part, version, layouts)]
+        rivals = [part for part in parts if contend(part, version, layouts)]
         if (
             not rivals
             or outranks_all(version)
@@ -105,7 +120,8 @@ def _rank(stored: Version, newcomer: Version) -> int:
 
 
 def _merge(parts: list[Version], layouts: Layouts) -> Version:
-    cells = {name: cell for part in parts for name, cell in _cells(part, layouts).items()}
+    every = [item for part in parts for item in _cells(part, layouts).items()]
+    cells = dict(every) | {name: cell for name, cell in every if cell[0] == cell[0]}
     names = in_natural_order(cells)
     values, errors = np.array([cells[name] for name in names], DOUBLE).T
     return Version(
@@ -130,8 +146,9 @@ def _merged_flags(parts: list[Version], layouts: Layouts) -> str | None:
     by_variable = {}
     for part in parts:
         flags = msgspec.json.decode(part.flags or "{}")
-        names = layouts.names(part.layout)
-        by_variable |= flags if isinstance(flags, dict) else dict.fromkeys(names, flags)
+        others = {n for other in parts if other is not part for n in stated_values(other, layouts)}
+        own = flags if isinstance(flags, dict) else dict.fromkeys(layouts.names(part.layout), flags)
+        by_variable |= {name: codes for name, codes in own.items() if name not in others}
     return msgspec.json.encode(by_variable, order="sorted").decode()
 
 
