@@ -211,7 +211,7 @@ def test_another_zone_is_noticed_whatever_happened_since(tmp_path, supersite, ex
     again = ("import", file, *feed, "--timezone", "UTC+1")
     assert "stand twice" in supersite(*again, fails=True).stderr
     if since == "forwarded":
-        assert "1 h later" in supersite(*again, "--replace", fails=True).stderr
+        assert "60 min later" in supersite(*again, "--replace", fails=True).stderr
     else:
         supersite(*again, "--replace")
         found = export("observations").dropna(subset="pm25")

@@ -115,7 +115,7 @@ class Trail:
     def is_withdrawn(self, version: Version) -> bool:
         """Its import was undone, or replaced by a later one of the same file.
 
-        A later import of the same rows stored no copies of them, so it keeps them in.
+        A later import of the grown file stored no copies of these rows, so it keeps them in.
         """
         if not (found := self._files.get(version.origin or "")):
             return False
@@ -125,6 +125,7 @@ class Trail:
             and not any(
                 later.undone is None
                 and later.arrival > edit.arrival
+                and file.sha256 != own.sha256
                 and (file.station, file.instrument) == (own.station, own.instrument)
                 and not self._is_removed(file, version.start)
                 for later, file in self._families[own.family]
