@@ -65,11 +65,12 @@ class Report:
         max_rows: int = 300,
         states: str = "",
         links: Sequence[str] = (),
+        verb: str = "Open",
     ) -> Self:
         """A table from one list or array a column, or from a pandas frame.
 
         The column named by `states` holds words such as `ok` or `silent`, shown in colour.
-        `links` are the addresses that the rows open.
+        `links` are the addresses that the rows lead to, under the word `verb`.
         """
         names = list(columns)
         length = len(columns[names[0]]) if names else 0
@@ -85,7 +86,13 @@ class Report:
         elif length > _ROWS_IN_VIEW:
             caption = f"{caption} {length:,} rows in all.".strip()
         return self._add(
-            "table", names=names, numeric=numeric, rows=rows, caption=caption, links=links
+            "table",
+            names=names,
+            numeric=numeric,
+            rows=rows,
+            caption=caption,
+            links=links,
+            verb=verb,
         )
 
     def figure(self, *figures: Figure, caption: str = "") -> Self:

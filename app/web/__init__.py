@@ -1,4 +1,4 @@
-"""The live page: read-only, and served from the store."""
+"""The live page: served from the store, with edits behind a login."""
 
 from .server import make_app, serve
 

@@ -13,6 +13,7 @@ from ..report.document import Report
 from ..report.site import Place, PlaceView, absence, add_views, places, tabs
 from ..report.site.view import HEALTH, OVERVIEW, View
 from .network import network_report
+from .review import editable, list_edits
 
 RANGES = {
     "1d": ("24 hours", DAY),
@@ -38,7 +39,7 @@ def page(config: Config, choice: Mapping[str, str], now: int) -> dict[str, Any]:
     if length not in RANGES:
         raise ValueError(f"range must be one of {', '.join(RANGES)}")
     frame = {"range": length, "until": until, "ranges": [(k, v[0]) for k, v in RANGES.items()]}
-    frame |= {"places": [], "place": "", "views": [], "view": ""}
+    frame |= {"places": [], "place": "", "views": [], "view": "", "editable": None}
     if not (config.data_path / FILE_NAME).exists():
         return frame | _content(Report("Waiting for data").text(NO_DATA))
     with RunView(config.data_path) as run, run.live.transaction(write=False):
@@ -58,6 +59,8 @@ def page(config: Config, choice: Mapping[str, str], now: int) -> dict[str, Any]:
         offered = tabs(shown)
         view = choice["view"] if choice.get("view") in offered else OVERVIEW
         report = _report(shown, offered, view)
+        list_edits(report, shown)
+        frame["editable"] = editable(shown)
     return frame | _content(report) | {
         "place": _key(place),
         "views": [(key, views[0].title) for key, views in offered.items()],

@@ -13,3 +13,5 @@ class WebConfig(Settings, frozen=True):
     port: Annotated[int, Meta(ge=1, le=65535)] = 8050
     allowed_hosts: tuple[str, ...] = ()
     """Further names that the page answers to, such as that of a proxy in front of it."""
+    password_env: str = "SUPERSITE_WEB_PASSWORD"
+    """The variable that holds the password of the login. Without one, editing is off."""

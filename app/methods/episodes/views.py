@@ -78,18 +78,17 @@ def network(report: Report, shown: PlaceView) -> None:
     city, (hours, pm25, provisional) = shown.config.cities[shown.place.name], _hourly(shown)
     if not (series := with_data(dict(zip(city.stations, pm25, strict=True)))):
         return
-    bounds, caption = {}, "Tinted: episodes."
+    bounds, caption = {}, ""
     if len(series) > MAX_LINES:
         known = np.ma.masked_invalid(pm25)
         series = {"PM2.5": np.ma.median(known, axis=0).filled(np.nan)}
         bounds = {"PM2.5": (np.fmin.reduce(pm25), np.fmax.reduce(pm25))}
-        caption = f"The median station, within the lowest and highest. {caption}"
+        caption = "The median station, within the lowest and highest."
     chart = charts.lines(
         hours + HOUR // 2, series, bounds=bounds, provisional=provisional,
         y_label=f"PM2.5 ({MASS})", timezone=shown.timezone, height=360,
     )  # fmt: skip
-    episodes = shown.overlapping(EPISODES, shown.place.name).data
-    charts.tint(shown.framed(chart), episodes.start, episodes.end, shown.timezone)
+    shown.framed(chart, city.feed)
     charts.guide(chart, chart["layout"]["xaxis"]["range"], [city.threshold] * 2, "threshold")
     report.section("PM2.5 across the city").figure(chart, caption=caption)
 

@@ -26,6 +26,7 @@ const CONFIG = {
   doubleClick: "autosize",
 };
 const waiting = new Map();
+let onSpan = null;
 const inView = new IntersectionObserver(
   (entries) => entries.filter((entry) => entry.isIntersecting).forEach((entry) => draw(entry.target)),
   { rootMargin: "200px" },
@@ -40,6 +41,7 @@ function spellTimes({ data, layout }) {
     if (shape.path) shape.path = shape.path.replace(/-?\d{6,}/g, (time) => spelt(+time).replace("T", "_"));
     else Object.assign(shape, { x0: spelt(shape.x0), x1: spelt(shape.x1) });
   }
+  for (const label of layout.annotations ?? []) label.x = spelt(label.x);
   layout.xaxis.range &&= layout.xaxis.range.map(spelt);
 }
 
@@ -56,6 +58,11 @@ function draw(plot) {
   plot.on("plotly_relayout", (change) => {
     if ("xaxis.range[0]" in change) plot.zoom = [change["xaxis.range[0]"], change["xaxis.range[1]"]];
   });
+  plot.on("plotly_selected", (selection) => {
+    if (!selection?.range || !onSpan) return;
+    onSpan(plot.figure, selection.range.x);
+    setTimeout(show, 0, plot);
+  });
   plot.on("plotly_doubleclick", () => {
     plot.zoom = null;
     plot.resets = (plot.resets ?? 0) + 1;
@@ -71,11 +78,18 @@ function show(plot) {
   // On a touch screen a drag must scroll the page.
   const dragmode = matchMedia("(pointer: coarse)").matches ? false : "zoom";
   const own = { template: TEMPLATE, dragmode, ...structuredClone(layout) };
+  if (onSpan && plot.figure.instruments) Object.assign(own, { dragmode: "select", selectdirection: "h" });
   if (plot.zoom) own.xaxis = { ...own.xaxis, range: [...plot.zoom] };
   own.yaxis = { ...own.yaxis, uirevision: (plot.resets ?? 0) + 1 };
   const traces = data.map((trace) => (hidden.has(legendEntry(trace)) ? { ...trace, visible: "legendonly" } : { ...trace }));
   Plotly.react(plot, traces, own, CONFIG);
   makeRoom(plot);
+}
+
+// With a handler, a drag over time selects a span for it instead of zooming.
+function selectSpans(handler) {
+  onSpan = handler;
+  document.querySelectorAll(".js-plotly-plot").forEach(show);
 }
 
 const legendEntry = (trace) => trace.legendgroup ?? trace.name;

@@ -48,7 +48,9 @@ def composition(report: Report, shown: PlaceView) -> None:
     for kind, chart in (("acsm", SPECIES), ("marga", IONS), ("filter", IONS)):
         for name in (feed.instrument for feed in shown.feeds(kind)):
             own = replace(chart, title=f"Species by {name}")
-            report.figure(*shown.draw(ALIGNED, own, rows=species_rows(shown, name)))
+            report.figure(
+                *shown.draw(ALIGNED, own, rows=species_rows(shown, name), instrument=name)
+            )
 
 
 def particle_mass(report: Report, shown: PlaceView) -> None:
@@ -95,7 +97,7 @@ def _heat_map(shown: PlaceView, instrument: str) -> list[Figure]:
         z_label=f"dN/dlogDp ({ALIGNED.unit(next(iter(bins)))})", timezone=shown.timezone,
         title=shown.titled("Size distribution", instrument),
     )  # fmt: skip
-    return [shown.framed(chart)]
+    return [shown.framed(chart, instrument)]
 
 
 VIEWS = (

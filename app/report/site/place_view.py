@@ -19,11 +19,13 @@ from ....stream.config import Config
 from ....stream.config.station import StationConfig
 from ....stream.engine.columns import ONE, Chart
 from ....stream.engine.sources import ALIGNED, Table
+from ....stream.methods.episodes.tables import EPISODES
 from .. import charts
 from ..analyses import with_data
 from ..charts import Figure
 from ..document import as_text
 from ..timeline import YEAR
+from .marks import mark_edits
 
 # Reading in slices keeps the unwanted columns of a wide table out of memory.
 _SLICE = 30 * DAY
@@ -163,8 +165,11 @@ class PlaceView:
 
     def overlapping(self, table: Table, owner: str = "", part: str = "") -> Results:
         """As `rows`, for a short table whose rows may have begun long before the span."""
-        rows = self.run.read(table.name, owner or self.place.name, part, end=self.end)
-        return rows.take(rows.data.end > self.start)
+        key = table.name, owner or self.place.name, part
+        if key not in self._read:
+            rows = self.run.read(*key, end=self.end)
+            self._read[key] = rows.take(rows.data.end > self.start)
+        return self._read[key]
 
     def valid_rows(self, table: Table, part: str = "") -> Results:
         rows = self.overlapping(table, part=part) if table.episodic else self.rows(table, part)
@@ -198,8 +203,12 @@ class PlaceView:
         *,
         rows: Results | None = None,
         total: Floats | None = None,
+        instrument: str = "",
     ) -> list[Figure]:
-        """A declared chart of a table's valid rows, or of `rows`. None if it has no value."""
+        """A declared chart of a table's valid rows, or of `rows`. None if it has no value.
+
+        Hourly means given as `rows` name their `instrument`.
+        """
         rows = self.valid_rows(table, part) if rows is None else rows
         data = rows.data
         series = with_data({n: data.value(n) for n in table.charted(chart, data.variables)})
@@ -213,17 +222,35 @@ class PlaceView:
             "timezone": self.timezone,
             "height": 290,
         }
+        instruments = [instrument or part] if table == ALIGNED else self._inputs(table)
         if chart.kind == "lines":
             errors = with_data({name: data.error(name) for name in series})
-            return [self.framed(charts.lines(middles(data), series, errors=errors, **options))]
+            drawn = charts.lines(middles(data), series, errors=errors, **options)
+            return [self.framed(drawn, *instruments)]
         options["overlay"] = None if total is None else with_data({"measured": total})
         options["sparse"] = chart.kind == "shares"
-        return [self.framed(charts.stacked(middles(data), series, **options))]
+        return [self.framed(charts.stacked(middles(data), series, **options), *instruments)]
 
-    def framed(self, chart: Figure) -> Figure:
-        """Give a chart over time the whole span, so that charts line up and silence shows."""
+    def _inputs(self, table: Table) -> list[str]:
+        """The feeds that a table's section of the config names."""
+        section = getattr(self.station, table.section, None)
+        keys = (key for key in getattr(section, "__struct_fields__", ()) if key.endswith("feed"))
+        return [*getattr(section, "feeds", ()), *(getattr(section, key) for key in keys)]
+
+    def framed(self, chart: Figure, *instruments: str) -> Figure:
+        """Give a chart over time the whole span, so that charts line up and silence shows.
+
+        It also gets the episodes, and the edits of the `instruments` that it follows from.
+        """
         edges = local_times(np.array([self.start, self.end]), self.timezone) // 1000
         chart["layout"]["xaxis"]["range"] = edges.tolist()
+        chart["layout"].setdefault("shapes", [])
+        for episodes in (self.overlapping(EPISODES, city).data for city in self.cities()):
+            if len(episodes):
+                charts.tint(chart, episodes.start, episodes.end, self.timezone)
+                chart["layout"]["shapes"][-1] |= {"name": "episode", "showlegend": True}
+        mark_edits(chart, self, instruments)
+        chart["instruments"] = instruments
         return chart
 
     def local(self, times: Any) -> np.ndarray:

@@ -7,6 +7,10 @@ const controls = document.getElementById("controls");
 let shown = { query: null, text: null };
 let request = new AbortController();
 let timer;
+// New data would end a drag.
+let isDragging = false;
+addEventListener("pointerdown", ({ target }) => (isDragging = Boolean(target.closest(".plot"))), true);
+for (const end of ["pointerup", "pointercancel"]) addEventListener(end, () => (isDragging = false), true);
 
 function choose(changes) {
   const query = new URLSearchParams(location.search);
@@ -80,6 +84,7 @@ function showHeader(page) {
   document.title = `${page.title} · supersite`;
   setText("title", page.title);
   setText("subtitle", page.subtitle);
+  showEditable(page.editable);
   setOptions(controls.place, page.places, page.place);
   setOptions(controls.range, page.ranges, page.range);
   for (const control of [controls.range, controls.until]) control.parentElement.hidden = !page.views.length;
@@ -112,8 +117,15 @@ function showRefusal(reason) {
   shown = { query: null, text: null };
 }
 
-async function showHealth(signal) {
-  const { status, problems } = await (await fetch("api/health", { signal })).json();
+function showLocked(reason) {
+  setLink("lost", reason);
+  showHeader({ title: "Log in", subtitle: "", places: [], ranges: [], views: [], until: "", editable: null });
+  showBody({ body: "", figures: [] }, false);
+  shown = { query: null, text: null };
+  if (session.editing && !loginForm.parentElement.open) openForm(loginForm);
+}
+
+function showHealth({ status, problems }) {
   if (status === "ok") setLink("live", "live");
   else setLink(status === "degraded" ? "ailing" : "lost", `${status}: ${problems.join("; ")}`);
 }
@@ -126,19 +138,26 @@ async function refresh() {
   const started = performance.now();
   const patience = AbortSignal.any([signal, AbortSignal.timeout(60000)]);
   try {
-    const response = await fetch(`api/view${query}`, { signal: patience });
+    const state = await (await ask("api/health", { signal: patience })).json();
+    showSession(state.session);
+    if (state.session.locked) {
+      showLocked(session.editing ? "This page needs the login." : session.advice);
+      timer = setTimeout(refresh, POLL_MS);
+      return;
+    }
+    const response = await ask(`api/view${query}`, { signal: patience });
     const text = await response.text();
     if (!response.ok) {
       setLink("lost", text.slice(0, 300));
       if (response.status === 400 || !shown.text) showRefusal(text.slice(0, 300));
     } else {
-      if (text !== shown.text || query !== shown.query) {
+      if ((text !== shown.text && !isDragging) || query !== shown.query) {
         const page = JSON.parse(text);
         showHeader(page);
         showBody(page, query === shown.query);
         shown = { query, text };
       }
-      await showHealth(patience);
+      showHealth(state);
     }
     main.classList.toggle("stale", !response.ok && shown.text !== null);
   } catch (error) {
@@ -162,7 +181,11 @@ controls.until.onblur = () => (isTyping = false);
 main.onclick = (event) => {
   const { target } = event;
   if (target.dataset.until) go(choose({ until: target.dataset.until }));
-  const link = target.closest("tr")?.querySelector("a");
+  if (target.hash?.startsWith("#undo=")) {
+    event.preventDefault();
+    withLogin(() => undo(target.hash.slice("#undo=".length)));
+  }
+  const link = target.closest("tr")?.querySelector('a[href^="?"]');
   if (!link || event.ctrlKey || event.metaKey || (target !== link && !getSelection().isCollapsed)) return;
   event.preventDefault();
   go(link.href);

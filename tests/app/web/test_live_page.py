@@ -1,17 +1,13 @@
 import json
 import socket
 import subprocess
-from threading import Thread
-from urllib.error import HTTPError
-from urllib.request import Request, urlopen
 
 import msgspec
 import numpy as np
 import pytest
-import uvicorn
 from prometheus_client.parser import text_string_to_metric_families
 
-from supersite.app.web import make_app, serve
+from supersite.app.web import serve
 from supersite.app.web.page import page as view
 from supersite.connectors.data.observations import Observations
 from supersite.connectors.data.results import Results
@@ -20,6 +16,7 @@ from supersite.connectors.store import Store
 from supersite.connectors.store.notes import Health
 from supersite.connectors.store.runs.view import RunRecord, run_path
 from supersite.stream.config import parse_config
+from tests.app.web.serving import get, served
 from tests.browser import browser, page  # noqa: F401
 from tests.conftest import COMMAND
 from tests.servers import free_port, wait_for
@@ -59,23 +56,8 @@ def site(tmp_path):
 
 @pytest.fixture
 def url(site):
-    server = uvicorn.Server(
-        uvicorn.Config(make_app(site.config, lambda: site.now), log_config=None)
-    )
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        thread = Thread(target=server.run, args=([listener],))
-        thread.start()
-        yield f"http://127.0.0.1:{listener.getsockname()[1]}"
-        server.should_exit = True
-        thread.join()
-
-
-def get(address, **options):
-    try:
-        with urlopen(Request(address, **options), timeout=120) as answer:
-            return answer.status, answer.read().decode()
-    except HTTPError as error:
-        return error.code, error.read().decode()
+    with served(site) as address:
+        yield address
 
 
 def test_the_page_shows_the_station_and_keeps_names_as_text(page, url):  # noqa: F811
