@@ -96,7 +96,7 @@ def _feed_table(
         "Station": [feed.station for feed in feeds],
         "Feed": [feed.instrument for feed in feeds],
         "State": [states[feed.name] for feed in feeds],
-        "Last sample": [lag(feed, now) for feed in feeds],
+        "Lag (h)": [max(now - feed.last, 0) // (HOUR // 10) / 10 for feed in feeds],
     }
     for at, name in enumerate(CAPTURE_SPANS):
         columns[f"{name} (%)"] = [capture[feed.name][at] for feed in feeds]

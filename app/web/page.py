@@ -1,6 +1,7 @@
 """What the live page shows for one choice of place, view and range."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from datetime import date, datetime, time, timedelta
 from typing import Any
 
@@ -9,6 +10,7 @@ from ...connectors.data.zones import zone
 from ...connectors.store import FILE_NAME
 from ...connectors.store.runs.view import RunView
 from ...stream.config import Config
+from ...stream.methods.episodes.tables import EPISODES
 from ..report.document import Report
 from ..report.site import Place, PlaceView, absence, add_views, places, tabs
 from ..report.site.view import HEALTH, OVERVIEW, View
@@ -34,7 +36,7 @@ NO_DATA = (
 
 
 def page(config: Config, choice: Mapping[str, str], now: int) -> dict[str, Any]:
-    """`choice` may hold `place`, `view`, `range` and `until`, a local date."""
+    """`choice` may hold `place`, `view`, `range`, `until` (a local date) and `episode`."""
     length, until = choice.get("range") or DEFAULT_RANGE, choice.get("until", "")
     if length not in RANGES:
         raise ValueError(f"range must be one of {', '.join(RANGES)}")
@@ -43,7 +45,7 @@ def page(config: Config, choice: Mapping[str, str], now: int) -> dict[str, Any]:
     if not (config.data_path / FILE_NAME).exists():
         return frame | _content(Report("Waiting for data").text(NO_DATA))
     with RunView(config.data_path) as run, run.live.transaction(write=False):
-        known = {_key(place): place for place in places(config, run)}
+        known = {place.key: place for place in places(config, run)}
         names = [(key, p.name + " (city)" * p.is_city) for key, p in known.items()]
         frame["places"] = [(NETWORK, "Whole network"), *names]
         is_first_screen = len(known) > 1 and not any(map(choice.get, _CHOICES))
@@ -56,13 +58,15 @@ def page(config: Config, choice: Mapping[str, str], now: int) -> dict[str, Any]:
         # A bookmark may outlive its station or view.
         place = known.get(choice.get("place", "")) or next(iter(known.values()))
         shown = _place_view(config, run, place, RANGES[length][1], until, now)
+        shown = _around_episode(shown, choice.get("episode", ""))
+        frame["episode"] = shown.episode
         offered = tabs(shown)
         view = choice["view"] if choice.get("view") in offered else OVERVIEW
         report = _report(shown, offered, view)
         list_edits(report, shown)
         frame["editable"] = editable(shown)
     return frame | _content(report) | {
-        "place": _key(place),
+        "place": place.key,
         "views": [(key, views[0].title) for key, views in offered.items()],
         "view": view,
     }  # fmt: skip
@@ -94,7 +98,20 @@ def _place_view(
     first, last = place.extent(config, run) or whole_bins(now - HOUR, now, HOUR)
     end = min(last, _end_of_day(until, place.timezone(config)) if until else FOREVER)
     start = max(end - length, first) if first < end else end - min(length, 7 * DAY)
-    return PlaceView(config, run, place, start, end, now)
+    return PlaceView(config, run, place, start, end, now, on_page=True)
+
+
+def _around_episode(shown: PlaceView, name: str) -> PlaceView:
+    """From a day before it to a day after. Corrected data may have withdrawn it."""
+    for city in shown.cities() if name else ():
+        rows = shown.run.read(EPISODES.name, city)
+        if len(found := rows.take(rows.label("id") == name).data):
+            start, end = int(found.start[0]), int(found.end[0])
+            last = (shown.place.extent(shown.config, shown.run) or (start, end))[1]
+            return replace(
+                shown, start=start - DAY, end=min(end + DAY, max(last, end)), episode=name
+            )
+    return shown
 
 
 def _end_of_day(text: str, timezone: str) -> int:
@@ -108,7 +125,3 @@ def _end_of_day(text: str, timezone: str) -> int:
 def _content(report: Report) -> dict[str, Any]:
     heading = {"title": report.title, "subtitle": report.subtitle}
     return heading | {"body": report.body(), "figures": report.figures}
-
-
-def _key(place: Place) -> str:
-    return "city:" * place.is_city + place.name

@@ -126,7 +126,7 @@ def make_app(config: Config, clock: Clock = wall_clock) -> Starlette:
 
     files = (
         document.plotly_js(), document.ASSETS / "style.css", document.ASSETS / "figures.js",
-        _ASSETS / "live.css", _ASSETS / "live.js", _ASSETS / "review.js",
+        _ASSETS / "live.css", *_ASSETS.glob("*.js"),
     )  # fmt: skip
     return Starlette(
         routes=[

@@ -1,5 +1,8 @@
 """A city's PM2.5 and its episodes, also as its stations see them."""
 
+from dataclasses import replace
+from urllib.parse import urlencode
+
 import numpy as np
 
 from ....connectors.catalogue import MASS
@@ -9,12 +12,12 @@ from ....models.settings import duration
 from ....stream.alerts.pager import episode_under_way
 from ....stream.engine.sources import ALIGNED
 from ....stream.methods.episodes.tables import EPISODES
-from ....stream.methods.soc.tables import CARBON
 from ...report import charts
 from ...report.analyses import cycles, with_data
 from ...report.document import Report, as_text
-from ...report.site.place_view import PlaceView
+from ...report.site.place_view import Place, PlaceView
 from ...report.site.view import View, overview, report_only
+from .opened import label, station_table, what_rose
 
 MAX_LINES = 6
 
@@ -121,7 +124,30 @@ def episode_list(report: Report, shown: PlaceView) -> None:
             "Status": np.where(rows.final, "final", "provisional"),
         }  # fmt: skip
         caption = f"PM2.5 in {MASS}. Max/min compares station means: near 1, the air is even."
-        report.table(columns, caption, states="Status", max_rows=1000)
+        choice = {"place": shown.place.key, "view": "episodes"}
+        ids = rows.label("id") if shown.on_page else ()
+        links = ["?" + urlencode(choice | {"episode": name}) for name in ids]
+        report.table(columns, caption, states="Status", max_rows=1000, links=links)
+
+
+def opened(report: Report, shown: PlaceView) -> None:
+    for name in shown.cities() if shown.episode else ():
+        rows = shown.overlapping(EPISODES, name)
+        if not len(episode := rows.take(rows.label("id") == shown.episode)):
+            continue
+        city, data = replace(shown, place=Place(name, True)), episode.data
+        start, end = map(as_text, shown.local([data.start[0], data.end[0]]))
+        report.section(f"Episode in {name}, {start} to {end}").key_figures({
+            "Length": (data.value("hours")[0], "h"),
+            "Mean PM2.5": (data.value("mean")[0], MASS),
+            "Peak": (data.value("peak")[0], f"{MASS}\nat {episode.label('peak_station')[0]}"),
+            "Status": "final" if episode.final[0] else "provisional",
+        })  # fmt: skip
+        network(report, city)
+        hours, pm25, _ = _hourly(city)
+        during = (hours >= data.start[0]) & (hours < data.end[0])
+        station_table(report, city, episode, pm25[:, during])
+        what_rose(report, city, episode)
 
 
 def increments(report: Report, shown: PlaceView) -> None:
@@ -131,7 +157,7 @@ def increments(report: Report, shown: PlaceView) -> None:
         for site in sorted(shown.place.stations(shown.config)):
             prefix = f"{site}."
             ratios = with_data({
-                _label(name.removeprefix(prefix).removesuffix("_mir")): data.value(name)
+                label(name.removeprefix(prefix).removesuffix("_mir")): data.value(name)
                 for name in data.variables
                 if name.startswith(prefix) and name.endswith("_mir")
             })  # fmt: skip
@@ -146,10 +172,6 @@ def increments(report: Report, shown: PlaceView) -> None:
                 "Each episode's mean over that of the same season's hours without one.",
                 max_rows=1000,
             )
-
-
-def _label(variable: str) -> str:
-    return (CARBON if CARBON.sources([variable]) else ALIGNED).label(variable)
 
 
 def _hourly(shown: PlaceView) -> tuple[Times, Floats, Bools]:
@@ -167,12 +189,13 @@ def _hourly(shown: PlaceView) -> tuple[Times, Floats, Bools]:
     return hours, pm25, provisional
 
 
+_SECTIONS = opened, episode_list, increments
 VIEWS = (
     overview(0, banner),
     overview(90, episode_list),
-    View("episodes", "Episodes", 90, [episode_list, increments], kinds=["city"]),
+    View("episodes", "Episodes", 90, _SECTIONS, kinds=["city"]),
     overview(0, banner, city_figures, for_cities=True),
     overview(10, network, episode_list, for_cities=True),
-    View("episodes", "Episodes", 90, [episode_list, increments], [EPISODES], ["city"], True),
+    View("episodes", "Episodes", 90, _SECTIONS, [EPISODES], ["city"], True),
     report_only(0, city_figures, network, station_means, for_cities=True),
 )

@@ -25,7 +25,7 @@ from ..analyses import with_data
 from ..charts import Figure
 from ..document import as_text
 from ..timeline import YEAR
-from .marks import mark_edits
+from .marks import mark_edits, mark_episodes, mark_flagged_values
 
 # Reading in slices keeps the unwanted columns of a wide table out of memory.
 _SLICE = 30 * DAY
@@ -35,6 +35,11 @@ Wanted = tuple[str, ...] | Callable[[str], Any] | None
 class Place(NamedTuple):
     name: str
     is_city: bool = False
+
+    @property
+    def key(self) -> str:
+        """Its name in the page's address."""
+        return "city:" * self.is_city + self.name
 
     def stations(self, config: Config) -> tuple[str, ...]:
         if not self.is_city:
@@ -91,6 +96,10 @@ class PlaceView:
     start: int
     end: int
     now: int
+    on_page: bool = False
+    """The live page can lead from one view to another, and a report cannot."""
+    episode: str = ""
+    """The id of the episode that is opened."""
     _read: dict[Any, Results] = field(default_factory=dict)
 
     @property
@@ -226,6 +235,8 @@ class PlaceView:
         if chart.kind == "lines":
             errors = with_data({name: data.error(name) for name in series})
             drawn = charts.lines(middles(data), series, errors=errors, **options)
+            if table == ALIGNED:
+                mark_flagged_values(drawn, self, instruments[0], list(series))
             return [self.framed(drawn, *instruments)]
         options["overlay"] = None if total is None else with_data({"measured": total})
         options["sparse"] = chart.kind == "shares"
@@ -245,10 +256,8 @@ class PlaceView:
         edges = local_times(np.array([self.start, self.end]), self.timezone) // 1000
         chart["layout"]["xaxis"]["range"] = edges.tolist()
         chart["layout"].setdefault("shapes", [])
-        for episodes in (self.overlapping(EPISODES, city).data for city in self.cities()):
-            if len(episodes):
-                charts.tint(chart, episodes.start, episodes.end, self.timezone)
-                chart["layout"]["shapes"][-1] |= {"name": "episode", "showlegend": True}
+        for city in self.cities():
+            mark_episodes(chart, self.overlapping(EPISODES, city).data, self.timezone)
         mark_edits(chart, self, instruments)
         chart["instruments"] = instruments
         return chart

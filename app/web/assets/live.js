@@ -14,6 +14,7 @@ for (const end of ["pointerup", "pointercancel"]) addEventListener(end, () => (i
 
 function choose(changes) {
   const query = new URLSearchParams(location.search);
+  if ("range" in changes || "until" in changes) query.delete("episode");
   for (const [name, value] of Object.entries(changes)) value ? query.set(name, value) : query.delete(name);
   return `?${query}`;
 }
@@ -86,7 +87,8 @@ function showHeader(page) {
   setText("subtitle", page.subtitle);
   showEditable(page.editable);
   setOptions(controls.place, page.places, page.place);
-  setOptions(controls.range, page.ranges, page.range);
+  if (page.episode) setOptions(controls.range, [["", "This episode"], ...page.ranges], "");
+  else setOptions(controls.range, page.ranges, page.range);
   for (const control of [controls.range, controls.until]) control.parentElement.hidden = !page.views.length;
   if (document.activeElement !== controls.until) controls.until.value = page.until;
   const tabs = document.createElement("nav");
@@ -104,6 +106,7 @@ function showBody(page, sameChoice) {
   const fresh = document.createElement("main");
   if (!sameChoice) mend(main, fresh);
   fresh.innerHTML = page.body; // escaped by the server's template
+  fresh.querySelectorAll("table").forEach(makeSortable);
   mend(main, fresh);
   drawFigures(main, page.figures);
 }
@@ -181,6 +184,7 @@ controls.until.onblur = () => (isTyping = false);
 main.onclick = (event) => {
   const { target } = event;
   if (target.dataset.until) go(choose({ until: target.dataset.until }));
+  if (target.matches("th button")) sortBy(target.parentElement);
   if (target.hash?.startsWith("#undo=")) {
     event.preventDefault();
     withLogin(() => undo(target.hash.slice("#undo=".length)));

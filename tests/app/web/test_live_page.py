@@ -98,6 +98,29 @@ def test_the_first_screen_leads_to_a_silent_feed(page, url):  # noqa: F811
     page.wait_for_selector("body:has(h1:text('site')) [aria-current]:text-is('Health')")
 
 
+def test_episodes_sort_and_open_with_their_stations_and_ions(page, site, url):  # noqa: F811
+    hours = np.arange(NOW - 4 * DAY, NOW - 2 * DAY, HOUR)
+    during = (hours >= NOW - 3 * DAY) & (hours < NOW - 3 * DAY + 8 * HOUR)
+    for station, peak in {"site": 100, "b": 110, "c": 120, "d": 130}.items():
+        pm25 = np.where(during, peak, 8.0)
+        site.load(station, "pm", Observations.of(hours, hours + HOUR, {"pm25": pm25}))
+    ions = {"no3": np.where(during, 12.0, 2.0), "so4": np.where(during, 4.5, 3.0)}
+    site.load("site", "marga", Observations.of(hours, hours + HOUR, ions))
+    site.settle()
+    page.goto(f"{url}/?place=site&view=episodes")
+    listed = page.locator("section:has(h2:text-is('Episodes in town'))")
+    listed.get_by_role("button", name="Peak", exact=True).click()
+    assert listed.locator("td:nth-child(5)").all_inner_texts() == ["130", "61.5"]
+    listed.locator("td").first.click()
+    page.wait_for_selector("h2:text('Episode in town, 2021-03-07 20:00 to 2021-03-08 04:00')")
+    text = " ".join(page.inner_text("main").split())
+    assert "d yes 130 130 8 8" in text
+    assert "Nitrate (marga) 12 µg/m³ 6 Sulfate (marga) 4.5 µg/m³ 1.5" in text
+    page.get_by_role("link", name="Composition").click()
+    page.wait_for_selector("section:has(h2:text('Composition')) .legendtext:text('episode')")
+    assert page.inner_text("#subtitle").startswith("2021-03-06 20:00 to 2021-03-09 04:00")
+
+
 def test_zoom_hidden_series_and_focus_outlast_a_new_hour_and_source(page, site, url):  # noqa: F811
     page.goto(f"{url}/?place=site")
     box = page.locator(".nsewdrag").first.bounding_box()

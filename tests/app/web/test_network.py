@@ -67,8 +67,8 @@ def test_every_kind_of_fault_is_named_with_each_feeds_capture(tmp_path):
         "supersite/stranger/pm refused 1 in the last 24 hours",
         "broker (mqtt): no answer",
         "Service stalled",
-        "a pm ok 6 min ago 75 87 87",
-        "a gases invalid 6 min ago 0 0 0",
+        "a pm ok 0.1 75 87 87",
+        "a gases invalid 0.1 0 0 0",
     ):
         assert expected in text
     site.now += 2 * DAY
