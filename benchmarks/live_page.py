@@ -137,6 +137,8 @@ def main(folder):
     for length, start in (("1d", END - DAY), ("all", START)):
         peer, sent = seconds(lambda start=start: whole_tables(config, start))
         print(f"range {length}: the peer's overview takes {peer:.3f} s, {len(sent) / 1e6:.2f} MB")
+        own, sent = seconds(lambda: to_json(page(config, {}, END)))
+        print(f"  {'the first screen':23} {own:6.3f} s {len(sent) / 1e6:5.2f} MB")
         for place in ("site", "city:town"):
             for view, _ in page(config, {"place": place}, END)["views"]:
                 choice = {"place": place, "view": view, "range": length}

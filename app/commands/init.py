@@ -14,7 +14,9 @@ def command(
     ] = False,
     upgrade: Annotated[
         bool,
-        typer.Option("--upgrade", help="Mend a broker config that has per_listener_settings."),
+        typer.Option(
+            "--upgrade", help="Mend an older site: its broker config, the page's password."
+        ),
     ] = False,
 ) -> None:
     """Write a config, a safe broker set-up, passwords and Grafana's files. Overwrites nothing."""

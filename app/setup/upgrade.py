@@ -1,13 +1,16 @@
-"""Takes `per_listener_settings` out of a site's broker config, and keeps the site's own edits."""
+"""Mends an older site's broker config, adds the page's password, and keeps the site's own edits."""
 
 import logging
 import re
 import tomllib
 from pathlib import Path
 
+from dotenv import dotenv_values
+
+from ...stream.config.web import WebConfig
 from . import broker
 from .files import append, create, rewrite
-from .logins import PROCESSOR, new_certificate
+from .logins import PROCESSOR, new_certificate, new_password
 
 log = logging.getLogger(__name__)
 
@@ -36,6 +39,15 @@ def upgrade_site(folder: Path) -> None:
             log.info("Changed %s, and kept the old one as %s.old.", name, name)
     if conf or config:
         log.info("Restart the broker, and then `supersite run`. The queue is kept.")
+    _add_page_password(folder / ".env")
+
+
+def _add_page_password(env: Path) -> None:
+    """One that was left empty stays so."""
+    variable = WebConfig().password_env
+    if env.exists() and variable not in dotenv_values(env, interpolate=False):
+        append(env, f"{variable}={new_password()}\n")
+        log.info("Added %s to .env: the live page's login, once `run` is restarted.", variable)
 
 
 def lacks_certificate(folder: Path) -> bool:

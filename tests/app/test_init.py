@@ -29,7 +29,7 @@ def test_init_writes_a_config_that_loads_and_private_random_passwords(supersite,
     assert load_config(tmp_path / "other/supersite.toml").influx.username == "supersite"
     secret_files = [tmp_path / name for name in (".env", "other/.env", "stations/hkust.env")]
     passwords = [word for path in secret_files for word in variables(path).values()]
-    assert len(set(passwords)) == len(passwords) == 13
+    assert len(set(passwords)) == len(passwords) == 15
     secret_files += [tmp_path / "stations/hkust/.env", tmp_path / "mosquitto/processor.pem"]
     assert all(path.stat().st_mode & 0o077 == 0 for path in secret_files)
     rest = b"".join(text for path, text in contents(tmp_path).items() if path not in secret_files)
@@ -69,12 +69,24 @@ def test_a_bad_name_or_a_foreign_env_file_stops_it_before_it_writes(supersite, t
     assert [path.name for path in tmp_path.iterdir()] == [".env"]
 
 
+def test_an_upgrade_adds_the_pages_password_once_and_leaves_an_empty_one(supersite, tmp_path):
+    set_up(tmp_path, [], influx=False)
+    env = tmp_path / ".env"
+    env.write_text(old := re.sub("SUPERSITE_WEB_PASSWORD=.*\n", "", env.read_text()))
+    assert "SUPERSITE_WEB_PASSWORD" in supersite("init", "--upgrade").stderr
+    assert env.read_text().startswith(old) and len(variables(env)["SUPERSITE_WEB_PASSWORD"]) > 15
+    for text in (env.read_text(), old + "SUPERSITE_WEB_PASSWORD=\n"):
+        env.write_text(text)
+        set_up(tmp_path, [], influx=False, upgrade=True)
+        assert env.read_text() == text
+
+
 def test_compose_has_no_default_password_and_mounts_what_exists(tmp_path):
     set_up(tmp_path, [], influx=True)
     services = yaml.safe_load((tmp_path / "compose.yaml").read_text())["services"]
     settings = [pair for own in services.values() for pair in own.get("environment", {}).items()]
     needed = {
-        re.fullmatch(r"\$\{(\w+):\?.*\}", v)[1] for k, v in settings if re.search("PASS|KEY", k)
+        re.fullmatch(r"\$\{(\w+):(\?.*|-)\}", v)[1] for k, v in settings if re.search("PASS|KEY", k)
     }
     assert needed == variables(tmp_path / ".env").keys()
     mounts = [mount.split(":")[0] for own in services.values() for mount in own["volumes"]]
