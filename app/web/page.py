@@ -48,10 +48,11 @@ def page(config: Config, choice: Mapping[str, str], now: int) -> dict[str, Any]:
         known = {place.key: place for place in places(config, run)}
         names = [(key, p.name + " (city)" * p.is_city) for key, p in known.items()]
         frame["places"] = [(NETWORK, "Whole network"), *names]
-        is_first_screen = len(known) > 1 and not any(map(choice.get, _CHOICES))
+        has_data = bool(run.live.feeds.all(remote_too=True))
+        is_first_screen = (len(known) > 1 or not has_data) and not any(map(choice.get, _CHOICES))
         if not known or is_first_screen or choice.get("place") == NETWORK:
             report = network_report(config, run, now)
-            if not run.live.feeds.all(remote_too=True):
+            if not has_data:
                 report.title = "Waiting for data"
                 report.section("", NO_DATA)
             return frame | _content(report) | {"place": NETWORK}

@@ -20,7 +20,7 @@ from supersite.connectors.data.times import HOUR, MINUTE, wall_clock
 from supersite.stream.service import processes
 from supersite.stream.service.watch import watchdog as watch
 from supersite.stream.service.watch.vitals import read_vitals, service_problems
-from tests.app.web.test_live_page import get
+from tests.app.web.serving import get
 from tests.servers import free_port, wait_for
 from tests.stream.harness import Site, sample
 

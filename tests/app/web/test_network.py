@@ -46,6 +46,10 @@ def test_an_episode_none_or_cannot_tell(tmp_path, stations, state):
         assert "Episode in town cannot tell" in screen(site)
 
 
+def test_a_site_without_data_says_what_it_waits_for(tmp_path):
+    assert "a pm silent it is in the config" in screen(Site(tmp_path, TOML, NOW))
+
+
 def test_every_kind_of_fault_is_named_with_each_feeds_capture(tmp_path):
     site = Site(tmp_path, TOML, NOW)
     site.load("a", "pm", hourly(48, 12, pm25=9))
