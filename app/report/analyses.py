@@ -53,16 +53,36 @@ def cycles(
     for period, (title, shown) in possible.items():
         if shown:
             spreads = {name: hours.cycle(values, period) for name, values in series.items()}
-            figures.append(cycle_chart(spreads, period, title, f"Median ({unit})"))
+            figures.append(cycle_chart(spreads, period, title, _median(unit)))
     if figures:
         report.section(heading).figure(
             *figures, caption=f"Medians with quartiles, in local time ({timezone})."
         )
 
 
+def sundays(
+    report: Report, start: Any, end: Any, series: Series, timezone: str = "UTC", unit: str = MASS
+) -> None:
+    """Each series' diurnal cycle from Monday to Friday, and on Sundays."""
+    start, end, series = as_times(start), as_times(end), with_data(series)
+    if not series or end.max() - start.min() < 13 * DAY or np.median(end - start) > 6 * HOUR:
+        return
+    hours, figures = Calendar.of(start, end, timezone), []
+    days = {"Monday to Friday": hours.weekday < 5, "Sundays": hours.weekday == 6}
+    for name, values in series.items():
+        spreads = {
+            day: spread_by(hours.hour[own], values[hours.sample[own]], 24)
+            for day, own in days.items()
+        }
+        figures.append(cycle_chart(spreads, "hour", name, _median(unit)))
+    report.section("Weekdays and Sundays").figure(
+        *figures, caption=f"Medians with quartiles, in local time ({timezone})."
+    )
+
+
 def cycle_chart(spreads: Mapping[str, Spread], period: Period, title: str, unit: str) -> Figure:
     ticks = _TICKS.get(period)
-    label = "" if ticks else "Hour of day"
+    label = {"hour": "Hour of day", "weekday": "Day of the week", "month": "Month"}[period]
     chart = quartile_lines(np.arange(len(ticks or range(24))), spreads, title, label, unit)
     marks = {"tickvals": [*range(len(ticks))], "ticktext": ticks} if ticks else {"dtick": 3}
     chart["layout"]["xaxis"] |= marks
@@ -84,7 +104,9 @@ def wind(
         return
     binned = {name: wind_bins(speed, direction, y) for name, y in with_data(series).items()}
     figures = [
-        charts.polar(bins.speed_edges, bins.mean, title=name, z_label=unit, r_unit="m/s")
+        charts.polar(
+            bins.speed_edges, bins.mean, title=name, z_label=f"Mean ({unit})", r_unit="m/s"
+        )
         for name, bins in binned.items()
         if not np.isnan(bins.mean).all()
     ]
@@ -97,12 +119,15 @@ def wind(
 
 
 def oxidation(report: Report, samples: Series, sources: Mapping[str, Series] | None = None) -> None:
-    """The f44–f43 triangle, Van Krevelen and f44–f60 plots.
+    """The f44–f43 triangle, Van Krevelen diagram, and f44 and f55 × f57 against f60.
 
-    `samples` maps `f43`, `f44`, `f60`, `o_to_c` and `h_to_c` to arrays. `sources` holds the
+    `samples` maps fractions such as `f43`, `o_to_c` and `h_to_c` to arrays. `sources` holds the
     same for each source's profile or profiles. A plot that lacks its variables is left out.
     """
-    groups = {"samples": samples, **(sources or {})}
+    groups = {name: dict(own) for name, own in {"samples": samples, **(sources or {})}.items()}
+    for group in groups.values():
+        if "f55" in group and "f57" in group:
+            group["f55_f57"] = np.multiply(group["f55"], group["f57"])
 
     def plot(x: str, y: str, title: str, x_label: str, y_label: str) -> list[Figure]:
         pairs = {
@@ -115,6 +140,7 @@ def oxidation(report: Report, samples: Series, sources: Mapping[str, Series] | N
     triangle = plot("f43", "f44", "Triangle plot", "f43", "f44")
     krevelen = plot("o_to_c", "h_to_c", "Van Krevelen diagram", "O:C", "H:C")
     smoke = plot("f60", "f44", "Biomass burning", "f60", "f44")
+    primary = plot("f60", "f55_f57", "Primary sources", "f60", "f55 × f57")
     for chart in triangle:
         charts.guide(chart, [0.069, 0.02, 0.18], [0, 0.295, 0])
     for chart in krevelen:
@@ -123,7 +149,7 @@ def oxidation(report: Report, samples: Series, sources: Mapping[str, Series] | N
         charts.guide(chart, [0.003, 0.003], [0, 0.3])
     if triangle or krevelen or smoke:
         report.section("Oxidation and markers").figure(
-            *triangle, *krevelen, *smoke,
+            *triangle, *krevelen, *smoke, *primary,
             caption="Dashed: the triangle that holds most ambient oxygenated OA; Van Krevelen "
             "slopes of 0, −0.5 and −1; and the f60 of air without smoke, 0.3 %.",
         )  # fmt: skip
@@ -133,17 +159,19 @@ def carbon_ratios(
     report: Report, start: Times, end: Times, ratios: Series, seasons: Sequence[str], timezone: str
 ) -> None:
     """`k1` and `k2` by hour and by season, with each season's years together."""
-    firsts, _ = season_spans(start, seasons, timezone)
-    days, index = np.unique(firsts, return_inverse=True)
-    names = np.array([_season_name(first, timezone) for first in days])
-    rows = {name: names[index] == name for name in names.tolist()}
+    rows = _by_season(start, seasons, timezone)
     hours, by_hour, by_season = Calendar.of(start, end, timezone), [], []
     for name, title in RATIO_TITLES.items():
         ratio = floats(ratios[name])
         spreads = {s: hours.cycle(np.where(own, ratio, np.nan), "hour") for s, own in rows.items()}
-        by_hour.append(cycle_chart(spreads, "hour", title, "Ratio"))
+        by_hour.append(cycle_chart(spreads, "hour", title, f"{name.upper()} (ratio)"))
         by_season.append(
-            charts.box({s: ratio[own] for s, own in rows.items()}, title=title, y_label="Ratio")
+            charts.box(
+                {s: ratio[own] for s, own in rows.items()},
+                title=title,
+                x_label="Season",
+                y_label=f"{name.upper()} (ratio)",
+            )
         )
     report.section("Ratios by hour and season").figure(
         *by_hour, caption=f"Medians with quartiles, in local time ({timezone})."
@@ -153,9 +181,15 @@ def carbon_ratios(
 
 
 def soc_drivers(
-    report: Report, start: Any, end: Any, soc: Any, variables: Series, timezone: str = "UTC"
+    report: Report,
+    start: Any,
+    end: Any,
+    soc: Any,
+    variables: Series,
+    timezone: str = "UTC",
+    seasons: Sequence[str] = (),
 ) -> None:
-    """SOC against its drivers, by PM2.5 class and by day and night.
+    """SOC against its drivers, by PM2.5 class, by day and night, and by season.
 
     `variables` holds any of `temp`, `rh`, `o3`, `no2`, `no`, `nox`, `alwc` or `water`, `ph`
     and `pm25`, for the same samples.
@@ -181,20 +215,22 @@ def soc_drivers(
     middle = (as_times(start) + as_times(end)) // 2
     hour = Calendar.of(middle, middle + 2, timezone).hour
     day = (hour >= DAYTIME[0]) & (hour < DAYTIME[1])
-    splits = {
-        "by PM2.5 class, in µg/m³": _pm25_classes(get("pm25")),
-        f"by day ({DAYTIME[0]}:00 to {DAYTIME[1]}:00) and night": {"day": day, "night": ~day},
-    }
-    for split, groups in splits.items():
+    daytime = f"day ({DAYTIME[0]}:00 to {DAYTIME[1]}:00) and night"
+    splits = [
+        ("PM2.5", "PM2.5 class, in µg/m³", _pm25_classes(get("pm25"))),
+        ("day and night", daytime, {"day": day, "night": ~day}),
+    ]
+    if seasons and len(by_season := _by_season(as_times(start), seasons, timezone)) > 1:
+        splits.append(("season", "season, named by its first day", by_season))
+    for title, split, groups in splits:
         figures = [
             chart
             for label, driver in drivers.items()
             if (chart := _response(driver, soc, groups, label)) is not None
         ]
         if figures:
-            caption = f"Median SOC with quartiles, {split}. A bin needs {MIN_SAMPLES} samples."
-            title = "SOC drivers by day and night" if "day" in groups else "SOC drivers by PM2.5"
-            report.section(title).figure(*figures, caption=caption)
+            caption = f"Median SOC with quartiles, by {split}. A bin needs {MIN_SAMPLES} samples."
+            report.section(f"SOC drivers by {title}").figure(*figures, caption=caption)
 
 
 def quartile_lines(
@@ -211,6 +247,17 @@ def with_data(series: Series) -> dict[str, Floats]:
     """The series that hold a value."""
     arrays = {name: floats(values) for name, values in series.items()}
     return {name: values for name, values in arrays.items() if not np.isnan(values).all()}
+
+
+def _median(unit: str) -> str:
+    return f"Median concentration ({unit})" if unit in (MASS, CARBON) else f"Median ({unit})"
+
+
+def _by_season(start: Times, seasons: Sequence[str], timezone: str) -> dict[str, Bools]:
+    firsts, _ = season_spans(start, seasons, timezone)
+    days, index = np.unique(firsts, return_inverse=True)
+    names = np.array([_season_name(first, timezone) for first in days])
+    return {name: names[index] == name for name in names.tolist()}
 
 
 def _season_name(first: int, timezone: str) -> str:

@@ -17,6 +17,7 @@ from .distributions import box, guide, histogram, scatter
 from .figure import Figure, Labels, Trace, figure, floats, numbers, plain
 from .stacks import stack_heights
 from .timeline import Timeline, runs
+from .words import species
 
 __all__ = [
     "Figure",
@@ -36,7 +37,10 @@ __all__ = [
 ]  # fmt: skip
 
 Series = Mapping[str, Any]
+Bounds = Mapping[str, tuple[Any, Any]]
 _MAX_BARS = 800
+_LABEL_WIDTH, _LETTER_WIDTH = 13, 5
+"""Pixels that an upright label needs along its axis, and for each of its letters."""
 
 
 def lines(
@@ -44,7 +48,7 @@ def lines(
     series: Series,
     *,
     errors: Series | None = None,
-    bounds: Mapping[str, tuple[Any, Any]] | None = None,
+    bounds: Bounds | None = None,
     dots: Collection[str] = (),
     legend: Mapping[str, str] | None = None,
     provisional: Any = None,
@@ -107,36 +111,60 @@ def profiles(
     variables: Sequence[Any],
     series: Series,
     *,
-    bounds: Mapping[str, tuple[Any, Any]] | None = None,
+    bounds: Bounds | None = None,
+    intervals: Mapping[str, Bounds] | None = None,
+    marked: Collection[Any] = (),
     **labels: Unpack[Labels],
 ) -> Figure:
-    """A row of bars for each source. Variables such as `org_44` are placed by their m/z."""
+    """A row of bars for each source. Variables such as `org_44` are placed by their m/z.
+
+    `intervals` names one or two kinds of bounds, which also show where a bar is zero. The
+    `marked` variables are hatched and starred.
+    """
     masses = [str(name).removeprefix("org_") for name in variables]
     spectrum = all(mass.isdecimal() for mass in masses)
-    x = [int(mass) for mass in masses] if spectrum else [plain(name) for name in variables]
-    layout: dict[str, Any] = {"annotations": [], "showlegend": False}
+    marks = [name in marked for name in variables]
+    names = [plain(name) + " *" * on for name, on in zip(species(variables), marks, strict=True)]
+    x = [int(mass) for mass in masses] if spectrum else names
+    floor = _log_floor(series) if labels.get("log_y") else -np.inf
+    layout: dict[str, Any] = {"annotations": [], "showlegend": bool(intervals)}
     traces, count = [], len(series)
     for row, (name, shade) in enumerate(colours(series).items()):
         axis = "" if row == count - 1 else str(row + 2)
-        top = 1 - row / count
-        traces.append(_bar(x, name, shade, series[name], (bounds or {}).get(name)))
-        traces[-1]["yaxis"] = f"y{axis}"
-        layout[f"yaxis{axis}"] = {"domain": [top - 0.78 / count, top], "nticks": 4}
+        top, values = 1 - row / count, floats(series[name])
+        shown = np.where(values > floor, values, np.nan)
+        bar = _bar(x, name, shade, shown, (bounds or {}).get(name))
+        bar["showlegend"] = False
+        if any(marks):
+            bar["marker"]["pattern"] = {"shape": ["/" * on for on in marks], "solidity": 0.5}
+        ranges = [
+            _ranges(x, kind, np.maximum(own[name], floor), broad=at < len(intervals or ()) - 1)
+            | {"showlegend": row == 0}
+            for at, (kind, own) in enumerate((intervals or {}).items())
+        ]
+        traces += [trace | {"yaxis": f"y{axis}"} for trace in (bar, *ranges)]
+        own = layout[f"yaxis{axis}"] = {"domain": [top - 0.78 / count, top], "nticks": 4}
+        if row == (count - 1) // 2:
+            own["title"] = {"text": plain(labels.get("y_label", "Fraction of the source"))}
         if labels.get("log_y"):
-            layout[f"yaxis{axis}"]["type"] = "log"
+            own |= _log_axis(floor, np.nanmax(floats([*series.values()]), initial=1))
         layout["annotations"].append({
-            "text": f"<b>{plain(name)}</b>", "xref": "paper", "yref": "paper", "x": 1, "y": top,
-            "xanchor": "right", "yanchor": "bottom", "showarrow": False, "borderpad": 0,
+            "text": f"<b>{plain(name)}</b>", "xref": "paper", "yref": "paper", "x": 0, "y": top,
+            "xanchor": "left", "yanchor": "bottom", "showarrow": False, "borderpad": 0,
         })  # fmt: skip
-    layout["xaxis"] = {"title": {"text": "m/z"}} if spectrum else {"type": "category", "dtick": 1}
-    return figure(traces, labels, height=90 + 105 * count, **layout)
+    layout["xaxis"] = {"title": {"text": "m/z"}} if spectrum else {}
+    if intervals:
+        layout["legend"] = {"y": 1 + 0.15 / count}  # Above the first row's name.
+    labels = {**labels, "y_label": "", "log_y": False}
+    chart = figure(traces, labels, height=90 + 105 * count, **layout)
+    return chart if spectrum else _name_every_bar(chart, x)
 
 
 def bars(
     categories: Sequence[Any],
     series: Series,
     *,
-    bounds: Mapping[str, tuple[Any, Any]] | None = None,
+    bounds: Bounds | None = None,
     stack: bool = False,
     **labels: Unpack[Labels],
 ) -> Figure:
@@ -148,7 +176,8 @@ def bars(
         for name, shade in colours(series).items()
     ]
     mode = "relative" if stack else "group"
-    return figure(traces, labels, barmode=mode, xaxis={} if spectrum else {"type": "category"})
+    chart = figure(traces, labels, barmode=mode)
+    return chart if spectrum else _name_every_bar(chart, x)
 
 
 def heat_map(
@@ -224,10 +253,52 @@ def tint(chart: Figure, start: Any, end: Any, timezone: str = "UTC") -> Figure:
     return chart
 
 
+def _name_every_bar(chart: Figure, names: Sequence[Any]) -> Figure:
+    """Many names stand upright. On a screen too narrow for them, the chart scrolls."""
+    layout = chart["layout"]
+    layout["xaxis"]["type"] = "category"
+    if all(str(name).isdecimal() for name in names):
+        return chart
+    layout["xaxis"]["dtick"] = 1
+    if len(names) > 8 and (longest := max(len(str(name)) for name in names)) > 2:
+        layout["xaxis"] |= {"tickangle": -90, "tickfont": {"size": 10}}
+        layout["height"] += _LETTER_WIDTH * min(longest, 40)
+    return chart | {"min_width": 80 + _LABEL_WIDTH * len(names)} if len(names) > 16 else chart
+
+
+def _log_floor(series: Series) -> float:
+    """A log axis has no zero, so it stops well below the smallest variable."""
+    largest = np.nan_to_num(floats([*series.values()])).max(axis=0)
+    return 0.01 * largest.min(where=largest > 0, initial=1)
+
+
+def _log_axis(floor: float, top: float) -> dict[str, Any]:
+    low, high = float(np.log10(floor)) - 0.1, float(np.log10(top))
+    ticks = {"dtick": int(np.ceil((high - low) / 4)), "minexponent": 2}
+    return {"type": "log", "range": [low, high], **ticks}
+
+
+def _ranges(x: list[Any], name: str, ends: Floats, *, broad: bool) -> Trace:
+    """A stroke from each lower end to the upper: broad and pale, or thin and with caps."""
+    trace = {
+        "name": plain(name), "legendgroup": plain(name), "mode": "lines",
+        "x": [at for at in x for _ in range(3)],
+        "y": numbers(np.column_stack([*ends, np.full(len(x), np.nan)]).ravel()),
+        "line": {"color": translucent(INK, 0.4), "width": 6},
+    }  # fmt: skip
+    caps = {"symbol": "line-ew", "size": 4, "line": {"color": INK, "width": 1}}
+    thin = {"mode": "lines+markers", "line": {"color": INK, "width": 1}, "marker": caps}
+    return trace if broad else trace | thin
+
+
 def _series_figure(
     traces: list[Trace], line: Timeline, provisional: Any, labels: Labels, **layout: Any
 ) -> Figure:
     layout |= {"xaxis": line.axis(), "hovermode": "x unified", "showlegend": True}
+    if not line.is_time and (merged := np.bincount(line.slots).max(initial=0)) > 1:
+        labels = {**labels, "x_label": f"{labels.get('x_label', 'x')}, means of {merged}"}
+    elif line.is_time and (label := labels.get("x_label")):
+        labels = {**labels, "x_label": label + line.label.rpartition(")")[2]}
     return figure(traces, labels, shapes=line.veils(provisional), **layout)
 
 

@@ -5,6 +5,7 @@ from typing import Any, Unpack
 
 import numpy as np
 
+from ..colours import GREY
 from .figure import Figure, Labels, figure, floats, numbers, plain
 
 _RAISES, _LOWERS = "#c8465a", "#3b76af"
@@ -44,16 +45,18 @@ def graph(
     """Arrows (from, to, weight) between names on a circle.
 
     Width follows the size of the weight. Positive is red, negative blue; a ring marks a name
-    that acts on itself.
+    that acts on itself. An arrow with no weight, NaN, is grey.
     """
     names = list(dict.fromkeys([*nodes, *(name for edge in edges for name in edge[:2])]))
     turn = 2 * np.pi * np.arange(len(names)) / max(len(names), 1)
     x, y = np.sin(turn).round(4).tolist(), np.cos(turn).round(4).tolist()
-    largest = max((abs(weight) for *_, weight in edges), default=0) or 1
+    largest = max((abs(weight) for *_, weight in edges if not np.isnan(weight)), default=0) or 1
     arrows, rings, widths = [], ["white"] * len(names), [0.0] * len(names)
     for source, target, weight in edges:
         tail, head = names.index(source), names.index(target)
         shade, width = _RAISES if weight >= 0 else _LOWERS, 0.8 + 2.2 * abs(weight) / largest
+        if np.isnan(weight):
+            shade, width = GREY, 1.0
         if tail == head:
             rings[head], widths[head] = shade, width + 1
             continue

@@ -13,7 +13,10 @@ def test_discovered_profiles_serve_fit_rcmb(supersite, shared, tmp_path):
     done = supersite("fit", "discover", "spectra.csv", "--resamples", 5, "-o", "found")
     assert "Found 3 sources" in done.stderr
     assert json.loads((tmp_path / "found/summary.json").read_text())["classes"] == 3
-    assert "How many sources" in (tmp_path / "found/report.html").read_text()
+    page = (tmp_path / "found/report.html").read_text()
+    figures = json.loads(page.partition('type="application/json">')[2].partition("</script>")[0])
+    bars = [trace for chart in figures for trace in chart["data"] if trace.get("name") == "taken"]
+    assert [[y is not None for y in trace["y"]] for trace in bars] == [[False, True, True, False]]
     profiles = pd.read_csv(tmp_path / "found/profiles.csv")
     assert (profiles.HOA_low <= profiles.HOA).all()
     assert (profiles.HOA_high >= profiles.HOA).all()

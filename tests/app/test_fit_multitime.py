@@ -30,7 +30,9 @@ def test_files_give_sources_and_optics(supersite, feeds, tmp_path):
     assert (model / measured).median() == pytest.approx(1, abs=0.03)
     summary = json.loads((tmp_path / "out" / "summary.json").read_text())
     assert summary["scan"]["factors"] == [3, 4]
-    assert "aethalometer.biomass_exponent = 1." in (tmp_path / "out" / "report.html").read_text()
+    page = (tmp_path / "out" / "report.html").read_text()
+    assert "aethalometer.biomass_exponent = 1." in page and "most_species_over_mass" not in page
+    assert 'data-title="absorption at 405 nm"' in page
 
 
 @pytest.mark.parametrize(

@@ -1,7 +1,8 @@
 """The tables, summary and report of a source discovery."""
 
 import logging
-from typing import Any
+from collections.abc import Container, Mapping
+from typing import Any, Unpack
 
 import numpy as np
 
@@ -10,8 +11,10 @@ from ....models.discovery import Discovery
 from ....models.rcmb import RcmbResult, marker_fractions
 from ....models.rcmb.spectra import signal_names
 from ....models.sources.kinds import FAMILIES
+from ...colours import GREY
 from ...report import charts
 from ...report.document import Report
+from ...report.figure import Labels
 from ..rcmb.report import Trust, add_rcmb, rcmb_summary, rcmb_tables
 
 log = logging.getLogger(__name__)
@@ -110,19 +113,38 @@ def _add_names(report: Report, found: Discovery) -> None:
 
 
 def _add_count(report: Report, found: Discovery) -> None:
+    """Recurrence decides the count, or in the published workflow the silhouette does."""
+    report.section("How many sources", found.reason)
+    count = len(found.profiles.sources)
+    if not found.settings.rotate:
+        chart = _kept_bars(found.silhouettes, {count}, x_label="Classes", y_label="Mean silhouette")
+        report.figure(*[chart] * bool(found.silhouettes), caption="Each class is a source.")
+        return
     table = _component_columns(found)
-    strength = {"variance over the next": table["strength"]}
-    figures = [charts.bars(table["component"], strength, title="Recurrence", x_label="Source")]
-    if scores := found.silhouettes:
-        silhouettes = {"mean silhouette": list(scores.values())}
-        figures.append(
-            charts.bars(list(scores), silhouettes, title="Silhouette", x_label="Classes")
-        )
-    report.section("How many sources", found.reason).figure(
-        *figures,
-        caption="Each further source's pattern is found on some days and measured on the others, "
-        f"where a drifting profile does not recur. It counts from {found.needed:.1f}.",
-    )
+    strengths = dict(zip(table["component"].tolist(), table["strength"], strict=True))
+    rule = f"The first pattern under {found.needed:.1f} ends the count."
+    if found.settings.factors:
+        rule = f"The count was given. Left to itself, a source needs {found.needed:.1f}."
+    report.figure(
+        _kept_bars(
+            {1: np.nan} | strengths, range(count + 1), title="Recurrence", x_label="Source",
+            y_label="Variance over the next pattern's",
+        ),
+        caption="The first source needs no test. Each further one's pattern is found on some days "
+        f"and measured on the others, where a drifting profile does not recur. {rule}",
+    )  # fmt: skip
+
+
+def _kept_bars(
+    values: Mapping[int, float], kept: Container[int], **labels: Unpack[Labels]
+) -> charts.Figure:
+    series = {
+        name: [value if (number in kept) == wanted else np.nan for number, value in values.items()]
+        for name, wanted in (("taken", True), ("not taken", False))
+    }
+    chart = charts.bars([*values], series, stack=True, **labels)
+    chart["data"][1]["marker"]["color"] = GREY
+    return chart
 
 
 def _add_classes(report: Report, found: Discovery, timezone: str) -> None:
@@ -142,9 +164,19 @@ def _add_classes(report: Report, found: Discovery, timezone: str) -> None:
     ).figure(
         charts.profiles(signal_names(profiles.mz), centres, bounds=bounds),
         caption="The profiles, and the bounds within which the rolling rCMB lets them drift.",
-    ).figure(
+    )
+    if len(times) < 2:
+        return
+    report.figure(
         charts.scatter(points, title="Each window's classes", x_label="f43", y_label="f44"),
-        charts.lines(times, silhouettes, dots=members, title="Silhouettes", timezone=timezone),
+        charts.lines(
+            times,
+            silhouettes,
+            dots=members,
+            title="Silhouettes",
+            y_label="Silhouette",
+            timezone=timezone,
+        ),
         caption="Fractions here are of the fitted m/z.",
     )
 

@@ -69,7 +69,7 @@ def _levels(network: Network, episodes: Sequence[Episode], timezone: str) -> Fig
         {"PM2.5": np.nanmedian(pm25, axis=1)},
         bounds={"PM2.5": (np.nanmin(pm25, axis=1), np.nanmax(pm25, axis=1))},
         timezone=timezone,
-        y_label=MASS,
+        y_label=f"PM2.5 ({MASS})",
     )
     edges = np.array([(episode.start, episode.end) for episode in episodes], np.int64)
     # An hour is drawn at its start.
@@ -84,7 +84,7 @@ def _stations(report: Report, network: Network) -> None:
         counts = (~np.isnan(network.pm25[rows])).sum(axis=0)
         means[name] = np.nansum(network.pm25[rows], axis=0) / np.where(counts, counts, np.nan)
     report.section("Stations").figure(
-        charts.bars(network.stations, means, y_label=f"Mean PM2.5 ({MASS})")
+        charts.bars(network.stations, means, x_label="Station", y_label=f"Mean PM2.5 ({MASS})")
     )
 
 

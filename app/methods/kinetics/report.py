@@ -1,17 +1,20 @@
 """The tables, summary and report of a kinetic model."""
 
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
 
 from ....connectors.exports.tables import as_datetimes
 from ....models.kinetics import Evolution, KineticFit
+from ....models.kinetics.signals import best_window, one_sided_filter
 from ....models.settings import SECOND
 from ....stream.methods.aging.variables import Study
 from ...colours import PALETTE, translucent
 from ...report import charts
 from ...report.document import Report
 from ...report.figure import Labels, figure, numbers, plain
+from ...report.words import species
 
 _MOST_RUNS_DRAWN = len(PALETTE)
 
@@ -70,6 +73,11 @@ def kinetics_report(study: Study, settings: Any) -> Report:
         "target and blue lowers it; a ring marks a variable that acts on itself. Width is the "
         "share of the target's gains and losses.",
     ).figure(charts.graph(_edges(fit), nodes=fit.variables))
+    if products := _interaction_edges(fit):
+        report.figure(
+            charts.graph(products, title="Interactions"),
+            caption="Each product of two variables is a node. Grey arrows lead to it from the two.",
+        )
     report.table(
         _term_table(fit),
         "Coefficients are per second, in the variables' own units. Stability is the share of "
@@ -81,9 +89,16 @@ def kinetics_report(study: Study, settings: Any) -> Report:
         report.figure(*figures[first : first + 2])
     errors = {f"RMSE, {_label(each)}": each.rmse for each in study.evolutions[:_MOST_RUNS_DRAWN]}
     report.table({"variable": fit.variables, "R²": fit.r_squared} | errors)
+    if fit.method == "paper":
+        report.section("Raw and filtered").figure(
+            *(_filter_figure(study, column) for column in range(len(fit.variables))),
+            caption=f"In {fit.evolutions[0].experiment.name}. The search sees the filtered series.",
+        )
     if factors := study.factors:
         loadings = dict(zip(factors.names, factors.loadings.T, strict=True))
-        report.section("PTR-MS factors").figure(charts.profiles(factors.ions, loadings))
+        report.section("PTR-MS factors").figure(
+            charts.profiles(factors.ions, loadings, y_label="Loading")
+        )
     return report.section("Candidates").table(_trial_table(fit))
 
 
@@ -107,13 +122,24 @@ def _evolution_columns(study: Study, evolution: Evolution) -> dict[str, Any]:
 
 def _edges(fit: KineticFit) -> list[tuple[str, str, float]]:
     edges: dict[tuple[str, str], float] = {}
-    weights = np.nan_to_num(fit.share) * np.sign(fit.system.coefficients)
-    for response, factors, weight in zip(
-        fit.system.responses, fit.system.factors, weights.tolist(), strict=True
-    ):
+    for response, factors, weight in _weighted_terms(fit):
         for source in dict.fromkeys(factors):
             edges[source, response] = edges.get((source, response), 0.0) + weight
     return [(*pair, weight) for pair, weight in edges.items()]
+
+
+def _interaction_edges(fit: KineticFit) -> list[tuple[str, str, float]]:
+    edges: dict[tuple[str, str], float] = {}
+    for response, factors, weight in _weighted_terms(fit):
+        if len(factors) > 1:
+            node = " × ".join(factors)
+            edges |= {(factor, node): np.nan for factor in factors} | {(node, response): weight}
+    return [(*pair, weight) for pair, weight in edges.items()]
+
+
+def _weighted_terms(fit: KineticFit) -> Iterator[tuple[str, Sequence[str], float]]:
+    weights = np.nan_to_num(fit.share) * np.sign(fit.system.coefficients)
+    return zip(fit.system.responses, fit.system.factors, weights.tolist(), strict=True)
 
 
 def _term_table(fit: KineticFit) -> dict[str, Any]:
@@ -139,6 +165,19 @@ def _trial_table(fit: KineticFit) -> dict[str, Any]:
 
 def _label(evolution: Evolution) -> str:
     return evolution.experiment.name + (" (predicted)" if evolution.predicted else "")
+
+
+def _axes(study: Study, name: str) -> Labels:
+    words, unit = species([name])[0], study.units.get(name) or "data's unit"
+    return {"title": name, "x_label": "Elapsed time (h)", "y_label": f"{words} ({unit})"}
+
+
+def _filter_figure(study: Study, column: int) -> charts.Figure:
+    runs = [(e.experiment.time, e.experiment.values[:, column]) for e in study.fit.evolutions]
+    time, raw = runs[0]
+    series = {"measured": raw, "filtered": one_sided_filter(time, raw, best_window(runs))}
+    labels = _axes(study, study.fit.variables[column])
+    return charts.lines(time / 3600, series, dots=["measured"], **labels)
 
 
 def _evolution_figure(study: Study, column: int) -> charts.Figure:
@@ -170,5 +209,4 @@ def _evolution_figure(study: Study, column: int) -> charts.Figure:
                 "line": {"color": shade, "dash": "dash" if evolution.predicted else "solid"},
             },
         ]  # fmt: skip
-    labels: Labels = {"title": name, "x_label": "hours", "y_label": study.units.get(name, "")}
-    return figure(traces, labels, height=280, showlegend=True)
+    return figure(traces, _axes(study, name), height=280, showlegend=True)

@@ -2,13 +2,19 @@
 
 import numpy as np
 
+from ....connectors import catalogue
+from ....models.analyses.cycles import Calendar
+from ....models.analyses.groups import spread_by
 from ....models.multitime import MultitimeResult
 from ....models.multitime.optics import Estimate, channels
+from ....models.settings import HOUR
 from ....models.settings.multitime import MultitimeSettings
-from ...report import charts
+from ...report import analyses, charts
 from ...report.document import MISSING, Report, as_text
+from ...report.words import species, worded
 from .tables import Scan, by_source, explained, scan_table, source_table, species_table
 
+_SEASONS = ("Dec–Feb", "Mar–May", "Jun–Aug", "Sep–Nov")
 _SOURCE_TITLES = (
     "Source", "Mean (µg/m³)", "Share", "Best explained", "Species / mass", "Mapped", "Smoothing",
 )  # fmt: skip
@@ -29,23 +35,61 @@ def multitime_report(
     if not fit.converged:
         report.warning("The fit had not converged when it reached its limit of iterations.")
     report.section("Sources")
+    sources = source_table(fit)
+    sources["tracers"] = [", ".join(species(own.split(", "))) for own in sources["tracers"]]
     report.table(
-        dict(zip(_SOURCE_TITLES, source_table(fit).values(), strict=True)),
+        dict(zip(_SOURCE_TITLES, sources.values(), strict=True)),
         "Mapped is the share of resamples that found the source again.",
     )
     series = by_source(fit, fit.contributions.T)
     report.figure(
-        charts.stacked(fit.start, series, sparse=True, timezone=timezone, y_label="µg/m³")
+        charts.stacked(fit.start, series, sparse=True, timezone=timezone, y_label="Mass (µg/m³)")
     )
+    analyses.cycles(report, fit.start, fit.end, series, timezone)
+    _seasons(report, fit, timezone)
+    _diurnals(report, fit, settings, timezone)
     _optics(report, fit)
     _profiles(report, fit)
     _quality(report, fit)
     if scan:
         table = scan_table(scan)
         curves = {"Q(robust)": table["q_robust"], "expected": table["q_expected"]}
-        report.section("Number of factors").table(table)
-        report.figure(charts.lines(np.array(table["factors"]), curves, x_label="Factors"))
+        report.section("Number of factors").table(worded(table))
+        report.figure(charts.bars(table["factors"], curves, x_label="Factors", y_label="Q"))
     return report
+
+
+def _seasons(report: Report, fit: MultitimeResult, timezone: str) -> None:
+    hours = Calendar.of(fit.start, fit.end, timezone)
+    present, season = np.unique((hours.month + 1) % 12 // 3, return_inverse=True)
+    if len(present) < 2:
+        return
+    means = [spread_by(season, own[hours.sample], len(present)).mean for own in fit.contributions.T]
+    chart = charts.bars(
+        [_SEASONS[each] for each in present], by_source(fit, means), stack=True,
+        x_label="Season", y_label="Mean mass (µg/m³)",
+    )  # fmt: skip
+    report.section("Sources by season").figure(chart)
+
+
+def _diurnals(
+    report: Report, fit: MultitimeResult, settings: MultitimeSettings, timezone: str
+) -> None:
+    """The named tracers and the outer absorption channels, where they were measured fast enough."""
+    matrix, optical = fit.matrix, [*channels(fit.variables)]
+    short = matrix.end - matrix.start <= 6 * HOUR
+    tracers = {name.lower() for names in settings.sources.values() for name in names}
+    chosen = [column for column, name in enumerate(fit.variables) if name.lower() in tracers]
+    hours, figures = Calendar.of(matrix.start[short], matrix.end[short], timezone), []
+    for column in dict.fromkeys([*chosen, *optical[:1], *optical[-1:]]):
+        name, values = fit.variables[column], matrix.values[short, column]
+        if not np.isnan(values).all():
+            words, unit = species([name])[0], catalogue.unit(name) or "data's unit"
+            spread = {words: hours.cycle(values, "hour")}
+            figures.append(analyses.cycle_chart(spread, "hour", words, f"Median ({unit})"))
+    report.section("Tracers and absorption by hour").figure(
+        *figures, caption=f"Measured medians with quartiles, in local time ({timezone})."
+    )
 
 
 def _with_quartiles(estimate: Estimate, *at: int) -> str:
@@ -71,13 +115,19 @@ def _optics(report: Report, fit: MultitimeResult) -> None:
     report.figure(
         charts.bars(
             labels, by_source(fit, optics.share.value[: len(fit.sources)]), stack=True,
-            y_label="Share of absorption",
+            x_label="Wavelength", y_label="Share of absorption",
         ),
         charts.lines(
             optics.wavelengths,
             {name: optics.babs.value[n] for name, n in absorbers.items()},
             bounds=quartiles,
             x_label="Wavelength (nm)", y_label="Mean absorption (Mm⁻¹)", log_y=True,
+        ),
+        charts.lines(
+            optics.wavelengths,
+            {name: optics.mac.value[n] for name, n in absorbers.items()},
+            bounds={name: (optics.mac.q25[n], optics.mac.q75[n]) for name, n in absorbers.items()},
+            x_label="Wavelength (nm)", y_label="MAC (m²/g)",
         ),
     )  # fmt: skip
     if beside := fit.aethalometer:
@@ -94,22 +144,29 @@ def _optics(report: Report, fit: MultitimeResult) -> None:
             "aethalometer, usual exponents": beside.aethalometer_default,
             "aethalometer, fitted exponents": beside.aethalometer_fitted,
         }
-        report.figure(charts.bars(labels, shares, y_label="Biomass burning's share", height=300))
+        report.figure(
+            charts.bars(
+                labels, shares, x_label="Wavelength", y_label="Biomass burning's share", height=300
+            )
+        )
 
 
 def _profiles(report: Report, fit: MultitimeResult) -> None:
     optical = channels(fit.variables)
     chemical = [column for column in range(len(fit.variables)) if column not in optical]
     spread = Estimate.of(fit.profiles[:, chemical], fit.resampled_profiles[:, :, chemical])
+    quartiles = by_source(fit, zip(spread.q25, spread.q75, strict=True))
     report.section("Profiles").figure(
         charts.profiles(
             [fit.variables[column] for column in chemical], by_source(fit, spread.value),
-            bounds=by_source(fit, zip(spread.q25, spread.q75, strict=True)), log_y=True,
+            intervals={"bootstrap quartiles": quartiles}, log_y=True,
         ),
-        caption="Share of each source's mass, with bootstrap quartiles.",
+        caption="Share of each source's mass. The foot of the axis stands for zero.",
     )  # fmt: skip
     evf = explained(fit)
-    chart = charts.bars(fit.variables, evf, stack=True, y_label="Explained variation (EVF)")
+    chart = charts.bars(
+        species(fit.variables), evf, stack=True, y_label="Explained variation (EVF)"
+    )
     report.figure(chart)
     if fit.constraints:
         rules = [(c.description, c.before, c.after, c.dq) for c in fit.constraints]
@@ -120,7 +177,7 @@ def _profiles(report: Report, fit: MultitimeResult) -> None:
 def _quality(report: Report, fit: MultitimeResult) -> None:
     matrix, residuals = fit.matrix, fit.scaled_residuals
     by_feed = {name: residuals[matrix.feed == n] for n, name in enumerate(matrix.feeds)}
-    figures = [charts.histogram(by_feed, limits=(-5, 5), x_label="Scaled residual")]
+    figures = [charts.histogram(by_feed, limits=(-5, 5), x_label="Residual / error")]
     caption = ""
     if (closure := fit.mass_closure) and matrix.mass:
         column = fit.variables.index(matrix.mass)
@@ -134,4 +191,6 @@ def _quality(report: Report, fit: MultitimeResult) -> None:
             f"R² {closure.r2:.2f}."
         )
     report.section("Quality of the fit").figure(*figures, caption=caption)
-    report.table(species_table(fit), "How each feed's variables were treated.")
+    table = species_table(fit)
+    table["variable"] = [species([name])[0] for name in table["variable"]]
+    report.table(worded(table), "How each feed's variables were treated.")

@@ -18,28 +18,29 @@ def multitime_sources(report: Report, shown: PlaceView) -> None:
 
 
 def source_optics(report: Report, shown: PlaceView) -> None:
-    """The last window's estimates, and how the exponents have moved."""
+    """The span's typical estimates, and how the exponents have moved."""
     rows = shown.overlapping(OPTICS)
     if not len(rows):
         return
-    last = rows.data.take(slice(-1, None))
-    names = [name.removesuffix("_aae") for name in last.variables if name.endswith("_aae")]
+    # A provisional window may hold only a few samples yet.
+    windows = (rows.take(rows.final) if rows.final.any() else rows).data
+    names = [name.removesuffix("_aae") for name in windows.variables if name.endswith("_aae")]
     single = [name for name in names if name in shown.rows(SOURCES).data.variables]
-    channels = (name.removeprefix(f"{names[0]}_") for name in last.variables) if names else ()
+    channels = (name.removeprefix(f"{names[0]}_") for name in windows.variables) if names else ()
     wavelengths = list(catalogue.members("babs", channels).values())
     spectra = with_data({
-        name: [_value(last, name, catalogue.member("babs", nm)) for nm in wavelengths]
+        name: [_value(windows, name, catalogue.member("babs", nm)) for nm in wavelengths]
         for name in single
     })  # fmt: skip
-    exponents = with_data({name: [_value(last, name, "aae")] for name in names})
+    exponents = with_data({name: [_value(windows, name, "aae")] for name in names})
     if not spectra or not exponents:
         return
     quartiles = {
-        name: ([_value(last, name, "aae_q25")], [_value(last, name, "aae_q75")])
+        name: ([_value(windows, name, "aae_q25")], [_value(windows, name, "aae_q75")])
         for name in exponents
     }
-    start, end = map(as_text, shown.local([last.start[0], last.end[0]]))
-    status = "final" if rows.final[-1] else "provisional"
+    start, end = map(as_text, shown.local([windows.start[0], windows.end[-1]]))
+    status = "final" if rows.final.any() else "provisional"
     report.section("Absorption by source").figure(
         charts.bars(
             [f"{nm:g}" for nm in wavelengths], spectra, stack=True, title="Absorption",
@@ -49,14 +50,17 @@ def source_optics(report: Report, shown: PlaceView) -> None:
             [""], exponents, bounds=quartiles, title="Ångström exponent", y_label="Exponent"
         ),
     )  # fmt: skip
-    table = {"Source": list(exponents), "Exponent": [_estimate(last, n, "aae") for n in exponents]}
+    table = {
+        "Source": list(exponents),
+        "Exponent": [_estimate(windows, n, "aae") for n in exponents],
+    }
     for nm in dict.fromkeys([wavelengths[0], min(wavelengths, key=lambda nm: abs(nm - 880))]):
         mac = catalogue.member("mac", nm)
-        table[f"MAC at {nm:g} nm (m²/g)"] = [_estimate(last, name, mac) for name in exponents]
+        table[f"MAC at {nm:g} nm (m²/g)"] = [_estimate(windows, name, mac) for name in exponents]
     report.table(
         table | {"Status": [status] * len(exponents)},
-        f"From the window around {start} to {end}, with bootstrap quartiles. Sources that hardly "
-        "absorb are left out.",
+        f"Medians over {len(windows)} {status} window(s) around {start} to {end}, of the estimates "
+        "and of their bootstrap quartiles. Sources that hardly absorb are left out.",
         states="Status",
     )
     if len(rows) > 2:
@@ -72,12 +76,13 @@ def source_optics(report: Report, shown: PlaceView) -> None:
         report.figure(shown.framed(chart))
 
 
-def _value(row: Observations, source: str, quantity: str) -> float:
-    return float(row.value(f"{source}_{quantity}")[0])
+def _value(windows: Observations, source: str, quantity: str) -> float:
+    values = windows.value(f"{source}_{quantity}")
+    return np.nan if np.isnan(values).all() else float(np.nanmedian(values))
 
 
-def _estimate(row: Observations, source: str, quantity: str) -> str:
-    value, low, high = (_value(row, source, quantity + end) for end in ("", "_q25", "_q75"))
+def _estimate(windows: Observations, source: str, quantity: str) -> str:
+    value, low, high = (_value(windows, source, quantity + end) for end in ("", "_q25", "_q75"))
     spread = "" if np.isnan(low + high) else f" ({as_text(low)} to {as_text(high)})"
     return as_text(value) + spread
 

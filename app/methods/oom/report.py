@@ -10,13 +10,14 @@ import numpy as np
 
 from ....connectors.data.observations import Observations
 from ....connectors.exports.tables import value_columns
-from ....models.arrays import Floats
-from ....models.oom import ORIGINS, PRECURSORS, Assignment, Scores, TrainingSet, concentrations
+from ....models.arrays import Bools, Floats
+from ....models.oom import ORIGINS, Assignment, Scores, TrainingSet, concentrations
 from ....models.oom.chemistry import DESCRIPTORS, VOLATILITY_CLASSES
 from ....models.oom.training import PUBLISHED_MEANS
 from ....models.settings.oom import OomSettings
 from ...report import charts
 from ...report.document import Report
+from ...report.words import worded
 
 log = logging.getLogger(__name__)
 
@@ -39,18 +40,27 @@ class OomFit:
         return Observations(series.start, series.end, sums.groups, sums.values, sums.errors)
 
     @cached_property
-    def shares(self) -> dict[str, dict[str, float]]:
-        """Each group's share of the OOMs: by number, and by signal where there is one."""
+    def weights(self) -> dict[str, Floats]:
+        """Each peak over the sum of the OOMs: by number, and by signal where there is one."""
         weights = {"formulas": np.ones(len(self.assignment.labels))}
         if self.series is not None:
             weights["signal"] = np.nansum(self.series.values, axis=0)
         elif self.signals is not None:
             weights["signal"] = np.nan_to_num(self.signals)
+        oom = self.assignment.kinds == "oom"
+        return {
+            basis: weight / total
+            for basis, weight in weights.items()
+            if (total := weight @ oom) > 0
+        }
+
+    @cached_property
+    def shares(self) -> dict[str, dict[str, float]]:
+        """Each group's share of the OOMs, on each basis of `weights`."""
         groups = self.assignment.groups()
         return {
-            basis: {name: float(weight @ group / total) for name, group in groups.items()}
-            for basis, weight in weights.items()
-            if (total := weight @ groups["total"]) > 0
+            basis: {name: float(weight @ group) for name, group in groups.items()}
+            for basis, weight in self.weights.items()
         }
 
 
@@ -97,33 +107,75 @@ def oom_report(fit: OomFit, subtitle: str = "", timezone: str | None = None) -> 
         report.warning(warning)
     if fit.grouped is not None:
         series = {name: fit.grouped.value(name) for name in ORIGINS}
-        chart = charts.stacked(fit.grouped.start, series, sparse=True, timezone=timezone or "UTC")
-        report.section("Concentrations").figure(chart, caption="In the units of the peaks.")
+        chart = charts.stacked(
+            fit.grouped.start,
+            series,
+            sparse=True,
+            timezone=timezone or "UTC",
+            y_label="OOMs (unit of the peaks)",
+        )
+        report.section("Concentrations").figure(chart)
     if fit.shares:
+        _add_volatility(report, fit)
         _add_composition(report, fit)
     table = oom_tables(fit)["precursors.csv"]
-    shown = ("formula", "neutral", "precursor", *PRECURSORS, "log_c_star", "volatility")
+    table["precursor"] = [call.replace("_", " ") for call in peaks.calls.tolist()]
+    table["volatility"] = [name.upper() for name in peaks.volatility.tolist()]
+    shown = ("formula", "neutral", "precursor", *ORIGINS, "log_c_star", "volatility")
     _add_training(report, fit)
-    return report.section("Peaks").table({name: table[name] for name in shown}, max_rows=100)
+    return report.section("Peaks").table(
+        worded({name: table[name] for name in shown}), max_rows=100
+    )
+
+
+def _split_bars(fit: OomFit, classes: dict[str, Bools], quantity: str) -> list[charts.Figure]:
+    """Each class's share of the OOMs by origin. A chart's bars add up to 100."""
+    members = np.array([*classes.values()])
+    return [
+        charts.bars(
+            [*classes],
+            dict(zip(ORIGINS, 100 * (members * weight @ fit.assignment.shares).T, strict=True)),
+            stack=True, title=f"{quantity}, by {basis}", x_label=quantity,
+            y_label=f"Share of the {basis} (%)",
+        )
+        for basis, weight in fit.weights.items()
+    ]  # fmt: skip
+
+
+def _add_volatility(report: Report, fit: OomFit) -> None:
+    peaks = fit.assignment
+    classes = {name.upper(): peaks.volatility == name for name in VOLATILITY_CLASSES}
+    table = {
+        f"Share of the {basis} (%)": [100 * shares[name] for name in VOLATILITY_CLASSES]
+        for basis, shares in fit.shares.items()
+    }
+    oom = peaks.kinds == "oom"
+    levels, level = np.unique(peaks.log_c_star[oom], return_inverse=True)
+    cumulative = {
+        f"of the {basis}": 100 * np.bincount(level, weight[oom]).cumsum()
+        for basis, weight in fit.weights.items()
+    }
+    report.section("Volatility").figure(*_split_bars(fit, classes, "Volatility class")).table(
+        {"Class": [*classes]} | table
+    ).figure(
+        charts.lines(
+            levels, cumulative, title="Cumulative volatility", x_label="log₁₀ C* (µg/m³)",
+            y_label="Share up to this C* (%)",
+        )
+    )  # fmt: skip
 
 
 def _add_composition(report: Report, fit: OomFit) -> None:
-    classes = [name.upper() for name in VOLATILITY_CLASSES]
-    by_volatility = [
-        charts.bars(
-            classes,
-            {p: [100 * shares[f"{p}_{v}"] for v in VOLATILITY_CLASSES] for p in PRECURSORS},
-            stack=True, title=f"Volatility, by {basis}", y_label="% of OOMs",
-        )
-        for basis, shares in fit.shares.items()
-    ]  # fmt: skip
     column = dict(zip(DESCRIPTORS, fit.assignment.descriptors.T, strict=True))
     members = {name: rows for name in ORIGINS if (rows := fit.assignment.calls == name).any()}
 
     def plane(x: str, y: str) -> dict[str, tuple[Floats, Floats]]:
         return {name: (column[x][rows], column[y][rows]) for name, rows in members.items()}
 
-    report.section("Composition").figure(*by_volatility).figure(
+    nitrogen = {name: column["n_n"] == count for count, name in enumerate("012")}
+    nitrogen["3 or more"] = column["n_n"] >= 3
+    by_nitrogen = _split_bars(fit, nitrogen, "Nitrogen atoms")
+    report.section("Composition").figure(*by_nitrogen).figure(
         charts.scatter(plane("o_to_c", "h_to_c"), x_label="O:C", y_label="H:C"),
         charts.scatter(plane("n_c", "osc"), x_label="Carbon atoms", y_label="Oxidation state"),
         caption="Each formula in the colour of its largest share.",
@@ -133,14 +185,15 @@ def _add_composition(report: Report, fit: OomFit) -> None:
 def _add_training(report: Report, fit: OomFit) -> None:
     origin, scores = fit.training.origin, fit.scores
     fields = ("formulas", "precision", "recall", "f1")
-    rows = {}
+    scored, rows = {f: [getattr(s, f) for s in scores.values()] for f in fields}, {}
     for name, means in fit.training.mean_descriptors().items():
         rows |= {f"{name}, {origin}": means, f"{name}, published": PUBLISHED_MEANS[name]}
+    described = dict(zip(DESCRIPTORS, np.array([*rows.values()]).T, strict=True))
     report.section(f"The {origin} training set").table(
-        {"precursor": list(scores)} | {f: [getattr(s, f) for s in scores.values()] for f in fields},
+        worded({"precursor": list(scores)} | scored),
         f"Scores of the {fit.settings.classifier} on {origin} formulas left out of training.",
     ).table(
-        {"set": list(rows)} | dict(zip(DESCRIPTORS, np.array([*rows.values()]).T, strict=True)),
+        worded({"set": list(rows)} | described),
         "Mean descriptors, beside those of the laboratory lists behind the published method.",
     )
 

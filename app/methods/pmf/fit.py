@@ -37,8 +37,10 @@ def pmf(
     from ...cli.progress import counting
     from ..result import FitResult
     from .matrices import Matrix, matrix_of, read_matrices
-    from .report import pmf_report, pmf_summary, pmf_tables
+    from .report import pmf_report
+    from .sample_times import sample_axis
     from .spectra import PreparedSpectra, holds_spectra
+    from .tables import pmf_summary, pmf_tables
 
     counts, files = factor_counts(factors, "--factors"), inputs.files
     if errors and len(files) > 1:
@@ -63,7 +65,8 @@ def pmf(
             spectra.settings if spectra else settings,
             given=given, weights=spectra.weights if spectra else None, progress=progress,
         )  # fmt: skip
-    report = pmf_report(analysis, matrix.labels, inputs.title, spectra)
+    axis = sample_axis(matrix.labels, inputs.options(None), inputs.local_zone)
+    report = pmf_report(analysis, axis, inputs.title, spectra)
     tables = pmf_tables(analysis, matrix.labels, spectra)
     return FitResult(tables, pmf_summary(analysis, spectra), report)
 

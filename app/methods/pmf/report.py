@@ -1,79 +1,31 @@
-"""The tables, summary and report of a PMF analysis."""
-
-import logging
-from typing import Any
+"""The report of a PMF analysis."""
 
 import numpy as np
 
-from ....models.pmf.analysis import GOOD_ENOUGH, WORTHWHILE, PmfAnalysis, Solution
-from ....models.pmf.bootstrap import PERCENTILES
+from ....connectors.catalogue import MASS
+from ....models.pmf.analysis import PmfAnalysis, Solution
 from ....models.pmf.solver import OUTLIER
 from ...report import charts
 from ...report.document import Report
+from ...report.words import species, worded
+from .sample_times import SampleAxis
 from .spectra import PreparedSpectra
+from .tables import (
+    at_minimum,
+    mapping_columns,
+    poorly_fitted,
+    reason_for_count,
+    scan_columns,
+    variable_columns,
+    warnings_of,
+)
 
-Columns = dict[str, Any]
-_SAME_MINIMUM = 1.001
-_WELL_MAPPED = 0.8
-_NEAR_ONE = (0.5, 2.0)
-
-log = logging.getLogger(__name__)
-
-
-def pmf_tables(
-    analysis: PmfAnalysis, labels: Columns, spectra: PreparedSpectra | None = None
-) -> dict[str, Columns]:
-    tables = _solution_tables(analysis, analysis.chosen, labels, "", spectra)
-    tables["variables.csv"] = _variable_columns(analysis)
-    if len(analysis.scan) > 1:
-        tables["scan.csv"] = _scan_columns(analysis)
-        for solution in analysis.scan:
-            tables |= _solution_tables(
-                analysis, solution, labels, f"-{len(solution.sources)}", spectra
-            )
-    if analysis.bootstrap:
-        tables["mapping.csv"] = _mapping_columns(analysis)
-    if analysis.bootstrap or analysis.displacement:
-        tables["intervals.csv"] = _interval_columns(analysis)
-    return tables
-
-
-def pmf_summary(analysis: PmfAnalysis, spectra: PreparedSpectra | None = None) -> dict[str, Any]:
-    """The figures of `summary.json`. What the user should know is also logged."""
-    chosen, fit, warnings = analysis.chosen, analysis.chosen.fit, _warnings(analysis)
-    log.info(
-        "%d factors: Q(robust) %.1f, Q(true) %.1f, expected %.0f",
-        len(chosen.sources), fit.q_robust, fit.q_true, fit.q_expected,
-    )  # fmt: skip
-    for warning in warnings:
-        log.warning(warning)
-    summary = {
-        "method": "pmf",
-        "factors": len(chosen.sources),
-        "samples": int(analysis.cells.precision.any(axis=0).sum()),
-        "variables": len(analysis.variables),
-        "q_true": fit.q_true,
-        "q_robust": fit.q_robust,
-        "q_expected": fit.q_expected,
-        "q_ratio": chosen.q_ratio,
-        "converged": fit.converged,
-        "q_of_runs": chosen.run_q,
-        "warnings": warnings,
-        "settings": analysis.settings,
-    }
-    if spectra:
-        summary["not_fitted"] = spectra.left_out
-    if analysis.bootstrap:
-        summary["bootstrap"] = {"block": analysis.bootstrap.block, "mapped": _mapped(analysis)}
-    if disp := analysis.displacement:
-        swaps = dict(zip(chosen.sources, disp.swaps, strict=True))
-        summary["disp"] = {"swaps": swaps, "q_drop": disp.q_drop}
-    return summary
+_POOR = "a Q/Qexp over 2 and over twice the median variable's"
 
 
 def pmf_report(
     analysis: PmfAnalysis,
-    labels: Columns,
+    axis: SampleAxis,
     subtitle: str = "",
     spectra: PreparedSpectra | None = None,
 ) -> Report:
@@ -83,185 +35,110 @@ def pmf_report(
         "Q(robust)": fit.q_robust,
         "Q(true)": fit.q_true,
         "Q/Qexp": (chosen.q_ratio, f"expected Q {fit.q_expected:,.0f}"),
-        "Starts at this minimum": f"{_at_minimum(chosen)} of {len(chosen.run_q)}",
+        "Starts at this minimum": f"{at_minimum(chosen)} of {len(chosen.run_q)}",
     })  # fmt: skip
-    for warning in _warnings(analysis):
+    for warning in warnings_of(analysis):
         report.warning(warning)
+    if len(analysis.scan) > 1:
+        report.text(reason_for_count(analysis))
     if spectra:
+        left_out = ", ".join(name.removeprefix("org_") for name in spectra.left_out)
         report.text(
             "Prepared as organic mass spectra: cells with a signal-to-noise ratio under 1 weigh "
-            f"less, and these m/z are not fitted: {', '.join(spectra.left_out) or 'none'}. The "
+            f"less, and these m/z are not fitted: {left_out or 'none'}. The "
             "contributions, and profiles.csv, give their mass back to the factors."
         )
-        fit = spectra.whole(analysis, chosen)[1].fit
     _add_profiles(report, analysis)
-    times = labels.get("start")
-    timed = times is not None and times.dtype.kind == "M"
-    x = times if timed else np.arange(1, len(fit.contributions) + 1)
-    series = dict(zip(chosen.sources, fit.contributions.T, strict=True))
-    report.section("Contributions").figure(
-        charts.lines(x, series, x_label="" if timed else "Sample"),
-        caption="Each factor's part in the sum of all variables.",
-    )
+    whole = spectra.whole(analysis, chosen)[1] if spectra else chosen
+    _add_contributions(report, whole, axis, MASS if spectra else "data's unit")
     if len(analysis.scan) > 1:
-        scan = _scan_columns(analysis)
-        report.section(
-            "Number of factors",
-            f"The count shown is the first with Q/Qexp up to {GOOD_ENOUGH}, or that one more "
-            f"factor improves by under {1 - WORTHWHILE:.0%}, or else the last. Q alone cannot "
-            "decide: look at the profiles of each count, which are in the folder.",
-        ).figure(charts.bars(scan["factors"], {"Q/Qexp": scan["q_ratio"]}, x_label="Factors"))
-        report.table(scan)
+        _add_scan(report, analysis)
     if analysis.bootstrap:
         report.section("Bootstrap").table(
-            _mapping_columns(analysis),
+            mapping_columns(analysis),
             "How often each resampled factor (row) followed each base factor (column).",
         )
-    residuals = {"all cells": analysis.scaled_residuals}
-    report.section("Quality of the fit").figure(
-        charts.histogram(residuals, limits=(-6, 6), title="Scaled residuals"),
-        charts.bars(
-            range(1, len(chosen.run_q) + 1), {"Q": 100 * (chosen.run_q / chosen.run_q.min() - 1)},
-            title="Q of each start", y_label="% above the best",
-        ),
-    ).table(_variable_columns(analysis))  # fmt: skip
+    _add_quality(report, analysis)
     return report
 
 
 def _add_profiles(report: Report, analysis: PmfAnalysis) -> None:
-    sources, fit = analysis.chosen.sources, analysis.chosen.fit
-    ends, whiskers = None, ""
-    if disp := analysis.displacement:
-        ends, whiskers = (disp.low, disp.high), " Whiskers: displacement intervals."
-    elif analysis.bootstrap:
-        ends, whiskers = analysis.bootstrap.percentiles[[0, -1]], " Whiskers: bootstrap, 5 to 95 %."
-    mean = np.nanmean(fit.contributions, axis=0)[:, None]
-    percent = 100 * mean / np.maximum((mean * fit.profiles).sum(axis=0), 1e-300)
-
-    shares = dict(zip(sources, fit.profiles * percent, strict=True))
-    # A log axis has no zero, so it stops well below the smallest variable.
-    least = 0.01 * fit.profiles.max(axis=0).min(where=fit.profiles.any(axis=0), initial=1)
-    fractions = dict(
-        zip(sources, np.where(fit.profiles > least, fit.profiles, np.nan), strict=True)
-    )
-    bounds = None
-    if ends is not None:
-        pairs = zip(np.maximum(ends[0], least), ends[1], strict=True)
-        bounds = dict(zip(sources, pairs, strict=True))
-    report.section("Profiles").figure(
-        charts.profiles(analysis.variables, shares, title="Share of each variable, %"),
-        caption="Markers of a source stand out here, whatever their units.",
-    ).figure(
-        charts.profiles(analysis.variables, fractions, bounds=bounds, title="Profile", log_y=True),
-        caption=f"Fractions of the factor's sum.{whiskers}",
-    )
-
-
-def _solution_tables(
-    analysis: PmfAnalysis,
-    solution: Solution,
-    labels: Columns,
-    suffix: str,
-    spectra: PreparedSpectra | None,
-) -> dict[str, Columns]:
-    variables, solution = (
-        spectra.whole(analysis, solution) if spectra else (analysis.variables, solution)
-    )
-    sources, fit = solution.sources, solution.fit
-    for name in {"variable", *labels} & set(sources):
-        raise ValueError(f"the source name {name!r} is taken: rename that profile")
-    profiles = {"variable": variables} | dict(zip(sources, fit.profiles, strict=True))
-    contributions = labels | dict(zip(sources, fit.contributions.T, strict=True))
-    return {f"profiles{suffix}.csv": profiles, f"contributions{suffix}.csv": contributions}
-
-
-def _variable_columns(analysis: PmfAnalysis) -> Columns:
-    residuals = analysis.scaled_residuals
-    known = np.count_nonzero(~np.isnan(residuals), axis=0)
-    strong = np.array([analysis.classes[name] == "strong" for name in analysis.variables])
-    freedom = known / max(known[strong].sum(), 1) * max(analysis.chosen.fit.q_expected, 1)
-    figures = {
-        "q_ratio": np.nansum(residuals**2, axis=0) / freedom,
-        "outliers": (np.abs(residuals) > OUTLIER).sum(axis=0),
-    }
-    columns: Columns = {"variable": list(analysis.classes), "class": [*analysis.classes.values()]}
-    columns["snr"] = list(analysis.snr.values())
-    for title, values in figures.items():
-        by_name = dict(zip(analysis.variables, values.tolist(), strict=True))
-        columns[title] = [by_name.get(name, np.nan) for name in analysis.classes]
-    return columns
-
-
-def _scan_columns(analysis: PmfAnalysis) -> Columns:
-    scan = analysis.scan
-    return {
-        "factors": [len(solution.sources) for solution in scan],
-        "q_true": [solution.fit.q_true for solution in scan],
-        "q_robust": [solution.fit.q_robust for solution in scan],
-        "q_ratio": [solution.q_ratio for solution in scan],
-        "starts_at_minimum": [_at_minimum(solution) for solution in scan],
-    }
-
-
-def _mapping_columns(analysis: PmfAnalysis) -> Columns:
-    assert analysis.bootstrap
-    sources, counts = analysis.chosen.sources, analysis.bootstrap.mapping.T
-    return {"source": sources} | dict(zip((*sources, "unmapped"), counts, strict=True))
-
-
-def _interval_columns(analysis: PmfAnalysis) -> Columns:
-    sources, variables = analysis.chosen.sources, analysis.variables
-    matrices = {"value": analysis.chosen.fit.profiles}
+    chosen, poor, ends = analysis.chosen, poorly_fitted(analysis), {}
     if analysis.bootstrap:
-        titles = (f"bootstrap_p{percent}" for percent in PERCENTILES)
-        matrices |= dict(zip(titles, analysis.bootstrap.percentiles, strict=True))
+        ends["bootstrap, 5 to 95 %"] = analysis.bootstrap.percentiles[[0, -1]]
     if disp := analysis.displacement:
-        matrices |= {"disp_low": disp.low, "disp_high": disp.high}
-    names = {"source": np.repeat(sources, len(variables)), "variable": variables * len(sources)}
-    return names | {title: matrix.ravel() for title, matrix in matrices.items()}
+        ends["displacement (DISP)"] = disp.low, disp.high
+    intervals = {
+        kind: dict(zip(chosen.sources, zip(*pair, strict=True), strict=True))
+        for kind, pair in ends.items()
+    }
+    fractions = dict(zip(chosen.sources, chosen.fit.profiles, strict=True))
+    marks = f" Hatched: poorly fitted variables, with {_POOR}."
+    report.section("Profiles").figure(
+        _shares(analysis, chosen, "Share of each variable", poor),
+        caption="Markers of a source stand out here, whatever their units." + marks * bool(poor),
+    ).figure(
+        charts.profiles(
+            analysis.variables, fractions, intervals=intervals, marked=poor, title="Profile",
+            y_label="Fraction of the factor", log_y=True,
+        ),
+        caption="The foot of the axis stands for zero and for anything below it.",
+    )  # fmt: skip
 
 
-def _at_minimum(solution: Solution) -> int:
-    return int((solution.run_q <= _SAME_MINIMUM * solution.run_q.min()).sum())
+def _shares(
+    analysis: PmfAnalysis, solution: Solution, title: str, poor: list[str]
+) -> charts.Figure:
+    mass = np.nanmean(solution.fit.contributions, axis=0)[:, None] * solution.fit.profiles
+    percent = 100 * mass / np.maximum(mass.sum(axis=0), 1e-300)
+    shares = dict(zip(solution.sources, percent, strict=True))
+    return charts.profiles(
+        analysis.variables, shares, marked=poor, title=title, y_label="Share of the variable (%)"
+    )
 
 
-def _mapped(analysis: PmfAnalysis) -> dict[str, float]:
-    """The share of resamples in which each factor stayed itself."""
-    if not analysis.bootstrap:
-        return {}
-    shares = analysis.bootstrap.mapping.diagonal() / analysis.settings.bootstrap
-    return dict(zip(analysis.chosen.sources, shares.tolist(), strict=True))
+def _add_contributions(report: Report, solution: Solution, axis: SampleAxis, unit: str) -> None:
+    report.section(
+        "Contributions", f"Each factor's part in the sum of all variables. {axis.remark}"
+    )
+    for name, values in zip(solution.sources, solution.fit.contributions.T, strict=True):
+        chart = charts.lines(
+            axis.x, {name: values}, timezone=axis.timezone, title=name, height=220,
+            x_label=axis.label, y_label=f"Contribution ({unit})",
+        )  # fmt: skip
+        chart["layout"] |= {"showlegend": False, "margin": {"t": 10}}
+        report.figure(chart)
 
 
-def _warnings(analysis: PmfAnalysis) -> list[str]:
-    chosen, warnings = analysis.chosen, []
-    asked = {name.lower() for name in analysis.settings.bad}
-    bad = [name for name, kind in analysis.classes.items() if kind == "bad"]
-    if dropped := [name for name in bad if name.lower() not in asked]:
-        warnings.append(f"Left out for lack of signal: {', '.join(dropped)}.")
-    if chosen.q_ratio > _NEAR_ONE[1]:
-        warnings.append(
-            f"Q/Qexp is {chosen.q_ratio:.1f}, far above 1: the model misses the data by about "
-            f"{np.sqrt(chosen.q_ratio):.1f} times their errors or more. Factors are missing, "
-            "profiles vary or are bound too tightly, or the errors are too small. Bootstrap and "
-            "displacement intervals do not cover that."
+def _add_scan(report: Report, analysis: PmfAnalysis) -> None:
+    scan = scan_columns(analysis)
+    report.section(
+        "Number of factors",
+        f"{reason_for_count(analysis)} Q alone cannot decide: compare the other counts' profiles.",
+    ).figure(
+        charts.bars(
+            scan["factors"], {"Q/Qexp": scan["q_ratio"]}, x_label="Factors", y_label="Q/Qexp"
         )
-    elif chosen.q_ratio < _NEAR_ONE[0]:
-        warnings.append(
-            f"Q/Qexp is {chosen.q_ratio:.2g}, far below 1: the errors are too large, or the "
-            "factors so many that they fit noise."
-        )
-    elif np.isnan(chosen.q_ratio):
-        warnings.append("There is no Q/Qexp: the strong variables have too few values for it.")
-    if not chosen.fit.converged:
-        warnings.append("The best fit had not converged when it was stopped.")
-    if _at_minimum(chosen) == 1 < len(chosen.run_q):
-        warnings.append("Only one start reached this minimum. More --runs may find a lower one.")
-    if unstable := [name for name, share in _mapped(analysis).items() if share < _WELL_MAPPED]:
-        warnings.append(f"Unstable under resampling: {', '.join(unstable)}. Try fewer factors.")
-    if disp := analysis.displacement:
-        if swapped := [name for name, n in zip(chosen.sources, disp.swaps, strict=True) if n]:
-            warnings.append(f"Displacement swapped {', '.join(swapped)}: they are ill defined.")
-        if disp.q_drop > 0.01 * chosen.fit.q_true:
-            warnings.append("Displacement found a Q more than 1 % lower. Use more --runs.")
-    return warnings
+    ).table(worded(scan))
+    for solution in analysis.scan:
+        if solution is not analysis.chosen:
+            report.figure(_shares(analysis, solution, f"With {len(solution.sources)} factors", []))
+
+
+def _add_quality(report: Report, analysis: PmfAnalysis) -> None:
+    run_q, table, poor = analysis.chosen.run_q, variable_columns(analysis), poorly_fitted(analysis)
+    table["fit"] = ["poor" if name in poor else "" for name in table["variable"]]
+    table["variable"] = species(table["variable"])
+    report.section("Quality of the fit").figure(
+        charts.histogram(
+            {"all cells": analysis.scaled_residuals}, limits=(-6, 6), title="Scaled residuals",
+            x_label="Residual / error", y_label="Cells",
+        ),
+        charts.bars(
+            range(1, len(run_q) + 1), {"Q": 100 * (run_q / run_q.min() - 1)},
+            title="Q of each start", x_label="Start", y_label="Q above the best (%)",
+        ),
+    ).table(
+        worded(table),
+        f"A poor fit has {_POOR}. An outlier misses by over {OUTLIER:g} times its error.",
+    )  # fmt: skip

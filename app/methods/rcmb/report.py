@@ -15,6 +15,7 @@ from ....models.rcmb.spectra import signal_names
 from ....models.sources import SUMS, sum_members
 from ...report import analyses, charts
 from ...report.document import Report, as_text
+from ...report.words import species
 from .cautions import iso, typical_misfit, warnings_of
 
 Trust = dict[str, float]
@@ -94,11 +95,12 @@ def add_rcmb(
         )
         for a, name in enumerate(result.sources)
     }
+    shares |= residual_tile(rows.org.mean(), table["mean"].sum())
     quality = (rows.q_ratio.mean(), f"{len(rows.start):,} bins of {result.settings.average}")
     report.key_figures({"Organics": (rows.org.mean(), MASS)} | shares | {"Q/Qexp": quality})
     for warning in warnings_of(result):
         report.warning(warning)
-    timed: dict[str, Any] = {"timezone": timezone, "y_label": MASS}
+    timed: dict[str, Any] = {"timezone": timezone, "y_label": f"Organic aerosol ({MASS})"}
     errors = dict(zip(result.sources, rows.errors.T, strict=True))
     report.section("Sources", _how(result)).figure(
         charts.stacked(rows.start, series, overlay={"measured": rows.org}, **timed)
@@ -112,8 +114,9 @@ def add_rcmb(
     report.section("Profiles").figure(
         charts.profiles(signal_names(result.mz), profiles),
         caption="Fractions of each source's mass, with the m/z left out of the fit given back.",
-    ).table({"source": result.sources} | {_TITLES.get(key, key): table[key] for key in table})
+    ).table(_with_residual(result, table), "The residual is the organics that no source explains.")
     analyses.cycles(report, rows.start, rows.start + result.settings.step, series, timezone)
+    analyses.sundays(report, rows.start, rows.start + result.settings.step, series, timezone)
     by_source: dict[str, dict[str, list[float]]] = {name: {} for name in result.sources}
     for fit in result.windows:
         for key, values in marker_fractions(fit.model.mz, fit.model.profiles).items():
@@ -123,13 +126,26 @@ def add_rcmb(
     _add_residuals(report, result, timezone)
 
 
+def residual_tile(organics: float, apportioned: float) -> dict[str, tuple[str, str]]:
+    """What the sources' shares lack to make up the whole."""
+    rest = organics - apportioned
+    return {"Residual": (f"{round(100 * rest / organics)}%", f"{as_text(rest)} {MASS}")}
+
+
 _TITLES = {
+    "explained": "explained variation",
     "mean": f"mean, {MASS}",
     "mean_err": f"± {MASS}",
     "share_err": "± share",
     "o_to_c": "O:C",
     "h_to_c": "H:C",
 }
+
+
+def _with_residual(result: RcmbResult, table: dict[str, Any]) -> dict[str, Any]:
+    rest = {"mean": result.rows.org.mean() - table["mean"].sum(), "share": 1 - table["share"].sum()}
+    columns = {_TITLES.get(key, key): [*own, rest.get(key)] for key, own in table.items()}
+    return {"source": [*result.sources, "residual"]} | columns
 
 
 def _how(result: RcmbResult) -> str:
@@ -166,7 +182,7 @@ def _add_tracers(report: Report, result: RcmbResult, trust: Trust | None) -> Non
     r = np.array([result.correlations(name) for name in trusted])
     report.section("Tracers").table(
         {
-            "tracer": list(trusted),
+            "tracer": species(trusted),
             "trust": [f"{p:.0%}" if p else "not used" for p in trusted.values()],
         }
         | {
@@ -212,7 +228,11 @@ def _add_residuals(report: Report, result: RcmbResult, timezone: str) -> None:
     counts = np.sum([fit.residual_counts for fit in result.windows], axis=0)
     density = counts / counts.sum() / np.diff(RESIDUAL_EDGES)
     histogram = charts.lines(
-        centres, {"fit": density}, title="Scaled residuals", x_label="Residual / error"
+        centres,
+        {"fit": density},
+        title="Scaled residuals",
+        x_label="Residual / error",
+        y_label="Probability density",
     )
     charts.guide(histogram, centres, np.exp(-(centres**2) / 2) / np.sqrt(2 * np.pi), "normal")
     mz = np.concatenate([fit.model.mz[fit.model.fitted] for fit in result.windows])
@@ -223,10 +243,27 @@ def _add_residuals(report: Report, result: RcmbResult, timezone: str) -> None:
     variation = dict(zip(names, rows.variation.T, strict=True))
     quality = {"Q/Qexp": rows.q_ratio}
     report.section("Quality of the fit").figure(
-        histogram, charts.bars(masses.tolist(), by_mz, title="Mean scaled residual", x_label="m/z")
+        histogram,
+        charts.bars(
+            masses.tolist(),
+            by_mz,
+            title="Mean scaled residual",
+            x_label="m/z",
+            y_label="Residual / error",
+        ),
     ).figure(
-        charts.lines(rows.start, quality, title="Q/Qexp", timezone=timezone, height=260)
-    ).figure(charts.stacked(rows.start, variation, title="Explained variation", timezone=timezone))
+        charts.lines(
+            rows.start, quality, title="Q/Qexp", y_label="Q/Qexp", timezone=timezone, height=260
+        )
+    ).figure(
+        charts.stacked(
+            rows.start,
+            variation,
+            title="Explained variation",
+            y_label="Share of the variation",
+            timezone=timezone,
+        )
+    )
 
 
 def _source_columns(result: RcmbResult) -> dict[str, Any]:

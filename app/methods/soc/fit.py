@@ -12,7 +12,12 @@ if TYPE_CHECKING:
     from ...inputs.checked import FitInputs
     from ..result import FitResult
 
-_DRIVERS = ("ws", "wd", "temp", "rh", "o3", "no2", "no", "nox", "pm25", "water", "ph")
+_DRIVERS = ("ws", "wd", "temp", "rh", "o3", "no2", "no", "nox", "pm25")
+# The catalogue lacks these, so they keep the file's own titles.
+_TITLES = {
+    "alwc": ("alwc", "ALWC", "Alwc", "alw", "ALW", "lwc", "LWC", "water", "Water"),
+    "ph": ("ph", "pH", "PH"),
+}
 
 
 @method(SocSettings)
@@ -28,7 +33,7 @@ def soc(inputs: "FitInputs") -> "FitResult":
     carbon_means, ion_means, weather = inputs.hourly(
         (settings.carbon_feed, ("oc", "ec")),
         (settings.ion_feed, IONS),
-        (settings.wind_feed, _DRIVERS),
+        (settings.wind_feed, (*_DRIVERS, *_TITLES["alwc"], *_TITLES["ph"])),
     )
     tracers = IONS if settings.tracer == "auto" else (settings.tracer,)
     for rows, names in ((carbon_means, ("oc",)), (carbon_means, ("ec",)), (ion_means, tracers)):
@@ -61,4 +66,6 @@ def _at_hours(rows: "Results", start: "Times") -> dict[str, "Floats"]:
     from ....models.arrays import at_times
 
     values = at_times(start, rows.data.start, rows.data.values)
-    return dict(zip(rows.data.variables, values.T, strict=True))
+    names = {title: name for name, titles in _TITLES.items() for title in titles}
+    columns = zip(rows.data.variables, values.T, strict=True)
+    return {names.get(title, title): column for title, column in columns}

@@ -15,6 +15,9 @@ from ....models.settings.soc import SocSettings
 from ...report import analyses, charts
 from ...report.analyses import CARBON
 from ...report.document import Report
+from ...report.words import species
+
+_QUANTITY = f"Organic carbon ({CARBON})"
 
 
 def soc_summary(
@@ -47,32 +50,36 @@ def soc_report(
 ) -> Report:
     """`drivers` holds weather, gases and PM2.5 for the split's hours."""
     report = Report("Primary and secondary organic carbon", subtitle, summary["settings"])
+    (tracer,) = species([summary["tracer"]])
     report.key_figures({
         "Hours": summary["hours"],
         "POC": (summary["poc_given_oc"], CARBON),
         "SOC": (summary["soc_given_oc"], CARBON),
         "SOC share": (100 * summary["soc_share_given_oc"], "%"),
         "K1 = POC/EC": (summary["k1"], f"± {summary['k1_err']:.2g}"),
-        f"K2 = SOC/{summary['tracer']}": (summary["k2"], f"± {summary['k2_err']:.2g}"),
+        f"K2 = SOC/{tracer}": (summary["k2"], f"± {summary['k2_err']:.2g}"),
     })  # fmt: skip
     for warning in summary["warnings"]:
         report.warning(warning)
     parts = {"POC": split.values["poc_given_oc"], "SOC": split.values["soc_given_oc"]}
     _series(report, split, parts, timezone)
     analyses.cycles(report, split.start, split.end, parts, timezone, CARBON)
+    analyses.sundays(report, split.start, split.end, parts, timezone, CARBON)
     if (settings := summary["settings"]).groups != "none":
         span = split.start, split.end
         analyses.carbon_ratios(report, *span, split.values, settings.seasons, timezone)
     _checks(report, split, summary)
     if {"ws", "wd"} <= drivers.keys():
         analyses.wind(report, drivers["ws"], drivers["wd"], parts, CARBON)
-    analyses.soc_drivers(report, split.start, split.end, parts["SOC"], drivers, timezone)
+    analyses.soc_drivers(
+        report, split.start, split.end, parts["SOC"], drivers, timezone, settings.seasons
+    )
     return report
 
 
 def _series(report: Report, split: CarbonSplit, parts: dict[str, Floats], timezone: str) -> None:
     errors = {name: split.errors[column] for name, column in zip(parts, GIVEN_OC, strict=True)}
-    timed: dict[str, Any] = {"timezone": timezone, "y_label": CARBON}
+    timed: dict[str, Any] = {"timezone": timezone, "y_label": _QUANTITY}
     report.section(
         "POC and SOC",
         "Each hour's split is conditioned on its own OC. In carbon.csv these are poc_given_oc and "
@@ -96,7 +103,7 @@ def _checks(report: Report, split: CarbonSplit, summary: Mapping[str, Any]) -> N
     report.section("Checks").figure(
         charts.scatter(
             closure, one_to_one=True, title="Closure", x_label=f"Measured OC ({CARBON})",
-            y_label="POC + SOC",
+            y_label=f"POC + SOC ({CARBON})",
         ),
         charts.histogram(
             {"residual": scaled}, limits=(-4, 4), title="Residuals of the ratios alone",
@@ -107,7 +114,7 @@ def _checks(report: Report, split: CarbonSplit, summary: Mapping[str, Any]) -> N
     if bic:
         behind = [value - min(bic.values()) for value in bic.values()]
         report.table(
-            {"Tracer": [*bic], "BIC": [*bic.values()], "Above the best": behind},
+            {"Tracer": species(bic), "BIC": [*bic.values()], "Above the best": behind},
             "One pair of ratios for the whole record, on the same hours. Lower is better.",
         )
     methods = {

@@ -48,7 +48,7 @@ def patterns(report: Report, shown: PlaceView) -> None:
     for kind, names in _DRIVERS.items():
         drivers |= {name: sampled(shown.measured_by(kind), name, data) for name in names}
     soc = data.value(_best(shown).columns[1])
-    analyses.soc_drivers(report, data.start, data.end, soc, drivers, shown.timezone)
+    analyses.soc_drivers(report, data.start, data.end, soc, drivers, shown.timezone, seasons)
 
 
 def _best(shown: PlaceView) -> Chart:

@@ -57,6 +57,7 @@ def water_report(
         }
         chart = charts.lines(
             data.start, series, errors={name: data.error(name)}, dots=["out of range"],
+            legend={"alwc": "liquid water", "ph": "pH"},
             timezone=timezone, y_label=label, log_y=name == "alwc",
         )  # fmt: skip
         report.figure(chart)
@@ -74,5 +75,5 @@ def water_report(
     if reasons := summary["out_of_range"]:
         why = [REASONS[reason] for reason in reasons]
         report.section("Hours outside the valid range")
-        report.table({"reason": [*reasons], "hours": [*reasons.values()], "meaning": why})
+        report.table({"Reason": why, "Hours": [*reasons.values()]})
     return report

@@ -73,3 +73,16 @@ def test_water_out_of_range_is_not_drawn_but_counted(tmp_path):
     site.store.results.write(("water", "s", ""), (OLD, NEW), rows.take(slice(3, None)))
     shown = page(site.config, {"view": "composition"}, site.now)
     assert not shown["figures"] and "not drawn: 1 of 1 values" in shown["body"]
+
+
+def test_optics_quotes_the_final_windows_of_the_span(tmp_path):
+    site = Site(tmp_path)
+    site.load("s", "pm", pm := hourly(OLD, 4, pm25=9))
+    results = site.settle().store.results
+    sources = Observations.of(pm.start, pm.end, {"smoke": np.ones(4)})
+    results.write(("multitime_sources", "s", ""), (OLD, NEW), Results.of(sources, True, 1.0))
+    values = {"smoke_aae": [1.5, 1.75, 1.9, 7.77], "smoke_babs_880": np.ones(4)}
+    optics = Results.of(Observations.of(pm.start, pm.end, values), np.arange(4) < 3, 1.0)
+    results.write(("multitime_optics", "s", ""), (OLD, NEW), optics)
+    body = page(site.config, {"view": "optics"}, site.now)["body"]
+    assert ">1.75<" in body and "3 final window(s)" in body and "7.77" not in body
