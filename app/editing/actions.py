@@ -3,7 +3,7 @@
 import logging
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 from msgspec import structs
@@ -52,6 +52,8 @@ class Editor:
     config: Config
     reason: str
     author: str | None = None
+    made: dict[str, str] = field(default_factory=dict)
+    """The last edit's `id`, and its `outcome` in words."""
 
     def flag(
         self, station: str, instrument: str, span: Span, code: int, variables: Sequence[str] = ()
@@ -154,6 +156,7 @@ class Editor:
     def _commit(self, edit: Edit, outcome: str) -> None:
         commit(self.config, signed(edit, self.reason, self.author))
         log.info("%s. To take it back: supersite undo %s", outcome, edit.id)
+        self.made.update(id=edit.id, outcome=f"{outcome}.")
 
     def _check_new_name(self, store: Store, feed: Feed, edit: Renaming) -> None:
         config, new = self.config, edit.new_name(feed.name)

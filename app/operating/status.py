@@ -120,7 +120,7 @@ def _status(config: Config, now: int) -> dict[str, Any]:
             "outbox_by_sink": outbox,
             "quarantine": sum(refused.values()),
             "held": sum(held.values()),
-            "refused": _refusals(store, refused, {topic(*key) for key in states}),
+            "refused": _refusals(store, {topic(*key) for key in states}),
             "held_by_topic": held,
             "feeds": [_feed(f, states[f.station, f.instrument], now, refused) for f in feeds],
             "health": [
@@ -216,12 +216,10 @@ def _health(row: Health) -> dict[str, Any]:
     return row._asdict() | {"since": format_time(row.since)}
 
 
-def _refusals(store: Store, counts: dict[str, int], feeds: set[str]) -> list[dict[str, Any]]:
-    """Each topic in quarantine with its latest reason, the fullest first."""
-    reasons = store.quarantine.latest_reasons()
+def _refusals(store: Store, feeds: set[str]) -> list[dict[str, Any]]:
     return [
-        {"topic": name, "count": count, "reason": reasons[name], "has_feed": name in feeds}
-        for name, count in sorted(counts.items(), key=lambda item: -item[1])
+        {"topic": name, "count": count, "reason": reason, "has_feed": name in feeds}
+        for name, count, reason in store.quarantine.by_topic()
     ]
 
 

@@ -126,12 +126,8 @@ def _of_feeds(
 
 
 def _refusals(store: Store, now: int) -> Iterator[Fault]:
-    # With max(), SQLite takes the reason from the newest row.
-    query = (
-        "SELECT topic, count(*), reason, max(id) FROM quarantine WHERE received >= ? GROUP BY topic"
-    )
     names = {topic(*feed.name): feed.name for feed in store.feeds.all()}
-    for name, count, reason, _ in store.db.execute(query, (now - DAY,)):
+    for name, count, reason in store.quarantine.by_topic(now - DAY):
         text = f"{count:,} in the last 24 hours; the latest: {reason}"
         yield Fault(*names.get(name, ("", name[:200])), "refused", text)
 

@@ -1,12 +1,11 @@
 """Edits made on the page, by the same code as the commands."""
 
-from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Annotated, Any, Literal
 
 from msgspec import Meta, Struct
 
-from ...connectors.data.edits import Edit, Erasure, Flag, Note
+from ...connectors.data.edits import Erasure, Flag, Note
 from ...connectors.data.times import BEGINNING, FOREVER, Span, parse_time
 from ...connectors.data.zones import zone
 from ...connectors.store import Store
@@ -43,20 +42,9 @@ class EditRequest(Struct, forbid_unknown_fields=True):
         return parse_time(moment.replace(tzinfo=moment.tzinfo or zone(self.timezone)).isoformat())
 
 
-@dataclass(frozen=True)
-class _PageEditor(Editor):
-    """Keeps what a command would print."""
-
-    made: dict[str, str] = field(default_factory=dict)
-
-    def _commit(self, edit: Edit, outcome: str) -> None:
-        super()._commit(edit, outcome)
-        self.made.update(id=edit.id, outcome=f"{outcome}.")
-
-
 def carry_out(config: Config, asked: EditRequest, author: str) -> dict[str, str]:
     """The new edit's `id`, and its `outcome` in words."""
-    editor = _PageEditor(config, asked.reason.strip(), author)
+    editor = Editor(config, asked.reason.strip(), author)
     if asked.action == "undo":
         with Store(config.data_path) as store:
             target = store.edits.trail.edits.get(asked.target)

@@ -58,12 +58,12 @@ class Quarantine:
         """How many messages each topic has here."""
         return dict(self._db.execute("SELECT topic, count(*) FROM quarantine GROUP BY 1"))
 
-    def latest_reasons(self) -> dict[str, str]:
-        """For each topic."""
-        latest = "SELECT max(id) FROM quarantine GROUP BY topic"
-        return dict(
-            self._db.execute(f"SELECT topic, reason FROM quarantine WHERE id IN ({latest})")
-        )
+    def by_topic(self, since: int = BEGINNING) -> list[tuple[str, int, str]]:
+        """Each topic with its count and its latest reason, the fullest first."""
+        # With max(), SQLite takes the reason from the newest row.
+        query = "SELECT topic, count(*), reason, max(id) FROM quarantine WHERE received >= ?"
+        rows = self._db.execute(f"{query} GROUP BY 1 ORDER BY 2 DESC, 1", (since,))
+        return [row[:3] for row in rows]
 
     def take_rejected_lines(self) -> Iterator[bytes]:
         """Give each of InfluxDB's, and then remove them all. Call it in a transaction."""
