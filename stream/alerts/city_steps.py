@@ -15,6 +15,8 @@ from ..engine.context import Context
 from ..engine.sources import Change
 from ..engine.step import Step
 from ..engine.tasks import Task
+from ..methods.episodes.composition import supersites
+from ..methods.episodes.rises import drivers_text
 from ..methods.episodes.steps import finished_until, read_network, stored_episodes
 from .pager import CITY_ALERTS, EVENT, Notice, Pager, local_text, pager
 
@@ -109,7 +111,8 @@ def _episode_notice(ctx: Context, row: Results, network: Network, last_hour: int
         f"{_local(ctx, int(row.data.start[0]))}, with a mean of {mean:.0f} and a peak of "
         f"{peak:.0f} µg/m³ at {row.label('peak_station')[0]}. In the hour to "
         f"{_local(ctx, last_hour + HOUR)}, {len(names)} of {len(network.stations)} stations "
-        f"exceeded: {', '.join(names)}. Start the episode procedure; an all-clear will follow."
+        f"exceeded: {', '.join(names)}.{_drivers(ctx, row)} Start the episode procedure; an "
+        "all-clear will follow."
     )
     return Notice("episode", ctx.owner, f"PM2.5 episode in {ctx.owner}", text)
 
@@ -126,7 +129,13 @@ def _all_clear(ctx: Context, network: Network, paged: int, clean_from: int) -> s
         text += f" Out of service, and not counted: {names}."
     if not len(rows := stored_episodes(ctx, min(paged, clean_from), clean_from)):
         return f"Corrected data withdrew the episode. {text}"
-    return f"The episode ended at {_local(ctx, int(rows.data.end[-1]))}. {text}"
+    drivers = _drivers(ctx, rows.take(slice(-1, None)))
+    return f"The episode ended at {_local(ctx, int(rows.data.end[-1]))}. {text}{drivers}"
+
+
+def _drivers(ctx: Context, row: Results) -> str:
+    """From the row as it stands: no alert waits for a supersite."""
+    return "".join(f" {drivers_text(row.data, site)}" for site in supersites(ctx))
 
 
 def _local(ctx: Context, moment: int) -> str:

@@ -5,7 +5,8 @@ from supersite.connectors.data.observations import Observations
 from supersite.connectors.data.results import Results
 from supersite.connectors.data.times import DAY, HOUR
 from supersite.models.episodes import describe_episodes, episode_columns, hourly_network
-from tests.stream.city import T0, City
+from tests.stream.city import T0, City, queued
+from tests.stream.harness import sample
 
 FIRST, SECOND = "town-20240110T02", "town-20240110T11"
 
@@ -93,3 +94,29 @@ def test_a_supersites_composition_follows_its_late_data(tmp_path):
     city.report(24, "#" * 12, ["roof"]).settle().hour(T0 - 20 * DAY, {"roof": 10.0})
     city.hour(T0 - 60 * DAY, {"roof": 1.0})
     assert city.settle().read("episodes", "town").data.value("roof.pm25_mir")[0] == 4
+
+
+def _ions(city, feed, first, count, **values):
+    for hour in range(first, first + count):
+        city.send("roof", feed, sample(T0 + hour * HOUR, T0 + (hour + 1) * HOUR, values))
+
+
+def test_the_alert_names_what_added_most_mass(tmp_path):
+    toml = 'supersites = ["roof"]\n[stations.roof.instruments.ic]\nkind = "marga"'
+    city = City(tmp_path, toml=toml, now=T0 + 6 * HOUR)
+    _ions(city, "ic", -6, 6, no3=2, so4=4, k=0.1)
+    _ions(city, "ic", 0, 4, no3=12, so4=4.2, k=1)
+    (alert,) = queued(city.report(0, "######").settle(), "episode")
+    wanted = "Nitrate (ic) 6.0 times, to 12.0 µg/m³; Potassium ion (ic) 10.0 times, to 1.0 µg/m³."
+    assert f"at roof, against the season's other hours: {wanted}" in alert["text"]
+    assert city.read("episodes", "town").data.value("roof.so4@ic_mir")[0] == pytest.approx(1.05)
+
+
+def test_the_alert_does_not_wait_for_a_supersite_and_the_all_clear_catches_up(tmp_path):
+    city = City(tmp_path, toml='supersites = ["roof"]').live(0, "######")
+    assert "roof has too little data" in queued(city, "episode")[0]["text"]
+    _ions(city, "marga", -6, 6, so4=4)
+    _ions(city, "marga", 0, 6, so4=12)
+    assert city.settle().read("episodes", "town").data.value("roof.so4@marga_mir")[0] == 3
+    _, cleared = queued(city.live(6, "..."), "episode")
+    assert "Sulfate (marga) 3.0 times" in cleared["text"]

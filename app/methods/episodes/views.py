@@ -11,13 +11,14 @@ from ....connectors.data.times import HOUR
 from ....models.settings import duration
 from ....stream.alerts.pager import episode_under_way
 from ....stream.engine.sources import ALIGNED
+from ....stream.methods.episodes.rises import ratio_columns
 from ....stream.methods.episodes.tables import EPISODES
 from ...report import charts
 from ...report.analyses import cycles, with_data
 from ...report.document import Report, as_text
 from ...report.site.place_view import Place, PlaceView
 from ...report.site.view import View, overview, report_only
-from .opened import label, station_table, what_rose
+from .opened import station_table, what_rose
 
 MAX_LINES = 6
 
@@ -155,12 +156,8 @@ def increments(report: Report, shown: PlaceView) -> None:
     for city in shown.cities():
         data = shown.overlapping(EPISODES, city).take(slice(None, None, -1)).data
         for site in sorted(shown.place.stations(shown.config)):
-            prefix = f"{site}."
-            ratios = with_data({
-                label(name.removeprefix(prefix).removesuffix("_mir")): data.value(name)
-                for name in data.variables
-                if name.startswith(prefix) and name.endswith("_mir")
-            })  # fmt: skip
+            labels = ratio_columns(data, site)
+            ratios = with_data({label: data.value(name) for name, label in labels.items()})
             if not ratios:
                 continue
             chart = charts.box(ratios, y_label="Mass increment ratio", height=280)

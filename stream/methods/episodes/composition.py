@@ -17,12 +17,19 @@ from ..soc.tables import CARBON
 _CENTURIES = 300 * 365 * DAY
 """Stands for the open end of a dated season, and is still a date."""
 GAS_FEED, GASES = "gases", ("o3", "no2", "nox")
+SPECIES = ("org", "so4", "no3", "nh4", "chl", "na", "k", "mg", "ca")
 
 
 def supersites(ctx: Context) -> list[str]:
-    """The declared ones, and each station of the city that has carbon or OA sources."""
+    """The declared ones, and each station of the city that has carbon, OA sources or ions."""
     found = ctx.owners_of(CARBON) | ctx.owners_of(OA_SOURCES)
+    found |= {name for name in ctx.city.stations if _ion_feeds(ctx, name)}
     return sorted(found.intersection(ctx.city.stations).union(ctx.city.supersites))
+
+
+def measures_ions(ctx: Context, site: str, instrument: str) -> bool:
+    declared = ctx.config.station(site).instruments.get(instrument)
+    return ((declared and declared.kind) or instrument) in ("marga", "acsm")
 
 
 def whole_seasons(ctx: Context, sites: list[str], start: int, end: int) -> Span:
@@ -69,4 +76,12 @@ def _series(ctx: Context, site: str, start: int, end: int) -> Iterator[Observati
         ctx.read(CARBON, start, end, owner=site).data.select(["poc", "soc"]),
         sources.select(name for name in sources.variables if name != "residual"),
     )
-    return (part for part in parts if len(part))
+    yield from filter(len, parts)
+    # Two instruments may measure one ion, so these carry their feed's name.
+    for feed in _ion_feeds(ctx, site):
+        if len(ions := ctx.aligned(feed, start, end, site).data.select(SPECIES)):
+            yield replace(ions, variables=tuple(f"{name}@{feed}" for name in SPECIES))
+
+
+def _ion_feeds(ctx: Context, site: str) -> list[str]:
+    return sorted(name for name in ctx.feeds(site) if measures_ions(ctx, site, name))

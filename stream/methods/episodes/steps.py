@@ -29,7 +29,11 @@ class Episodes(Step[SpanTask]):
     for_cities = True
 
     def touched(self, ctx: Context, change: Change) -> Iterator[SpanTask]:
-        if change.source != ALIGNED or change.instrument in (ctx.city.feed, composition.GAS_FEED):
+        if (
+            change.source != ALIGNED
+            or change.instrument in (ctx.city.feed, composition.GAS_FEED)
+            or composition.measures_ions(ctx, change.owner, change.instrument)
+        ):
             # Whole days, so that scattered late hours merge into few tasks.
             yield SpanTask(*whole_bins(change.start, change.end, DAY))
 
@@ -55,8 +59,12 @@ class Episodes(Step[SpanTask]):
             )
 
     def settings(self, ctx: Context) -> object:
-        sites = map(ctx.config.station, (*ctx.city.stations, *ctx.city.supersites))
-        return ctx.city, [(site.soc.seasons, site.timezone) for site in sites]
+        sites = {name: ctx.config.station(name) for name in ctx.config.members(ctx.owner)}
+        ions = [
+            [feed for feed in site.instruments if composition.measures_ions(ctx, name, feed)]
+            for name, site in sites.items()
+        ]
+        return ctx.city, [(site.soc.seasons, site.timezone) for site in sites.values()], ions
 
     def chunk(self, ctx: Context, task: SpanTask) -> int:
         return 120 * DAY

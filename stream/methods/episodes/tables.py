@@ -23,7 +23,9 @@ EPISODES = Table(
         Column("{site}.soc_share", ONE, "Share of SOC in POC and SOC at {site}"),
         Column("{site}.poc_mir", ONE, "POC at {site}, increment ratio"),
         Column("{site}.soc_mir", ONE, "SOC at {site}, increment ratio"),
+        Column("{site}.{variable}@{feed}_mir", ONE, "{variable} at {site}/{feed}, increment ratio"),
         Column("{site}.{variable}_mir", ONE, "{variable} at {site}, increment ratio"),
+        Column("{site}.{variable}@{feed}", MASS, "{variable} at {site}/{feed}"),
         # What the catalogue does not know is an OA source.
         Column("{site}.{variable}", MASS, "{variable} at {site}"),
     ),
