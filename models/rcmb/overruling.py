@@ -12,6 +12,7 @@ from ..settings.rcmb import RcmbSettings
 from ..sources import Posterior, Span, find_span, infer
 from ..sources.doubt import posterior_doubt
 from ..sources.naming import assign
+from ..sources.span import STEADY
 from .balance import whole_profiles
 from .profiles import ProfileSet
 from .spectra import Spectra
@@ -52,6 +53,14 @@ def misfit(core: Spectra, span: Span, g: Floats, f: Floats) -> float:
         freedom = max(np.count_nonzero(~np.isnan(errors)) - rank * sum(size.shape), 1)
         ratios.append(max((size * np.minimum(size, OUTLIER)).sum() / freedom, 0.01))
     return float(ratios[0] / ratios[1])
+
+
+def drifts(core: Spectra, span: Span) -> bool:
+    """Whether the model's error lasts from one spectrum to the next, which noise does not."""
+    residual = np.nan_to_num((core.values - span.scores @ span.basis) / core.errors)
+    residual = np.clip(residual, -OUTLIER, OUTLIER)
+    memory = (residual[1:] * residual[:-1]).sum() / max((residual**2).sum(), 1e-300)
+    return span.model_error > STEADY and bool(memory > 3 / np.sqrt(residual.size))
 
 
 def without_negatives(

@@ -10,10 +10,9 @@ from ..arrays import Bools, Floats, Ints
 from ..pmf import Cells, Options, PmfResult, apportion, factorise, prepare
 from ..settings.rcmb import RcmbSettings
 from ..sources.doubt import unchecked_doubt, with_sums
-from ..sources.span import STEADY
 from .balance import Apportioned, SourceModel, balance, overall_ratio, whole_profiles
 from .diagnostics import RESIDUAL_EDGES
-from .overruling import BAD_MISFIT, GOOD_MISFIT, Solution, free_span, misfit, overrule
+from .overruling import BAD_MISFIT, GOOD_MISFIT, Solution, drifts, free_span, misfit, overrule
 from .profiles import ProfileSet
 from .spectra import Spectra
 from .windows import Window, resample_counts
@@ -80,7 +79,7 @@ def fit_window(
 
     # Where profiles drift, wrong ones can fit as well as the right ones.
     found = None
-    if span and profiles.soft and (ratio > GOOD_MISFIT or span.model_error > STEADY):
+    if span and profiles.soft and (ratio > GOOD_MISFIT or drifts(core, span)):
         found = overrule(spectra, fitted, span, cells, profiles, settings, rng)
     overruled = found is not None
     if found is None:

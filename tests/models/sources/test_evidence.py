@@ -163,3 +163,14 @@ def test_the_shipped_statistics_are_those_of_the_published_profiles(shared):
     assert shipped.over(shipped.mz).covariance == pytest.approx(derived.covariance, abs=0.01)
     assert shipped.over(shipped.mz).typical == pytest.approx(derived.typical, abs=0.001)
     assert "credit" in json.loads(library.STATISTICS.read_bytes())
+
+
+def test_noise_is_no_reason_to_overrule_the_right_profiles(reference):
+    record = simulate(reference, FOUR[:3], days=60, noise=5)
+    spectra = prepare_spectra(
+        record.start, record.end, record.variables, record.values, record.errors
+    )
+    result = fit_rcmb(spectra, ProfileSet.from_frame(reference.reset_index(), FOUR[:3]), QUICK)
+    assert not any(fit.overruled for fit in result.windows)
+    means = record.contributions.mean(axis=0)
+    assert result.rows.contributions.mean(axis=0) == pytest.approx(means, abs=0.06 * means.sum())
