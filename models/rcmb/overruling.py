@@ -55,9 +55,9 @@ def misfit(core: Spectra, span: Span, g: Floats, f: Floats) -> float:
     return float(ratios[0] / ratios[1])
 
 
-def drifts(core: Spectra, span: Span) -> bool:
-    """Whether the model's error lasts from one spectrum to the next, which noise does not."""
-    residual = np.nan_to_num((core.values - span.scores @ span.basis) / core.errors)
+def drifts(core: Spectra, span: Span, g: Floats, f: Floats) -> bool:
+    """Whether the residuals of g @ f last from one spectrum to the next, as noise does not."""
+    residual = np.nan_to_num((core.values - g @ f) / core.errors)
     residual = np.clip(residual, -OUTLIER, OUTLIER)
     memory = (residual[1:] * residual[:-1]).sum() / max((residual**2).sum(), 1e-300)
     return span.model_error > STEADY and bool(memory > 3 / np.sqrt(residual.size))

@@ -75,15 +75,16 @@ def fit_window(
         # Too few spectra to find the sources anew can still show that the bounds are too tight.
         profiles = profiles.loosened()
         whole = _bounded_fit(cells, profiles, mz, settings)
-    ratio = misfit(core, span, whole.contributions, whole.profiles) if span else np.nan
+    g, f = whole.contributions, whole.profiles
+    ratio = misfit(core, span, g, f) if span else np.nan
 
     # Where profiles drift, wrong ones can fit as well as the right ones.
     found = None
-    if span and profiles.soft and (ratio > GOOD_MISFIT or drifts(core, span)):
+    if span and profiles.soft and (ratio > GOOD_MISFIT or drifts(core, span, g, f)):
         found = overrule(spectra, fitted, span, cells, profiles, settings, rng)
     overruled = found is not None
     if found is None:
-        found = _resample(spectra, fitted, cells, whole.profiles, profiles, settings, rng)
+        found = _resample(spectra, fitted, cells, f, profiles, settings, rng)
         if profiles.doubt is not None:
             found = found._replace(doubt=profiles.doubt)
         elif ratio > BAD_MISFIT or (profiles.soft and not span):
