@@ -16,6 +16,7 @@ from threading import Thread
 import numpy as np
 from msgspec import structs
 
+from supersite.app.explore.question import PLOTS
 from supersite.app.report.document import to_json
 from supersite.app.web import serve
 from supersite.app.web.page import page
@@ -147,6 +148,14 @@ def main(folder):
                     choice["view"] == "overview" and place == "site"
                 )
                 print(f"  {place:10} {view:12} {own:6.3f} s {len(sent) / 1e6:5.2f} MB {ratio}")
+        for plot in PLOTS:
+            choice = {"place": "site", "view": "explore", "range": length, "plot": plot}
+            choice |= {
+                "vars": "pm.pm25,acsm.org,carbon.soc",
+                "split": "season" * (plot != "calendar"),
+            }
+            own, sent = seconds(lambda choice=choice: to_json(page(config, choice, END)))
+            print(f"  explore    {plot:12} {own:6.3f} s {len(sent) / 1e6:5.2f} MB")
         print(f"  drawing the overview    {drawing_seconds(config, length):6.3f} s")
         took, size = report_seconds(folder, start), (folder / "report.html").stat().st_size
         print(f"  supersite report        {took:6.3f} s {size / 1e6:5.2f} MB")

@@ -55,7 +55,8 @@ def _reference(methods: list[str]) -> Iterator[str]:
     yield "what a frame may hold. The config's value of a setting comes before its default.\n"
     yield _entry("## `supersite.open`", "supersite.open", supersite.open)
     yield _entry("## `supersite.read`", "supersite.read", supersite.read)
-    for kind, owner in ((supersite.Site, "site"), (supersite.FitResult, "result")):
+    owners = {supersite.Site: "site", supersite.Exploration: "found", supersite.FitResult: "result"}
+    for kind, owner in owners.items():
         yield f"## `supersite.{kind.__name__}`\n\n{inspect.getdoc(kind)}\n"
         for name, member in vars(kind).items():
             if not name.startswith("_"):

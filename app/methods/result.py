@@ -1,7 +1,6 @@
 """What a method gives, and what its command leaves in a folder."""
 
 import hashlib
-import html
 import io
 import logging
 from collections.abc import Mapping, Sequence
@@ -16,6 +15,7 @@ import pandas as pd
 
 from ...connectors.exports.tables import write_table
 from ..api.frames import labelled
+from ..api.notebook import framed
 from ..report.document import Report, to_json
 from .provenance import Input
 from .result_folder import REPORT, SUMMARY, replace_fit
@@ -110,9 +110,4 @@ class FitResult:
         return f"<FitResult: {self.report.title}; tables {', '.join(self.tables)}>"
 
     def _repr_html_(self) -> str:
-        # A frame keeps the report's styles and scripts out of the notebook, and its links inside.
-        page = self.report.html().replace("<head>", '<head><base href="about:srcdoc">', 1)
-        return (
-            f'<iframe srcdoc="{html.escape(page)}" sandbox="allow-scripts allow-downloads" '
-            'style="width: 100%; height: 800px; border: 0"></iframe>'
-        )
+        return framed(self.report)

@@ -84,4 +84,6 @@ def graph(
     }  # fmt: skip
     hidden = {"visible": False, "range": [-1.3, 1.3]}
     axes = {"xaxis": hidden, "yaxis": hidden | {"scaleanchor": "x"}}
-    return figure([trace], labels, annotations=arrows, height=460, **axes)
+    chart = figure([trace], labels, annotations=arrows, height=460, **axes)
+    columns = enumerate(("from", "to", "weight"))
+    return chart | {"numbers": {name: [edge[at] for edge in edges] for at, name in columns}}

@@ -16,6 +16,7 @@ from markupsafe import Markup, escape
 from .figure import Figure
 
 ASSETS = Path(__file__).with_name("assets")
+_SCRIPTS = (ASSETS / "numbers.js", ASSETS / "figures.js")
 MISSING = "–"
 _ROWS_IN_VIEW = 13
 Block = dict[str, Any]
@@ -117,7 +118,7 @@ class Report:
             sections=self._listed(),
             figures=Markup(figures),
             style=Markup((ASSETS / "style.css").read_text("utf-8")),
-            scripts=[Markup(p.read_text("utf-8")) for p in (plotly_js(), ASSETS / "figures.js")],
+            scripts=[Markup(p.read_text("utf-8")) for p in (plotly_js(), *_SCRIPTS)],
         )
 
     def write(self, path: Path) -> None:

@@ -9,7 +9,10 @@ import numpy as np
 from ...models.arrays import Floats
 
 Figure = dict[str, Any]
-"""`data` and `layout` as plotly.js takes them, and a `title` that the page prints above."""
+"""`data` and `layout` as plotly.js takes them, and a `title` that the page prints above.
+
+Its CSV holds what it draws, or the columns under `numbers` if it has those.
+"""
 
 Trace = dict[str, Any]
 

@@ -14,6 +14,7 @@ from ...stream.methods.episodes.tables import EPISODES
 from ..report.document import Report
 from ..report.site import Place, PlaceView, absence, add_views, places, tabs
 from ..report.site.view import HEALTH, OVERVIEW, View
+from .explore import EXPLORE, explore, zoomed
 from .network import network_report
 from .review import editable, list_edits
 
@@ -36,7 +37,9 @@ NO_DATA = (
 
 
 def page(config: Config, choice: Mapping[str, str], now: int) -> dict[str, Any]:
-    """`choice` may hold `place`, `view`, `range`, `until` (a local date) and `episode`."""
+    """`choice` may hold `place`, `view`, `range`, `until` (a local date), `episode`, and more
+    for Explore.
+    """
     length, until = choice.get("range") or DEFAULT_RANGE, choice.get("until", "")
     if length not in RANGES:
         raise ValueError(f"range must be one of {', '.join(RANGES)}")
@@ -62,13 +65,18 @@ def page(config: Config, choice: Mapping[str, str], now: int) -> dict[str, Any]:
         shown = _around_episode(shown, choice.get("episode", ""))
         frame["episode"] = shown.episode
         offered = tabs(shown)
-        view = choice["view"] if choice.get("view") in offered else OVERVIEW
-        report = _report(shown, offered, view)
+        titles = {key: views[0].title for key, views in offered.items()} | {EXPLORE: "Explore"}
+        view = choice["view"] if choice.get("view") in titles else OVERVIEW
+        if view == EXPLORE:
+            shown = zoomed(shown, choice)
+            report, frame["explore"] = explore(shown, choice)
+        else:
+            report = _report(shown, offered, view)
         list_edits(report, shown)
         frame["editable"] = editable(shown)
     return frame | _content(report) | {
         "place": place.key,
-        "views": [(key, views[0].title) for key, views in offered.items()],
+        "views": sorted(titles.items(), key=lambda tab: tab[0] == HEALTH),
         "view": view,
     }  # fmt: skip
 

@@ -125,7 +125,7 @@ def make_app(config: Config, clock: Clock = wall_clock) -> Starlette:
         return PlainTextResponse(str(error), 400 if mistaken else 503, _HEADERS)
 
     files = (
-        document.plotly_js(), document.ASSETS / "style.css", document.ASSETS / "figures.js",
+        document.plotly_js(), document.ASSETS / "style.css", *document.ASSETS.glob("*.js"),
         _ASSETS / "live.css", *_ASSETS.glob("*.js"),
     )  # fmt: skip
     return Starlette(

@@ -6,16 +6,18 @@
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-__all__ = ["FitResult", "Site", "fit", "open", "read"]
+__all__ = ["Exploration", "FitResult", "Site", "fit", "open", "read"]
 __version__: str
 
 if TYPE_CHECKING:
     from . import fit
+    from .app.api.exploring import Exploration
     from .app.api.reading import read
     from .app.api.site import Site, open
     from .app.methods.result import FitResult
 else:
     _HOMES = {
+        "Exploration": ".app.api.exploring",
         "FitResult": ".app.methods.result",
         "Site": ".app.api.site",
         "open": ".app.api.site",

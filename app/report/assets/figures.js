@@ -56,7 +56,8 @@ function draw(plot) {
   show(plot);
   if (!isNew) return;
   plot.on("plotly_relayout", (change) => {
-    if ("xaxis.range[0]" in change) plot.zoom = [change["xaxis.range[0]"], change["xaxis.range[1]"]];
+    if (!("xaxis.range[0]" in change && "xaxis.range[1]" in change)) return;
+    setZoom(plot, [change["xaxis.range[0]"], change["xaxis.range[1]"]]);
   });
   plot.on("plotly_selected", (selection) => {
     if (!selection?.range || !onSpan) return;
@@ -64,10 +65,15 @@ function draw(plot) {
     setTimeout(show, 0, plot);
   });
   plot.on("plotly_doubleclick", () => {
-    plot.zoom = null;
+    setZoom(plot, null);
     plot.resets = (plot.resets ?? 0) + 1;
     setTimeout(show, 0, plot);
   });
+}
+
+function setZoom(plot, range) {
+  plot.zoom = range;
+  plot.dispatchEvent(new Event("zoomed", { bubbles: true }));
 }
 
 // A zoom and hidden series outlast new data. Plotly would drop the one when the span moves on,
@@ -102,12 +108,24 @@ function makeRoom(plot) {
   if (height !== plot._fullLayout.height) Plotly.relayout(plot, { height });
 }
 
-// The file must speak for itself, so it gets the headings that stand around the plot on the page.
-function save(plot) {
-  draw(plot);
+function headingsAround(plot) {
   const headings = [plot.closest("section").querySelector("h2")?.textContent, plot.figure.title];
   const name = [...new Set(headings.filter(Boolean))].join(": ") || "Figure";
   const place = document.querySelector("h1").textContent;
+  return { name, place, filename: `${place} ${name}`.replace(/[^\p{L}\p{N}]+/gu, "-").slice(0, 100) };
+}
+
+function saveNumbers(plot) {
+  draw(plot);
+  const href = URL.createObjectURL(new Blob([csvOf(plot.figure)], { type: "text/csv" }));
+  Object.assign(document.createElement("a"), { href, download: `${headingsAround(plot).filename}.csv` }).click();
+  setTimeout(URL.revokeObjectURL, 60000, href);
+}
+
+// The file must speak for itself, so it gets the headings that stand around the plot on the page.
+function save(plot) {
+  draw(plot);
+  const { name, place, filename } = headingsAround(plot);
   const plain = (text) => text.replaceAll("&", "&amp;").replaceAll("<", "&lt;");
   const title = {
     text: plain(name), subtitle: { text: plain(place) }, font: { size: 14 },
@@ -115,7 +133,7 @@ function save(plot) {
   };
   const margin = { ...plot.layout.margin, t: plot._fullLayout._size.t + 50 };
   Plotly.downloadImage({ data: plot.data, layout: { ...plot.layout, title, margin } }, {
-    format: "svg", filename: `${place} ${name}`.replace(/[^\p{L}\p{N}]+/gu, "-").slice(0, 100),
+    format: "svg", filename,
     width: Math.max(plot.clientWidth, 600), height: plot.clientHeight + 50,
   });
 }
@@ -125,7 +143,9 @@ function drawFigures(root, figures) {
   inView.disconnect();
   for (const plot of root.querySelectorAll(".plot")) {
     waiting.set(plot, figures[plot.dataset.figure]);
-    plot.parentElement.querySelector("button").onclick = () => save(plot);
+    const [svg, csv] = plot.parentElement.querySelectorAll("figcaption button");
+    svg.onclick = () => save(plot);
+    csv.onclick = () => saveNumbers(plot);
     const box = plot.getBoundingClientRect();
     if (box.top < innerHeight && box.bottom > 0) draw(plot);
     else inView.observe(plot);

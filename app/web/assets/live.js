@@ -15,6 +15,8 @@ for (const end of ["pointerup", "pointercancel"]) addEventListener(end, () => (i
 function choose(changes) {
   const query = new URLSearchParams(location.search);
   if ("range" in changes || "until" in changes) query.delete("episode");
+  if ("range" in changes || "until" in changes || "place" in changes) query.delete("zoom");
+  if ("place" in changes) query.delete("vars");
   for (const [name, value] of Object.entries(changes)) value ? query.set(name, value) : query.delete(name);
   return `?${query}`;
 }
@@ -86,6 +88,7 @@ function showHeader(page) {
   setText("title", page.title);
   setText("subtitle", page.subtitle);
   showEditable(page.editable);
+  showExplore(page.explore);
   setOptions(controls.place, page.places, page.place);
   if (page.episode) setOptions(controls.range, [["", "This episode"], ...page.ranges], "");
   else setOptions(controls.range, page.ranges, page.range);

@@ -1,0 +1,1 @@
+"""Any stored variables in any of a few plots, for the live page and for Python alike."""
