@@ -1,5 +1,6 @@
 """The `supersite` command."""
 
+import gc
 import importlib
 import logging
 import os
@@ -52,6 +53,8 @@ def main() -> None:
     # Our matrices are small and our work is spread by other means. With a busy core, BLAS's own
     # threads would make each call a hundred times slower.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # Samples are many small objects, which the default would scan over and over.
+    gc.set_threshold(50_000, 10, 10)
     logging.basicConfig(format="%(message)s", level=logging.WARNING)
     logging.getLogger("supersite").setLevel(logging.INFO)
     try:

@@ -61,6 +61,16 @@ def update_archive(store: Store, journal: Journal, now: int, *, everything: bool
         journal.db.shrink()
 
 
+def save_ahead(store: Store) -> None:
+    """Write all files, but leave their samples in SQLite for the steps that still read them."""
+    with archive_lock(store.path):
+        check_store(store)
+        save_identity(store, store.cursor)
+        save_trail(store)
+        if _save_partitions(store, 0, everything=True):
+            save_file_list(store)
+
+
 def archive_lock(data_path: Path) -> FileLock:
     """While it is held, no file of the archive changes and nothing is pruned."""
     return FileLock(data_path / "archive.lock")

@@ -3,6 +3,7 @@
 import sqlite3
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
+from itertools import repeat
 from pathlib import Path
 from typing import Any
 from zlib import crc32
@@ -62,7 +63,7 @@ class Database(sqlite3.Connection):
         """The rows of a query whose last column is their checksum, without that column."""
         found = self.execute(query, parameters).fetchall()
         rows = [row[:-1] for row in found]
-        if [crc32(_encode(row), key) for row in rows] != [row[-1] for row in found]:
+        if list(map(crc32, map(_encode, rows), repeat(key))) != [row[-1] for row in found]:
             raise DamagedError(f"{self.path} is damaged, as a row differs from what was written")
         return rows
 

@@ -62,7 +62,8 @@ class Tasks:
         return bool(self._db.scalar(query, _json(steps), _json(owners), length))
 
     def shorter_than(self, length: int, steps: Iterable[str], owner: str) -> list[QueuedTask]:
-        query = f"{_WAITING} AND owner = ? AND end - start <= ?"
+        """One task for each step and key."""
+        query = f"{_WAITING} AND owner = ? AND end - start <= ? GROUP BY step, key"
         return list(map(QueuedTask._make, self._db.execute(query, (_json(steps), owner, length))))
 
     def drop(self, step: str, owner: str) -> None:

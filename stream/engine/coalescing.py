@@ -118,6 +118,15 @@ class _Waiting(StatefulBatchLogic[QueuedTask, QueuedTask, None]):
             self._wake_in(_RETRY if backlog else _BETWEEN_SLICES)
         return waits
 
+    def _still_awaits_input(self) -> bool:
+        """Asking again is far cheaper than merging the tasks."""
+        first = next(iter(self._tasks.values()), None)
+        if not first or not (since := self._input_awaited_since):
+            return False
+        return time.monotonic() - since < _LONGEST_WAIT_FOR_INPUT and self._awaits_input(
+            first.owner
+        )
+
     def _wake_in(self, seconds: float) -> None:
         self._wake = min(time.monotonic() + seconds, self._wake or float("inf"))
 
@@ -144,7 +153,7 @@ class Live(_Waiting):
         self._wake, emitted = None, []
         if (early := self._ran + self._delay - time.monotonic()) > 0:
             self._wake_in(early)
-        elif due := self._due():
+        elif not self._still_awaits_input() and (due := self._due()):
             history = [merged for merged in due if merged.task.end - merged.task.start > HISTORY]
             emitted += self._run_recent([merged for merged in due if merged not in history])
             emitted += self._run_history(history)

@@ -89,6 +89,9 @@ class Context:
     def raw_samples(self, feed: Feed, start: int, end: int) -> Observations:
         return self._source.samples.read(feed, start, end)
 
+    def sample_times(self, feed: Feed, start: int, end: int) -> Observations:
+        return self._source.samples.times(feed, start, end)
+
     def sample_spans(self, feed: Feed) -> list[Span]:
         """Spans that between them hold all of a feed's samples."""
         return self._source.samples.spans(feed)

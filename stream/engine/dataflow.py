@@ -36,12 +36,15 @@ def live_flow(
     processor: "Processor", worker: Worker, jobs: Jobs, beat: Callable[[], None]
 ) -> Dataflow:
     """The service. It follows the journal and the clock until it is stopped."""
-    flow = Dataflow("supersite")
+    flow, sent = Dataflow("supersite"), set[QueuedTask]()
 
     def tick() -> list[QueuedTask]:
         # The queue also holds what a start replays, and failed tasks whose time has come.
+        nonlocal sent
         beat()
-        return processor.due_tasks()
+        due = processor.due_tasks()
+        unsent, sent = [task for task in due if task not in sent], set(due)
+        return unsent
 
     entries = op.input("journal", flow, _Source(_JournalReader(processor), _JOURNAL_SECONDS))
     recorded = op.flat_map("record", entries, processor.record)

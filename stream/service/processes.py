@@ -12,7 +12,7 @@ from ...connectors.store.journal import Journal
 from ..config import Config
 from .supervisor import stop_on
 
-_ARCHIVE_SECONDS = 60.0
+_ARCHIVE_SECONDS, _POLL_SECONDS = 60.0, 0.5
 _BACKLOG_ENTRIES = 100
 """While more messages wait, history does: it would only be computed again."""
 
@@ -79,10 +79,18 @@ def run_dataflow(config: Config, signals: Signals, ports: list[int], index: int)
 
 
 def run_archive(config: Config, signals: Signals) -> None:
-    from ...connectors.store.archive import update_archive
+    from ...connectors.store.archive import save_ahead, update_archive
 
     if hasattr(os, "nice"):
         os.nice(5)
+    if signals.hurry:
+        # The run ends by saving everything, which another core can do meanwhile.
+        with Store(config.data_path) as store, closing(Journal(config.data_path)) as journal:
+            for _ in range(round(_ARCHIVE_SECONDS / _POLL_SECONDS)):
+                time.sleep(_POLL_SECONDS)
+                if signals.drained and store.cursor >= journal.last_id():
+                    save_ahead(store)
+                    break
     while True:
         time.sleep(_ARCHIVE_SECONDS)
         with Store(config.data_path) as store, closing(Journal(config.data_path)) as journal:

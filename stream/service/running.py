@@ -10,7 +10,7 @@ from threading import Event
 from ...connectors.data.times import wall_clock
 from ...connectors.mqtt.client import make_client
 from ...connectors.store import Store
-from ...connectors.store.archive import update_archive
+from ...connectors.store.archive import archive_lock, update_archive
 from ...connectors.store.integrity.identity import open_journal
 from ..alerts.pager import target_urls
 from ..config import Config
@@ -79,6 +79,10 @@ class Service:
                         for part in self.parts:
                             part.keep_running()
                         time.sleep(_POLL_SECONDS)
+                if not stop.is_set():
+                    # A file that is written but not yet noted would be taken for a stranger's.
+                    with archive_lock(config.data_path):
+                        stop_all(self.parts)
             finally:
                 stop_all(self.parts)
             if not stop.is_set():

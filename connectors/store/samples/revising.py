@@ -9,6 +9,7 @@ from collections.abc import Collection, Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import islice
+from operator import attrgetter
 from statistics import median_low
 from typing import TYPE_CHECKING
 
@@ -24,6 +25,7 @@ if TYPE_CHECKING:
 
 _STARTS_A_PASS = 5000
 _SAMPLES_FOR_CADENCE = 9
+_arrival, _end = attrgetter("arrival"), attrgetter("end")
 
 
 @dataclass
@@ -302,7 +304,7 @@ class Reviser:
         self._samples.remove("samples", feed, stale)
         self._samples.put("samples", feed, fresh)
         revised.spans += [version[:2] for version in (*stale.values(), *fresh)]
-        ends = {version.start: version.end for version in fresh}
+        ends = {version.start: version.end for version in fresh} if stale else {}
         for version in stale.values():
             revised.partitions.setdefault(self._open(feed, version), BEGINNING)
             revised.shrank |= ends.get(version.start, BEGINNING) < version.end
@@ -363,11 +365,3 @@ class Reviser:
             feed = self._store.feeds.create(*name, first.start, first.end, self._now)
             self._revised[name] = Revised(feed, False)
         return self._revised[name].feed
-
-
-def _arrival(version: Version) -> int:
-    return version.arrival
-
-
-def _end(version: Version) -> int:
-    return version.end

@@ -1,9 +1,10 @@
 """Raw samples: recent ones in SQLite, the rest in the archive, read as one record."""
 
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from typing import NamedTuple
 
 import msgspec
+import numpy as np
 
 from ...data.observations import Observations
 from ...data.times import BEGINNING, DAY, FOREVER, Span, merge_spans
@@ -14,6 +15,8 @@ from ..files.partitions import Partition, Partitions
 from ..layouts import Layouts
 from .packing import sorted_names, unpack
 from .versions import COLUMNS, Version
+
+_OVERLAPPING = "start >= ? AND start < ? AND end > ?"
 
 
 class HeldGroup(NamedTuple):
@@ -37,23 +40,23 @@ class Samples:
 
     def read(self, feed: Feed, start: int = BEGINNING, end: int = FOREVER) -> Observations:
         """The samples that overlap a span, as received."""
-        start, end = int(start), int(end)
-        earliest = start - feed.longest + 1
-        with self._db.transaction(write=False):
-            found = [p for p in self._partitions.of(feed, earliest, end) if p.last > start]
-            # One very long sample must not make every later read look far back.
-            earliest = max(earliest, found[0].start if found else end)
-            where = "start >= ? AND start < ? AND end > ?"
-            rows = self._select("samples", feed, where, earliest, end, start)
-            parts = [unpack(rows, self._layouts)] if rows else []
-            for partition in found:
-                if not partition.in_store and partition.checksum:
-                    from ..files.parquet import decode_observations
 
-                    content = self._partitions.newest_content(feed, partition)
-                    parts.append(decode_observations(content).overlapping(start, end))
-        data = Observations.concat([part for part in parts if len(part)])
+        def recent(*bounds: int) -> Observations:
+            return unpack(self._select("samples", feed, _OVERLAPPING, *bounds), self._layouts)
+
+        data = Observations.concat(self._parts(feed, int(start), int(end), recent))
         return data.select(sorted_names(frozenset(data.variables)))
+
+    def times(self, feed: Feed, start: int, end: int) -> Observations:
+        """The same with no variables, which is several times faster."""
+
+        def recent(*bounds: int) -> Observations:
+            query = f"SELECT start, end FROM samples WHERE feed = ? AND {_OVERLAPPING} ORDER BY 1"
+            rows = self._db.execute(query, (feed.id, *bounds)).fetchall()
+            return Observations.of(*np.array(rows, np.int64).reshape(-1, 2).T, {})
+
+        parts = self._parts(feed, int(start), int(end), recent)
+        return Observations.concat([part.select(()) for part in parts])
 
     def current(self, feed: Feed, start: int = BEGINNING, end: int = FOREVER) -> Iterator[Version]:
         """The samples that start in a span, in order, with how each arrived."""
@@ -135,6 +138,22 @@ class Samples:
                 " FROM held JOIN feeds ON feeds.id = feed GROUP BY feed"
             )
         )
+
+    def _parts(
+        self, feed: Feed, start: int, end: int, recent: Callable[[int, int, int], Observations]
+    ) -> list[Observations]:
+        earliest = start - feed.longest + 1
+        with self._db.transaction(write=False):
+            found = [p for p in self._partitions.of(feed, earliest, end) if p.last > start]
+            # One very long sample must not make every later read look far back.
+            parts = [recent(max(earliest, found[0].start), end, start)] if found else []
+            for partition in found:
+                if not partition.in_store and partition.checksum:
+                    from ..files.parquet import decode_observations
+
+                    content = self._partitions.newest_content(feed, partition)
+                    parts.append(decode_observations(content).overlapping(start, end))
+        return [part for part in parts if len(part)]
 
     def _select(self, table: str, feed: Feed, where: str, *parameters: int | str) -> list[Version]:
         order = "start" if table == "samples" else "start, arrival"

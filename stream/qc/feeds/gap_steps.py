@@ -1,12 +1,12 @@
 """Event `gap`: samples are missing from a time when the processor was away from its broker."""
 
 from collections.abc import Iterable
+from functools import partial
 from typing import NamedTuple
 
 import msgspec
 import numpy as np
 
-from ....connectors.data.observations import Observations
 from ....connectors.data.times import DAY, Span, format_duration
 from ....connectors.store import Store
 from ....connectors.store.feeds import Feed
@@ -93,10 +93,7 @@ def _event_of(ctx: Context, instrument: str, outage: Outage) -> Event | None:
 def _missing(ctx: Context, feed: Feed, outage: Outage) -> list[Span]:
     spacing = max(feed.cadence, cycle_of(ctx.station.instrument(feed.instrument)) or 0)
     span = outage.last, max(min(outage.reconnected, feed.last), outage.last) + 1
-
-    def read(start: int, end: int) -> Observations:
-        return ctx.raw_samples(feed, start, end).select(())
-
+    read = partial(ctx.sample_times, feed)
     data = surrounded(read, feed, span, _SAMPLES_FOR_SPACING, spacing)
     # An instrument may rest between its samples.
     usual = np.diff(data.start[data.start < outage.last][-_SAMPLES_FOR_SPACING:])

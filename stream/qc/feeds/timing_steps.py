@@ -1,11 +1,11 @@
 """Events `overlap`, `long_sample` and `absurd_date`: samples whose times cannot be right."""
 
 from collections.abc import Iterable
+from functools import partial
 
 import msgspec
 
 from ....connectors.data.flags import OVERRIDE
-from ....connectors.data.observations import Observations
 from ....connectors.data.times import DAY, Span, format_duration, merge_spans
 from ....connectors.store.feeds import Feed
 from ....connectors.store.notes import Event
@@ -47,9 +47,7 @@ class SampleTimes(FeedStep[FeedSpanTask]):
 
 
 def _renewed(ctx: Context, feed: Feed, span: Span, known: Found) -> Found:
-    def read(start: int, end: int) -> Observations:
-        return ctx.raw_samples(feed, start, end).select(())
-
+    read = partial(ctx.sample_times, feed)
     cycle = cycle_of(ctx.station.instrument(feed.instrument))
     data = surrounded(read, feed, span, 2 * timing.NEIGHBOURS, max(feed.cadence, cycle or 0))
     low, high = span
@@ -77,7 +75,7 @@ def _stray_spans(ctx: Context, feed: Feed) -> list[Span]:
     stretches = merge_spans(ctx.sample_spans(feed), timing.YEARS_APART)
     # The store knows the start of a later stretch only to the month.
     for at, (start, end) in enumerate(stretches[1:-1], 1):
-        if end - start < 120 * DAY and len(data := ctx.raw_samples(feed, start, end)):
+        if end - start < 120 * DAY and len(data := ctx.sample_times(feed, start, end)):
             stretches[at] = int(data.start[0]), end
     return [s for s in timing.stray_stretches(stretches) if not _is_vouched_for(ctx, feed, s[0])]
 
