@@ -7,6 +7,7 @@ from functools import cache
 
 from .alerts.city_steps import CityAlerts
 from .alerts.station_steps import StationAlerts
+from .alerts.watch_steps import WatchOdds
 from .engine.graph import Graph, Output
 from .engine.sources import EVENTS, SAMPLES
 from .methods.aging.model_steps import AgingModel
@@ -82,6 +83,8 @@ def product() -> Graph:
     # A station's hours go to its city, on this host or on another.
     [episodes] = step(Episodes(), aligned, carbon, oa_sources)
     step(CityAlerts(), aligned, episodes)
+    # The alerts read the odds as they stand, and so never wait for them.
+    step(WatchOdds(), aligned)
     step(Relay(), aligned)
 
     # Re-fits whose input has changed are no longer final.

@@ -18,7 +18,8 @@ from ..engine.tasks import Task
 from ..methods.episodes.composition import supersites
 from ..methods.episodes.rises import drivers_text
 from ..methods.episodes.steps import finished_until, read_network, stored_episodes
-from .pager import CITY_ALERTS, EVENT, Notice, Pager, local_text, pager
+from .pager import CITY_ALERTS, EVENT, Notice, Pager, city_time, pager
+from .watch_steps import follow_watch
 
 SUBJECT = "episodes"
 """Of a city's health."""
@@ -51,6 +52,7 @@ class CityAlerts(Step[Task]):
             network = read_network(ctx, start, finished_until(ctx))
             _follow_episode(ctx, alerts, network)
             _follow_stations(ctx, alerts, network)
+            follow_watch(ctx, alerts, network, since)
 
 
 def _follow_episode(ctx: Context, alerts: Pager, network: Network) -> None:
@@ -108,9 +110,9 @@ def _episode_notice(ctx: Context, row: Results, network: Network, last_hour: int
     mean, peak = (row.data.value(name)[0] for name in ("mean", "peak"))
     text = (
         f"PM2.5 has been above {ctx.city.threshold:g} µg/m³ across {ctx.owner} since "
-        f"{_local(ctx, int(row.data.start[0]))}, with a mean of {mean:.0f} and a peak of "
+        f"{city_time(ctx, int(row.data.start[0]))}, with a mean of {mean:.0f} and a peak of "
         f"{peak:.0f} µg/m³ at {row.label('peak_station')[0]}. In the hour to "
-        f"{_local(ctx, last_hour + HOUR)}, {len(names)} of {len(network.stations)} stations "
+        f"{city_time(ctx, last_hour + HOUR)}, {len(names)} of {len(network.stations)} stations "
         f"exceeded: {', '.join(names)}.{_drivers(ctx, row)} Start the episode procedure; an "
         "all-clear will follow."
     )
@@ -120,7 +122,7 @@ def _episode_notice(ctx: Context, row: Results, network: Network, last_hour: int
 def _all_clear(ctx: Context, network: Network, paged: int, clean_from: int) -> str:
     city = ctx.city
     text = (
-        f"For {city.clear_hours} hours from {_local(ctx, clean_from)}, fewer than "
+        f"For {city.clear_hours} hours from {city_time(ctx, clean_from)}, fewer than "
         f"{city.min_stations} stations were above {city.threshold:g} µg/m³ or silent."
     )
     away = out_of_service(network, city)[network.rows(clean_from, clean_from + HOUR)][0]
@@ -130,17 +132,12 @@ def _all_clear(ctx: Context, network: Network, paged: int, clean_from: int) -> s
     if not len(rows := stored_episodes(ctx, min(paged, clean_from), clean_from)):
         return f"Corrected data withdrew the episode. {text}"
     drivers = _drivers(ctx, rows.take(slice(-1, None)))
-    return f"The episode ended at {_local(ctx, int(rows.data.end[-1]))}. {text}{drivers}"
+    return f"The episode ended at {city_time(ctx, int(rows.data.end[-1]))}. {text}{drivers}"
 
 
 def _drivers(ctx: Context, row: Results) -> str:
     """From the row as it stands: no alert waits for a supersite."""
     return "".join(f" {drivers_text(row.data, site)}" for site in supersites(ctx))
-
-
-def _local(ctx: Context, moment: int) -> str:
-    zones = (ctx.config.station(name).timezone for name in ctx.city.stations + ctx.city.supersites)
-    return local_text(moment, next(filter(None, zones), None))
 
 
 def _news_since(ctx: Context) -> int:

@@ -7,6 +7,7 @@ from ..engine.sources import Document
 from .city_steps import SUBJECT
 from .pager import CITY_ALERTS, STATION_ALERTS, open_alerts, pager
 from .station_steps import StationAlerts
+from .watch_steps import ODDS
 
 
 def close_departed_cities(ledger: Ledger) -> list[str]:
@@ -38,6 +39,7 @@ def _close_city(ledger: Ledger, city: str) -> None:
         alerts.memory.marks.clear()
         alerts.memory.suspected.clear()
     ctx.health(SUBJECT, None)
+    ctx.put_document(ODDS, None)
     for step in steps:
         ctx.health(fault_subject(step), None)
         ledger.store.put(settings_key(step, city), None)

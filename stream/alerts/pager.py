@@ -39,10 +39,16 @@ class Notice(NamedTuple):
     text: str
     settles: bool = False
     """It is a silence, which a backlog may yet fill."""
+    only: tuple[str, ...] = ("*",)
+    """Patterns of the targets that get it. Its close goes to the same ones."""
 
     @property
     def key(self) -> str:
         return f"{self.subject}/{self.kind}"
+
+    def id_at(self, now: int) -> str:
+        stamp = format_time(now)[:19].replace("-", "").replace(":", "")
+        return f"{self.key.replace('/', '-')}-{stamp}"
 
 
 class OpenAlert(msgspec.Struct):
@@ -88,8 +94,7 @@ class Pager:
         for notice in new:
             if not notice.settles or now - self.memory.suspected[notice.key] >= settle:
                 del self.memory.suspected[notice.key]
-                stamp = format_time(now)[:19].replace("-", "").replace(":", "")
-                self.open(notice, f"{notice.key.replace('/', '-')}-{stamp}")
+                self.open(notice, notice.id_at(now))
 
     def _send(
         self, opened: OpenAlert, state: Literal["open", "clear"], title: str, text: str
@@ -99,7 +104,8 @@ class Pager:
         alert = Alert(opened.id, notice.kind, notice.subject, state, time, title, text)
         targets = [MQTT] * uses_mqtt(ctx.config) + self.memory.targets
         for target in targets if ctx.config.alerts.enabled else ():
-            ctx.send(SINK_PREFIX + target, msgspec.json.encode(alert))
+            if any(fnmatchcase(target, pattern) for pattern in notice.only):
+                ctx.send(SINK_PREFIX + target, msgspec.json.encode(alert))
         span = opened.opened, ctx.now
         ctx.put_events([Event(ctx.owner, EVENT, opened.id, *span, state == "open", text)])
         log.warning("%s. %s", title, text)
@@ -145,6 +151,11 @@ def local_text(moment: int, timezone: str | None) -> str:
     """
     local = (EPOCH + int(moment) * MICROSECOND).astimezone(zone(timezone or "UTC"))
     return f"{local:%Y-%m-%d %H:%M %Z}"
+
+
+def city_time(ctx: Context, moment: int) -> str:
+    zones = (ctx.config.station(name).timezone for name in ctx.config.members(ctx.owner))
+    return local_text(moment, next(filter(None, zones), None))
 
 
 _parsed = functools.cache(parse_targets)

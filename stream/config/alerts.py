@@ -20,6 +20,10 @@ class AlertsConfig(Settings, frozen=True):
     """How long a silence must be seen to last, so that a backlog has time to arrive."""
     muted: tuple[str, ...] = ()
     """Patterns such as `hkust/smps/*`, matched against `subject/kind`."""
+    watch_targets: tuple[str, ...] = ()
+    """Patterns of the targets that get watches, such as `mqtt`, `https-1` or `*`."""
+    watch_chance: Annotated[float, Meta(gt=0, lt=1)] = 0.5
+    """The chance of an episode at which a watch opens."""
 
     def __post_init__(self) -> None:
         for length in (self.fresh, self.fresh_events, self.settle):

@@ -13,7 +13,7 @@ from supersite.stream.flow import product
 from tests.stream.harness import Site, sample
 
 T0 = parse_time("2024-01-10")
-STEPS = ("align", "carbon", "episodes", "city_alerts")
+STEPS = ("align", "carbon", "episodes", "city_alerts", "watch_odds")
 LEVELS = {"#": 60.0, ".": 10.0}
 
 

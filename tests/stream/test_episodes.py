@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 
+from supersite.app.web.page import page
 from supersite.connectors.data.observations import Observations
 from supersite.connectors.data.results import Results
 from supersite.connectors.data.times import DAY, HOUR
@@ -110,6 +111,10 @@ def test_the_alert_names_what_added_most_mass(tmp_path):
     wanted = "Nitrate (ic) 6.0 times, to 12.0 µg/m³; Potassium ion (ic) 10.0 times, to 1.0 µg/m³."
     assert f"at roof, against the season's other hours: {wanted}" in alert["text"]
     assert city.read("episodes", "town").data.value("roof.so4@ic_mir")[0] == pytest.approx(1.05)
+    opened = page(
+        city.config, {"place": "city:town", "episode": alert["id"], "view": "episodes"}, city.now
+    )
+    assert "Nitrate (ic)" in opened["body"].split("What rose at roof")[1].split("</table>")[0]
 
 
 def test_the_alert_does_not_wait_for_a_supersite_and_the_all_clear_catches_up(tmp_path):

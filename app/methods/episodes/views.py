@@ -8,9 +8,11 @@ import numpy as np
 from ....connectors.catalogue import MASS
 from ....connectors.data.observations import Bools, Floats, Times
 from ....connectors.data.times import HOUR
+from ....models.episodes.watch import FEWEST_CALM_HOURS, FEWEST_EPISODES
 from ....models.settings import duration
-from ....stream.alerts.pager import episode_under_way
-from ....stream.engine.sources import ALIGNED
+from ....stream.alerts.pager import CITY_ALERTS, episode_under_way, open_alerts
+from ....stream.alerts.watch_steps import WATCH, learnt
+from ....stream.engine.sources import ALIGNED, Documents
 from ....stream.methods.episodes.rises import ratio_columns
 from ....stream.methods.episodes.tables import EPISODES
 from ...report import charts
@@ -28,6 +30,8 @@ def banner(report: Report, shown: PlaceView) -> None:
     for city in shown.cities() if shown.reaches_newest else ():
         if text := _under_way(shown, city):
             report.warning(text, urgent=True)
+        elif text := _watch(shown, city):
+            report.warning(text)
 
 
 def present_state(shown: PlaceView) -> tuple[str, str]:
@@ -47,6 +51,7 @@ def present_state(shown: PlaceView) -> tuple[str, str]:
         return "episode", text + f" Only {count}." * blind
     count += f", {above} of them above {city.threshold:g} {MASS}" * bool(len(newest))
     count += f". An episode needs {city.min_stations} above the threshold for {city.min_hours} h."
+    count += f" {watch}" if (watch := _watch(shown, name)) else ""
     if blind or above < city.min_stations <= above + unknown:
         return "cannot tell", f"Cannot tell whether {name} has an episode: {count}"
     return "none", f"No episode in {name}: {count}"
@@ -61,6 +66,23 @@ def _under_way(shown: PlaceView, city: str) -> str:
         f"{rows.data.value('mean')[0]:.0f} {MASS}, peak {rows.data.value('peak')[0]:.0f} "
         f"at {rows.label('peak_station')[0]}."
     )
+
+
+def _watch(shown: PlaceView, city: str) -> str:
+    alert = open_alerts(shown.run.live, city, CITY_ALERTS).get(f"{city}/{WATCH}")
+    if not alert or not shown.config.alerts.enabled:
+        return ""
+    return f"A PM2.5 watch is open in {city}. {alert.notice.text}"
+
+
+def watch_readiness(report: Report, shown: PlaceView) -> None:
+    known = learnt(Documents(shown.run.live.notes, shown.place.name))
+    if shown.on_page and shown.reaches_newest and known and not known.odds.weights:
+        report.section("Watch").text(
+            f"No watch can open yet: it needs {FEWEST_EPISODES} episodes and {FEWEST_CALM_HOURS} "
+            f"calm hours of the last year to learn from, and has {known.odds.episodes} episodes. "
+            "It learns once a week."
+        )
 
 
 def city_figures(report: Report, shown: PlaceView) -> None:
@@ -193,6 +215,6 @@ VIEWS = (
     View("episodes", "Episodes", 90, _SECTIONS, kinds=["city"]),
     overview(0, banner, city_figures, for_cities=True),
     overview(10, network, episode_list, for_cities=True),
-    View("episodes", "Episodes", 90, _SECTIONS, [EPISODES], ["city"], True),
+    View("episodes", "Episodes", 90, (*_SECTIONS, watch_readiness), [EPISODES], ["city"], True),
     report_only(0, city_figures, network, station_means, for_cities=True),
 )
