@@ -44,10 +44,10 @@ class Server:
         wait_for(self.listening)
         return self
 
-    def listening(self):
+    def listening(self, host="127.0.0.1"):
         assert self.process.poll() is None, (self.folder / "log").read_text()
         with socket.socket() as probe:
-            return probe.connect_ex(("127.0.0.1", self.port)) == 0
+            return probe.connect_ex((host, self.port)) == 0
 
     def stop(self, kill=False):
         (self.process.kill if kill else self.process.terminate)()

@@ -5,7 +5,7 @@ same tasks, so nothing here needs a snapshot.
 """
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
 from typing import Protocol
@@ -23,7 +23,7 @@ _SLICE, _BETWEEN_SLICES = 0.05, 0.005
 _LONGEST_WAIT_FOR_INPUT = 10.0
 _RETRY = 0.1
 
-Emitted = tuple[list[QueuedTask], bool]
+Emitted = tuple[Iterable[QueuedTask], bool]
 
 
 class Jobs(Protocol):

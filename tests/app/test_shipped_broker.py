@@ -132,7 +132,7 @@ def test_the_processors_certificate_vouches_for_the_broker_at_any_address(site, 
         conf.write(f"listener {site.port} 127.0.0.2\nrequire_certificate true\n")
         conf.writelines(f"{key}file {site.certificate}\n" for key in ("ca", "cert", "key"))
     site.start()
-    wait_for(lambda: (tmp_path / "log").read_text().count(" running") == 2)
+    wait_for(lambda: site.listening("127.0.0.2"))
     (tmp_path / "other.pem").write_text(new_certificate())
 
     def connect(ca_file, cert_file):

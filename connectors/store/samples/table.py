@@ -53,7 +53,8 @@ class Samples:
         def recent(*bounds: int) -> Observations:
             query = f"SELECT start, end FROM samples WHERE feed = ? AND {_OVERLAPPING} ORDER BY 1"
             rows = self._db.execute(query, (feed.id, *bounds)).fetchall()
-            return Observations.of(*np.array(rows, np.int64).reshape(-1, 2).T, {})
+            starts, ends = np.array(rows, np.int64).reshape(-1, 2).T
+            return Observations.of(starts, ends, {})
 
         parts = self._parts(feed, int(start), int(end), recent)
         return Observations.concat([part.select(()) for part in parts])
