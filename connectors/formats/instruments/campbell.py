@@ -8,6 +8,7 @@ from ..parsing.raw_table import RawTable
 from ..reading import MAX_COLUMNS, Reading
 
 _NO_MEANS = ("max", "min", "std", "tmx", "tmn")
+_TOA5 = Layout("Campbell TOA5 table", columns={"airtf(avg)?": "temp"}, marks="end")
 
 
 def _opening(file: OpenFile) -> int | None:
@@ -27,7 +28,7 @@ def read_toa5(file: OpenFile) -> Reading:
             titles[column] += f"_{process}"
     table = RawTable.of(file.source, titles, grid.take(~heads))
     table.units[: len(units)] = units[: len(titles)]
-    return read_table(table, Layout("Campbell TOA5 table", marks="end"))
+    return read_table(table, _TOA5)
 
 
 FORMATS = [Format(Sign.CELLS, lambda file: _opening(file) is not None, read_toa5)]

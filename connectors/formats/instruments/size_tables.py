@@ -37,7 +37,8 @@ def _is_size_table(file: OpenFile) -> bool:
         return False
     units = {(match["unit"] or "").lower() for match in bins.values()}
     told = units - {"", "nm"} or (units == {"nm"} and len(bins) > 10)
-    return bool(kind or told or re.search(r"(?i)\bdN\b", file.remarks))
+    in_metres = all(re.search("(?i)e-0?[6-9]$", match["low"]) for match in bins.values())
+    return bool(kind or told or in_metres or re.search(r"(?i)\bdN\b", file.remarks))
 
 
 def _with_bins(layout: Layout, table: RawTable, remarks: str) -> Layout:

@@ -11,6 +11,16 @@ from ..parsing.raw_table import RawTable, key
 from ..reading import Reading
 
 
+def _is_cnemc(file: OpenFile) -> bool:
+    """Copies rename the stations, but keep the rows of the index or of running means."""
+    table = file.table
+    return table.has(r"\d{4}a|东四|北京") or (
+        table.keys[:3] == ["date", "hour", "type"]
+        and not table.has("value|concentration")
+        and any(kind == "AQI" or kind.endswith("_24h") for kind in table.distinct(2)[0])
+    )
+
+
 def _is_epd(file: OpenFile) -> bool:
     return file.table.has("station", "fsp|rsp") or "allpollutantunit" in key(file.remarks)
 
@@ -27,6 +37,7 @@ _TAIWAN = Layout(
     columns={"itemengname": "parameter", "sitename": "station", "monitordate": "time"},
     # The hour's mean wind. WIND_SPEED and WIND_DIREC are of its last ten minutes.
     parameters={"ws_hr": "ws", "wd_hr": "wd", "wind_speed": "ws_10min", "wind_direc": "wd_10min"},
+    units={"co": "ppm", "ch4": "ppm", "co2": "ppm", "*": "ppb"},
     invalid_marks="#*xA",
     zone="UTC+8",
     interval="1h",
@@ -41,10 +52,32 @@ def read_big5(file: OpenFile) -> Reading:
 
 FORMATS = [
     _TAIWAN,
+    Layout(
+        "Taiwan AQI table",
+        titles=("sitename", "county", "aqi", "publishtime|datacreationdate"),
+        # Its `status` and `pollutant` describe the index, and its `_avg` are running means.
+        columns={
+            "(so2|co|o3|pm10|pm25|no2|nox|no)": r"\1",
+            "windspeed": "ws",
+            "winddirec": "wd",
+            "publishtime|datacreationdate": "time",
+            "status|pollutant|unit": "",
+        },
+        only=True,
+        units={"co": "ppm", "pm*": "ug/m3", "*": "ppb"},
+        marks="end",
+        zone="UTC+8",
+        interval="1h",
+    ),
     Format(Sign.BYTES, lambda file: "測項".encode("cp950") in file.content[:400], read_big5),
     Layout(
         "CNEMC table",
-        titles=("date", "hour", "type", r"\d{4}a|东四|北京"),
+        titles=(
+            "date",
+            "hour",
+            "type",
+        ),
+        also=_is_cnemc,
         parameters=dict.fromkeys(
             ["aqi", "o3_8h", "o3_8h_24h"]
             + [f"{name}_24h" for name in ("pm2.5", "pm10", "so2", "no2", "o3", "co")],

@@ -88,6 +88,13 @@ FORMATS = [
         statuses=(Status("validite?", sound="[1-4]", code=INVALIDATED),),
     ),
     Format(Sign.TITLES, is_uk_air, read_uk_air),
+    # With its title lines and units cut off, a download still has these titles.
+    replace(
+        _UK_AIR,
+        titles=("pm.*hourlymeasured|nitrogenoxidesasnitrogendioxide",),
+        units=_BY_MASS,
+        sign=Sign.SPECIES,
+    ),
     Layout(
         "London Air download",
         titles=("site", "species", "readingdatetime", "value"),

@@ -188,8 +188,9 @@ def _convert(
             source.report(table.lines[rows], rows >= 0, lambda _: "no pollutant; row left out")
         elif mapped.get(title.lower()) != "":
             columns = name_columns(source, [title], [unit], mapped, layout.units)
-            column = held_against_air(source, columns, values[rows].reshape(-1, 1))[0]
-            values[rows] = values[rows] * column.scale + column.offset
+            cells = values[rows].reshape(-1, 1)
+            column = held_against_air(source, columns, cells)[0]
+            values[rows] = cells.reshape(len(rows), -1) * column.scale + column.offset
             variable[rows] = names.setdefault(column.name, len(names))
     values[np.isinf(values)] = np.nan
     return list(names), variable

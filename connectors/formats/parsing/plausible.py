@@ -1,6 +1,6 @@
 """Columns that state no unit, held against what air can hold."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import lru_cache
 
@@ -10,7 +10,7 @@ from ... import catalogue
 from ...data.observations import Floats
 from ..reading import Source
 from .columns import Column
-from .units import conversion
+from .units import MOLAR_VOLUME, conversion
 
 _LOOK = 500
 _CRUSTAL = ("Na", "Mg", "Al", "Si", "S", "Cl", "K", "Ca", "Fe")
@@ -31,15 +31,25 @@ _MEDIANS = {
 _TRACE_ELEMENT = (_ANY, (10, "ng/m3"))
 # Where only one unit gives such numbers.
 _TELLING = {"°C": [(180, 340, "K")], "hPa": [(3e4, 1.2e5, "Pa"), (50, 110, "kPa")]}
+_NINES = (999, 999.9, 999.99, 9999, 9999.9, 9999.99, 99999)
+# Air holds the same numbers of these in ppb as in µg/m³.
+_GASES = ("o3", "no", "no2", "nox", "so2")
+_SET_GASES = 'units = { "*" = "ug/m3", co = "mg/m3" }'
 
 
 def held_against_air(source: Source, columns: Sequence[Column], values: Floats) -> list[Column]:
-    """The columns, converted where the numbers fit just one unit. Other misfits are refused."""
+    """The columns, converted where the numbers fit just one unit. Other misfits are refused.
+
+    Nines that air cannot hold become missing, in place.
+    """
     if source.options.kind in ("cims", "ptrms"):
         # Their NO3- is a reagent ion's signal.
         return list(columns)
     columns, step = list(columns), max(len(values) // _LOOK, 1)
     doubted = [n for n, column in enumerate(columns) if column.assumed and _limits(column.name)]
+    for index in doubted:
+        _drop_nines(source, columns[index], values[:, index])
+    _check_gases(source, columns, values[::step])
     # NaN sorts last.
     ordered = np.sort(values[::step, doubted], axis=0)
     counts = np.count_nonzero(~np.isnan(ordered), axis=0).tolist()
@@ -65,6 +75,50 @@ def held_against_air(source: Source, columns: Sequence[Column], values: Floats) 
                 "for the instrument in the config"
             )
     return columns
+
+
+def _drop_nines(source: Source, column: Column, values: Floats) -> None:
+    most = (_limits(column.name) or (_ANY, (np.inf, "")))[1][0]
+    highest = np.fmax.reduce(values, initial=-np.inf)
+    if highest > most and highest in _NINES:
+        source.note(f"{highest:g} in {column.title} is read as a missing value")
+        values[values == highest] = np.nan
+
+
+def _check_gases(source: Source, columns: Sequence[Column], values: Floats) -> None:
+    gases = {c.name: values[:, n] for n, c in enumerate(columns) if c.assumed and c.name in _GASES}
+    if evidence := _sign_of_mass(gases):
+        raise ValueError(
+            f"the gases state no unit, and are not in ppb, since {evidence}: set {_SET_GASES}, or "
+            "their true units, for the instrument in the config"
+        )
+    if gases:
+        source.note(f"gases that state no unit are taken as ppb; if by mass, set {_SET_GASES}")
+
+
+def _sign_of_mass(gases: Mapping[str, Floats]) -> str | None:
+    if {"no", "no2", "nox"} <= gases.keys():
+        no, no2, nox = (gases[name] for name in ("no", "no2", "nox"))
+        # Rounding hides the difference where there is little NO.
+        telling = (no > 2) & np.isfinite(no2 + nox)
+        weight = (nox - no2)[telling] / no[telling]
+        if (
+            len(weight) > 2
+            and np.mean(np.abs(weight - _per_ppb("no2") / _per_ppb("no")) < 0.1) > 0.7
+        ):
+            return "NOx is NO₂ plus 1.53 times NO"
+    for name, numbers in gases.items():
+        distinct = np.unique(numbers[(numbers > 0) & (numbers < 100)])
+        ppb = distinct / _per_ppb(name)
+        # Whole numbers and quarters are near such steps by chance: 2 for ozone, 1.25 for NO.
+        levels = np.unique(ppb[distinct % 0.25 > 0].round())
+        if len(levels) > 4 and (np.abs(ppb - ppb.round()) < 0.02).all():
+            return f"{name} moves in steps of {_per_ppb(name):.2f}, which is 1 ppb in µg/m³"
+    return None
+
+
+def _per_ppb(gas: str) -> float:
+    return (catalogue.VARIABLES[gas].molar_mass or np.nan) / MOLAR_VOLUME
 
 
 def _may_be_pressure(columns: Sequence[Column]) -> bool:

@@ -14,7 +14,7 @@ from ..reading import listing
 from .columns import split_unit
 from .flagging import INVALIDATED, listed_codes
 from .raw_table import RawTable
-from .units import is_concentration
+from .units import is_concentration, is_unit
 
 _WORD = "(?:status|flags?|qc|qa|quality|valid|validity|validation|qualifiers?|alarms?)"
 _OF_ROW = (
@@ -33,6 +33,7 @@ _FAULTY = re.compile(
 _YES = re.compile(r"true|t|yes|y|[1-3]").fullmatch
 _NO = re.compile(r"false|f|no|n|0|-\d+").fullmatch
 _RATIFICATION = ("r", "p", "p*")
+_UK_AIR = (*_RATIFICATION, "v", "n", "s")
 _ICOS = {"o": 0, "u": 0, "r": 0, "n": INVALIDATED, "k": INVALIDATED, "h": INVALIDATED}
 
 
@@ -121,7 +122,7 @@ def _known_flag(title: str, cell: str) -> int | None:
         return 0 if _YES(cell) else INVALIDATED
     # UK-AIR writes the unit after its letter: N is not yet verified, and S is suspect.
     letter, _, unit = cell.partition(" ")
-    if is_concentration(cell) or is_concentration(unit):
+    if is_concentration(cell) or is_concentration(unit) or (letter in _UK_AIR and is_unit(unit)):
         return INVALIDATED if letter == "s" else 0
     if _SOUND(cell) or (cell in _RATIFICATION and re.search("status|ratified", title)):
         return 0

@@ -33,7 +33,7 @@ _SPELLINGS = [
     ("speed", "m/s ms mps m/sec meters/second metres/second", 1.0),
     ("speed", "km/h kmh kph", 1 / 3.6),
     ("speed", "knots knot kt kn", 1852 / 3600),
-    ("speed", "mph", 0.44704),
+    ("speed", "mph miles/hour", 0.44704),
     ("angle", "deg degs degree degrees degreescompass", 1.0),
     ("pressure", "hpa mbar mb millibars", 1.0),
     ("pressure", "pa", 0.01),
