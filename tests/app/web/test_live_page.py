@@ -84,6 +84,7 @@ def test_the_page_shows_the_station_and_keeps_names_as_text(page, url):  # noqa:
 
     page.set_viewport_size({"width": 360, "height": 700})
     page.select_option("[name=place]", "city:town")
+    page.wait_for_selector("body:has(main:not(.stale)) h1:text('town')")
     page.get_by_role("link", name="Overview").click()
     page.wait_for_selector("h2:text('PM2.5 across the city')")
     assert page.evaluate("document.documentElement.scrollWidth") == 360
