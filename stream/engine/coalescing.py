@@ -8,6 +8,7 @@ import time
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
+from itertools import islice
 from typing import Protocol
 
 from bytewax.operators import StatefulBatchLogic
@@ -21,7 +22,7 @@ from .tasks import HISTORY
 _LEAST_DELAY, _LONGEST_DELAY = 0.01, 0.5
 _SLICE, _BETWEEN_SLICES = 0.05, 0.005
 _LONGEST_WAIT_FOR_INPUT = 10.0
-_RETRY = 0.1
+_RETRY, _JOB_POLL, _FRONT = 0.1, 0.005, 4
 
 Emitted = tuple[Iterable[QueuedTask], bool]
 
@@ -42,6 +43,8 @@ class Worker:
     has_backlog: Callable[[], bool] = bool
     hurry: bool = False
     has_job: bool = False
+    next_jobs: dict[object, None] = field(default_factory=dict)
+    """The operators that wait for the job under way, in order."""
     sliced: float = 0.0
     next_slice: float = 0.0
     paused_until: dict[tuple[str, str, str], float] = field(default_factory=dict)
@@ -50,11 +53,12 @@ class Worker:
     def pause_left(self, task: QueuedTask) -> float:
         return self.paused_until.get(task[1:4], 0.0) - time.monotonic()
 
-    def spend_on_history(self, seconds: float) -> None:
-        """After each slice, live data has the worker for a moment."""
+    def spend_on_history(self, seconds: float) -> bool:
+        """False once the slice is used up. Live data then has the worker for a moment."""
         self.sliced += seconds
         if self.sliced >= _SLICE:
             self.sliced, self.next_slice = 0.0, time.monotonic() + _BETWEEN_SLICES
+        return self.sliced > 0
 
 
 class _Waiting(StatefulBatchLogic[QueuedTask, QueuedTask, None]):
@@ -181,19 +185,22 @@ class Live(_Waiting):
         return emitted
 
     def _run_history(self, due: list[Merged]) -> list[QueuedTask]:
-        worker, began = self._worker, time.monotonic()
+        """One owner has a whole slice, so that its later steps and fits can begin early."""
+        worker, emitted = self._worker, []
         if not due:
             return []
-        if began < worker.next_slice:
-            self._wake_in(worker.next_slice - began)
+        if (early := worker.next_slice - time.monotonic()) > 0:
+            self._wake_in(early)
         elif self._awaits_history(due[0].task.owner):
             self._wake_in(_RETRY)
         else:
-            emitted = self._run(due[0])
-            worker.spend_on_history(time.monotonic() - began)
+            for merged in due:
+                began = time.monotonic()
+                emitted += self._run(merged)
+                if not worker.spend_on_history(time.monotonic() - began):
+                    break
             self._wake_in(0.0)
-            return emitted
-        return []
+        return emitted
 
     def _run(self, merged: Merged) -> list[QueuedTask]:
         outcome = compute(self._ledger, self._step, merged.task)
@@ -220,6 +227,15 @@ class Background(_Waiting):
         if due and not self._awaits_history(owner) and not self._awaits_input(owner):
             self._jobs.begin(due[0].task)
             self._running, worker.has_job = due[0], True
-        if self._running or self._tasks:
-            self._wake_in(_LEAST_DELAY if self._running else _RETRY)
+        if self._running:
+            worker.next_jobs.pop(self, None)
+            self._wake_in(_JOB_POLL)
+        elif self._tasks and worker.has_job:
+            # Those at the front look often, so that the other process is seldom idle.
+            worker.next_jobs[self] = None
+            self._wake_in(_JOB_POLL if self in islice(worker.next_jobs, _FRONT) else _RETRY)
+        else:
+            worker.next_jobs.pop(self, None)
+            if self._tasks:
+                self._wake_in(_RETRY)
         return emitted, self.RETAIN if self._wake else self.DISCARD
