@@ -152,10 +152,16 @@ class Live(_Waiting):
     def __init__(self, worker: Worker, step: AnyStep) -> None:
         super().__init__(worker, step)
         self._delay = self._ran = 0.0
+        self._has_news = False
+
+    def on_batch(self, values: list[QueuedTask]) -> Emitted:
+        self._has_news = True
+        return super().on_batch(values)
 
     def on_notify(self) -> Emitted:
         self._wake, emitted = None, []
-        if (early := self._ran + self._delay - time.monotonic()) > 0:
+        # The further chunks of a long task are no burst.
+        if self._has_news and (early := self._ran + self._delay - time.monotonic()) > 0:
             self._wake_in(early)
         elif not self._still_awaits_input() and (due := self._due()):
             history = [merged for merged in due if merged.task.end - merged.task.start > HISTORY]
@@ -181,7 +187,7 @@ class Live(_Waiting):
                 break
         in_burst = began - self._ran < 2 * self._delay + _RETRY
         self._delay = min(2 * self._delay + _LEAST_DELAY, _LONGEST_DELAY) if in_burst else 0.0
-        self._ran = time.monotonic()
+        self._ran, self._has_news = time.monotonic(), False
         return emitted
 
     def _run_history(self, due: list[Merged]) -> list[QueuedTask]:
