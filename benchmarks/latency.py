@@ -120,6 +120,7 @@ def main():
         write_profiles(folder / "site")
         running = Running(folder / "site", broker.section + database.section + stations)
         try:
+            running.wait_connected()
             store, journal, now = running.store, Journal(running.config.data_path), wall_clock()
             journal.append(history(instruments, now, names))
             wait_for(
