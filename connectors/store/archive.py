@@ -41,10 +41,7 @@ def partitions(store: Store, *, in_store_only: bool = False) -> Iterator[tuple[F
 def update_archive(store: Store, journal: Journal, now: int, *, everything: bool = False) -> None:
     """Save the partitions that are due, or all, then drop from SQLite what the files hold."""
     with archive_lock(store.path):
-        check_store(store)
-        cursor = store.cursor
-        save_identity(store, cursor)
-        save_trail(store)
+        cursor = _begin_saving(store)
         blocks = store.db.execute(
             "SELECT block, version FROM quarantine_blocks WHERE saved != version"
         ).fetchall()
@@ -64,9 +61,7 @@ def update_archive(store: Store, journal: Journal, now: int, *, everything: bool
 def save_ahead(store: Store) -> None:
     """Write all files, but leave their samples in SQLite for the steps that still read them."""
     with archive_lock(store.path):
-        check_store(store)
-        save_identity(store, store.cursor)
-        save_trail(store)
+        _begin_saving(store)
         if _save_partitions(store, 0, everything=True):
             save_file_list(store)
 
@@ -134,6 +129,15 @@ def decode_block(content: bytes) -> list[Refused]:
     from .files.parquet import decode_table
 
     return [Refused(**row) for row in decode_table(content).to_pylist()]
+
+
+def _begin_saving(store: Store) -> int:
+    """What must be in the archive before any sample. Returns the cursor that it vouches for."""
+    check_store(store)
+    cursor = store.cursor
+    save_identity(store, cursor)
+    save_trail(store)
+    return cursor
 
 
 def _save_block(store: Store, block: int, version: int) -> None:
