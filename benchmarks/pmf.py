@@ -8,54 +8,15 @@ import sys
 from pathlib import Path
 
 import numpy as np
-import pandas as pd
 
+from benchmarks.pmf_cases import TUNED, UNTUNED, real
 from benchmarks.pmf_peers import Peers, acls_traces, esat_traces, timed
-from supersite.app.methods.pmf.matrices import read_matrices
 from supersite.models.pmf import Options, factorise, prepare
 from supersite.models.pmf.fit import TOLERANCE, draw_start
 
-DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
-FILES = {
-    "Baltimore": ("Dataset-Baltimore_{}.txt", (6, 7)),
-    "Baton Rouge": ("Dataset-BatonRouge-{}.csv", (6, 7)),
-    "St. Louis": ("Dataset-StLouis-{}.csv", (6, 7)),
-    "Accra": ("accra-{}.csv", (5, 6)),
-    "Redlands": ("redlands-{}.csv", (9, 10)),
-}
-# What its authors left out.
-NOT_FITTED = ("Diethylphthalate", "O3_form", "b1_b2_3hr", "b3_b2_3hr", "NOx")
-NOT_USED = ("9/7/2021", "9/9/2021", "9/10/2021", "10/4/2021")
 MARGIN = 1.01
 OUR_STARTS = 100
 PLAIN = Options(robust=False, tolerance=TOLERANCE)
-
-
-def files_of(name):
-    return [DATA / "pmf" / FILES[name][0].format(part) for part in ("con", "unc")]
-
-
-def real(name):
-    matrix = read_matrices(*files_of(name))
-    rows = ~np.isin(next(iter(matrix.labels.values())), NOT_USED)
-    kept = np.ix_(rows, ~np.isin(matrix.variables, NOT_FITTED))
-    return matrix.values[kept], matrix.errors[kept]
-
-
-def mixture(samples, variables, factors):
-    rng = np.random.default_rng(samples)
-    profiles = rng.gamma(0.5, size=(factors, variables))
-    clean = rng.lognormal(0, 0.8, (samples, factors)) @ profiles
-    sigma = 0.1 * clean + 0.01 * clean.mean()
-    return np.abs(clean + sigma * rng.standard_normal(clean.shape)), sigma
-
-
-def spectra():
-    """Every fourth, without negative values, which ESAT's `ls-nmf` does not take."""
-    frame = pd.read_csv(DATA / "acsm" / "paris-spectra.csv").iloc[::4]
-    errors = frame.filter(regex=r"^org_\d+_err$")
-    values = frame[errors.columns.str.removesuffix("_err")]
-    return np.maximum(values.to_numpy(), 1e-6), errors.to_numpy()
 
 
 def cost(traces, target):
@@ -132,7 +93,7 @@ def compare(name, x, sigma, factors, peers, starts, with_acls):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--starts", type=int, default=10, help="of each peer's set-up")
-    parser.add_argument("--quick", action="store_true", help="the real data and ESAT alone")
+    parser.add_argument("--quick", action="store_true", help="without pmf-acls")
     parser.add_argument("--env", type=Path, default=Path(sys.prefix) / "pmf-peers")
     args = parser.parse_args()
     peers = Peers(args.env)
@@ -140,19 +101,21 @@ def main():
         "| data | size | factors | ESAT's hits | our hits | ESAT, ms | ours, ms | times faster "
         "| whole fits | usual Q | best Q | pmf-acls |\n" + "|---" * 12 + "|"
     )
-    results = [
+    tuned = [
         compare(name, *real(name), k, peers, args.starts, k == counts[0] and not args.quick)
-        for name, (_, counts) in FILES.items()
+        for name, (_, counts) in TUNED.items()
         for k in counts
     ]
-    if not args.quick:
-        compare("synthetic spectra", *spectra(), 4, peers, args.starts, False)
-        compare("random mixture", *mixture(400, 30, 5), 5, peers, args.starts, False)
-    *speeds, q = np.exp(np.log(results).mean(axis=0))
-    print(
-        "\nReal data, geometric means: {:.0f} times faster than ESAT, {:.0f} with whole fits, "
-        "{:.0f} to its usual Q; best Q {:+.2%}".format(*speeds, q - 1)
-    )
+    untuned = [
+        compare(name, *matrix(), k, peers, args.starts, not args.quick)
+        for name, (matrix, k) in UNTUNED.items()
+    ]
+    for label, results in (("Tuned", tuned), ("Untuned", untuned)):
+        *speeds, q = np.exp(np.log(results).mean(axis=0))
+        print(
+            "\n{}, geometric means: {:.0f} times faster than ESAT, {:.0f} with whole fits, "
+            "{:.0f} to its usual Q; best Q {:+.2%}".format(label, *speeds, q - 1)
+        )
 
 
 if __name__ == "__main__":

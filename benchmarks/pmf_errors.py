@@ -13,7 +13,7 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmarks.pmf import files_of, mixture, real
+from benchmarks.pmf_cases import files_of, mixture, real
 from benchmarks.pmf_peers import Peers, esat_errors, esat_traces, timed
 from supersite.models.pmf import fit_pmf, prepare
 from supersite.models.pmf.analysis import best_of_starts
