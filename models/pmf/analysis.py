@@ -128,24 +128,21 @@ def best_of_starts(
     """Each start has its own seed, so the answer is the same on any number of cores."""
     options, cores = Options(settings.robust, settings.g_min, TOLERANCE), core_count(workers)
 
-    def q_of(fit: PmfResult) -> float:
-        return fit.q_robust if settings.robust else fit.q_true
-
-    def run(number: int) -> tuple[float, Floats]:
+    def run(number: int) -> PmfResult:
         start = draw_start(cells, n_factors, [settings.seed, 0, number], limits, options)
-        fit = factorise(cells, start, limits, options, cores // settings.runs)
-        return q_of(fit), fit.profiles
+        return factorise(cells, start, limits, options, cores // settings.runs)
 
-    run_q, profiles = zip(*in_parallel(run, range(settings.runs), workers), strict=True)
+    fits = list(in_parallel(run, range(settings.runs), workers))
+    run_q = np.array([fit.q_robust if settings.robust else fit.q_true for fit in fits])
     closer = options._replace(tolerance=TOLERANCE / 10)
-    fit = factorise(cells, profiles[np.argmin(run_q)], limits, closer, cores)
+    fit = factorise(cells, fits[run_q.argmin()], limits, closer, cores)
     mass = np.nanmean(fit.contributions, axis=0)
     mass[: len(given)] = np.inf
     order = np.argsort(-mass, kind="stable")
     fit = replace(fit, contributions=fit.contributions[:, order], profiles=fit.profiles[order])
     numbered = (f"factor_{n}" for n in range(len(given) + 1, 2 * n_factors + 1))
     sources = (*given, *(name for name in numbered if name not in given))[:n_factors]
-    return Solution(sources, fit, np.array(run_q), limits, settings.robust)
+    return Solution(sources, fit, run_q, limits, settings.robust)
 
 
 def choose(scan: Sequence[Solution]) -> Solution:

@@ -37,7 +37,7 @@ class Resampling:
             raise ValueError(f"a bootstrap block must be shorter than the {size} samples")
 
     def refit(self, run: int) -> tuple[Cells, PmfResult, Ints]:
-        """A resample, its fit from the base profiles, and the base factor that each maps to.
+        """A resample, its fit from the base fit, and the base factor that each maps to.
 
         That is the one whose contributions it follows best, if their correlation reaches
         `min_correlation`, and otherwise the number of factors.
@@ -50,7 +50,7 @@ class Resampling:
             counts=cells.counts * np.bincount(drawn, minlength=len(cells.counts))
         )
         options = Options(settings.robust, settings.g_min, TOLERANCE)
-        fit = factorise(cells, base.profiles, self._limits, options)
+        fit = factorise(cells, base, self._limits, options)
         r = correlations(fit.contributions, base.contributions)
         mapped = r.max(axis=1) >= settings.min_correlation
         return cells, fit, np.where(mapped, r.argmax(axis=1), len(r))
@@ -82,6 +82,10 @@ def bootstrap(
 def correlations(first: Floats, second: Floats) -> Floats:
     """Pearson's r of each column of one set of contributions with each of another, 0 if flat."""
     known = ~np.isnan(first[:, 0])
-    a, b = (part[known] - part[known].mean(axis=0) for part in (first, second))
-    spread = np.outer(np.linalg.norm(a, axis=0), np.linalg.norm(b, axis=0))
-    return np.divide(a.T @ b, spread, out=np.zeros(spread.shape), where=spread > 0)
+    return standardised(first[known].T) @ standardised(second[known].T).T
+
+
+def standardised(g: Floats) -> Floats:
+    """Rows whose products are Pearson's r."""
+    g = g - g.mean(axis=1, keepdims=True)
+    return g / np.maximum(np.sqrt(np.einsum("ai,ai->a", g, g)), 1e-300)[:, None]

@@ -40,8 +40,8 @@ class Descent:
         g = aligned(blocks * 2 * k, size, like).reshape(blocks, -1, size)
         f = np.empty((BEST + 1, k, m))
         g[:], f[:] = 0, start
-        sums, tallies = np.empty((blocks, k * (k + 3) // 2, m)), np.empty((blocks, 2 * k + 2))
-        self.work = Work(data, g, f, np.zeros(k), sums, tallies, np.zeros(1, STATE))
+        sums, tallies = np.empty((blocks, k * (k + 3) // 2, m)), np.empty((blocks, 3 * k + 2))
+        self.work = Work(data, g, f, np.zeros(k), np.zeros(k), sums, tallies, np.zeros(1, STATE))
         self.limits, self._count = limits, len(samples)
         self.set(
             robust=options.robust, g_min=options.g_min, tolerance=options.tolerance,
@@ -60,6 +60,18 @@ class Descent:
         state = self.state
         for name, value in fields.items():
             state[name] = value
+
+    def resume(self, g: Floats, counts: Floats) -> None:
+        """Go on from the contributions of an earlier fit, with their floors and robust weights.
+
+        From the profiles alone, the first steps would have neither, and can leave its minimum.
+        """
+        work, (blocks, _, size) = self.work, self.work.g.shape
+        padded = np.pad(g, ((0, 0), (0, blocks * size - self._count)))
+        work.g[:, : len(g)] = padded.reshape(len(g), blocks, size).transpose(1, 0, 2)
+        work.floors[:] = floors_of(g, counts, self.state["g_min"])
+        self.set(iteration=1)
+        iterate(work, self.limits, 0, blocks, 0, 0)
 
     def run(self, iterations: int, workers: int = 1) -> bool:
         """Go on for at most so many iterations. True if the fit has ended."""
@@ -105,6 +117,10 @@ class Descent:
         other.work.f[:] = other.work.f[NOW]
         other.set(q=np.inf, q_best=np.inf, age=0, calm=0, stalled=0)
         return other
+
+
+def floors_of(g: Floats, counts: Floats, g_min: float) -> Floats:
+    return g_min * np.maximum(g @ counts / counts.sum(), 0)
 
 
 def _copied(array: Any) -> Any:

@@ -10,6 +10,7 @@ import numpy as np
 from ..arrays import Floats, Ints
 from ..settings.pmf import PmfSettings
 from .batch import in_parallel
+from .bootstrap import standardised
 from .descent import Descent
 from .problem import PmfResult, survey
 from .solver import Cells, Limits, Options
@@ -17,7 +18,7 @@ from .solver import Cells, Limits, Options
 Place = tuple[int, int, int]
 """The direction, as 1 or −1, the factor and the variable."""
 
-_SETTLED = 1e-4
+_SETTLED = 1e-5
 """The base fit ends when an iteration gains less than this share of the allowed rise."""
 _ARRIVED = 2e-4
 """An element's move ends when an iteration gains less than this share of its distance."""
@@ -42,6 +43,7 @@ class Edge(NamedTuple):
     swapped: bool
     likeness: float
     """The lowest correlation of a factor's contributions with what they were."""
+    solution: tuple[Floats, Floats]
 
 
 def displace(
@@ -88,9 +90,9 @@ class Search:
         # Single precision serves while its rounding of the loss is far below the allowed rise.
         rounding = 1e-7 * (np.linalg.norm(cells.x * cells.precision) + base.q_robust / 30)
         self._dtype = survey(cells, 1e-6 if rounding < 5e-4 * allowed else 0)[1]
-        self._rest = self._settled(base.profiles)
+        self._rest = self._settled(base.contributions[self._samples].T, base.profiles)
         g, f = self._rest.solution(best=False)
-        self._values, self._series = _fractions(f), _standardised(g)
+        self._values, self._series = _fractions(f), standardised(g)
         weights = cells.precision[:, self._samples] ** 2 * cells.counts[self._samples]
         self._curvature = (g * f.sum(axis=1, keepdims=True)) ** 2 @ weights.T
         low, high = self._limits.low, np.minimum(self._limits.high, 1)
@@ -127,14 +129,13 @@ class Search:
             if edge.likeness <= farthest.get(edge.factor, edge).likeness:
                 farthest[edge.factor] = edge
         # A move that has found a lower minimum spends the gain on distance. Let go, it shows it.
-        losses = [self._settled(edge.profiles).state["q"] for edge in farthest.values()]
+        losses = [self._settled(*edge.solution).state["q"] for edge in farthest.values()]
         drop = max(self._rest.state["q"] - min(losses, default=np.inf), 0.0)
         return Displacement(low, high, swaps, drop)
 
-    def _settled(self, profiles: Floats) -> Descent:
-        descent = Descent(
-            self._cells, self._samples, profiles, self._limits, self._options, self._dtype
-        )
+    def _settled(self, g: Floats, f: Floats) -> Descent:
+        descent = Descent(self._cells, self._samples, f, self._limits, self._options, self._dtype)
+        descent.resume(g, self._cells.counts[self._samples])
         descent.set(patience=_PATIENCE)
         descent.run(self._options.max_iterations)
         return descent
@@ -160,16 +161,10 @@ class Search:
         profiles = self._values + shifts / np.sqrt(max(rise, 1))
         end = self._values[place] + state["sign"] * end
         profiles[place] = min(max(end, self._least[place]), self._most[place])
-        r = _standardised(g) @ self._series.T
+        r = standardised(g) @ self._series.T
         swapped = bool((r.diagonal() < r.max(axis=1) - 1e-9).any())
-        return Edge(int(state["factor"]), profiles, swapped, r.diagonal().min())
+        return Edge(int(state["factor"]), profiles, swapped, r.diagonal().min(), (g, f))
 
 
 def _fractions(f: Floats) -> Floats:
     return f / np.maximum(f.sum(axis=1, keepdims=True), 1e-300)
-
-
-def _standardised(g: Floats) -> Floats:
-    """Rows whose products are Pearson's r."""
-    g = g - g.mean(axis=1, keepdims=True)
-    return g / np.maximum(np.sqrt(np.einsum("ai,ai->a", g, g)), 1e-300)[:, None]

@@ -6,7 +6,7 @@ import numpy as np
 
 from ..arrays import Floats
 from .batch import core_count
-from .descent import Descent
+from .descent import Descent, floors_of
 from .problem import Bounds, PmfResult, prepare, survey, take_samples
 from .solver import Cells, Limits, Options, misfit
 from .starts import marker_profiles, random_profiles
@@ -71,31 +71,34 @@ def draw_start(
 
 def factorise(
     cells: Cells,
-    start: Floats,
+    start: Floats | PmfResult,
     limits: Limits | None = None,
     options: Options | None = None,
     workers: int = 1,
 ) -> PmfResult:
     """`fit_pmf` on prepared cells, for many fits of one matrix.
 
-    For a resample pass `cells._replace(counts=...)`. Samples that count zero times do not shape
-    the profiles, and still get contributions.
+    `start` is profiles, or a fit of the same samples to go on from. For a resample pass
+    `cells._replace(counts=...)`. Samples that count zero times do not shape the profiles, and
+    still get contributions.
     """
     options = options or Options()
-    f = np.array(start, np.float64, order="C")
+    f = np.array(start.profiles if isinstance(start, PmfResult) else start, np.float64, order="C")
     limits = limits or Limits.free(*f.shape)
     if not f.shape == limits.low.shape == limits.high.shape == (len(f), len(cells.x)):
         raise ValueError("start and bounds need a row a factor and a column a variable")
     f = np.minimum(np.maximum(f, limits.low), limits.high)
     known, dtype = survey(cells, options.tolerance)
     samples = (known * cells.counts).nonzero()[0]
+    counts, floors = cells.counts[samples], np.zeros(len(f))
     descent = Descent(cells, samples, f, limits, options, dtype)
+    if isinstance(start, PmfResult):
+        descent.resume(start.contributions[samples].T, counts)
     descent.run(options.max_iterations, workers)
     g, f = descent.solution(best=not descent.converged)
-    counts, floors = cells.counts[samples], np.zeros(len(f))
     if options.g_min:
         # The floor that the last iteration kept to was that of the mean just before it.
-        floors = options.g_min * np.maximum(g @ counts / counts.sum(), 0)
+        floors = floors_of(g, counts, options.g_min)
         g = np.maximum(g, floors[:, None])
     if partial := len(samples) < len(known):
         g, fitted = np.zeros((len(f), len(known))), g

@@ -115,7 +115,7 @@ def solve_bounded(gram: Floats, rhs: Floats, solution: Floats, low: Floats, high
     room = aligned(k * (k + 3) + 2, n, gram)
     step, free, pulls, spare = room[:k], room[k : 2 * k], room[2 * k : 3 * k], room[3 * k :]
     for a in range(k):
-        _pull(gram, rhs, solution, a, pulls[a])
+        pull(gram, rhs, solution, a, pulls[a])
         diagonal = pair(a, a)
         for i in range(n):
             rises, now = pulls[a, i] > 0, solution[a, i]
@@ -132,7 +132,7 @@ def solve_bounded(gram: Floats, rhs: Floats, solution: Floats, low: Floats, high
         return
     _shorten(gram, pulls, step, solution, spare)
     for a in range(k):
-        _pull(gram, rhs, solution, a, pulls[a])
+        pull(gram, rhs, solution, a, pulls[a])
         diagonal = pair(a, a)
         for i in range(n):
             move = pulls[a, i] / gram[diagonal, i]
@@ -162,7 +162,7 @@ def copy(source: Floats, target: Floats) -> None:
 
 
 @inner
-def _pull(gram: Floats, rhs: Floats, solution: Floats, a: int, out: Floats) -> None:
+def pull(gram: Floats, rhs: Floats, solution: Floats, a: int, out: Floats) -> None:
     """Half the downhill gradient along coordinate `a`, from its odd term and then two at a time."""
     odd, row = len(solution) % 2, pair(a, 0)
     for i in range(len(out)):

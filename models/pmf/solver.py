@@ -20,6 +20,7 @@ from .kernels import (
     multiply,
     multiply_transposed,
     pasted,
+    pull,
     solve_bounded,
 )
 from .loss import OUTLIER, Cells, misfit, reweigh
@@ -59,10 +60,12 @@ class Work(NamedTuple):
     f: Floats
     """(version, factor, variable)."""
     floors: Floats
+    lifts: Floats
+    """A pull on all of a factor's contributions: raising their mean lowers a floor under zero."""
     sums: Floats
     """(block, row, variable): its part of the profiles' packed Gram matrices and right sides."""
     tallies: Floats
-    """For each block: Σ g and then Σ |g| of each factor, its count of samples, and its loss."""
+    """For each block: each factor's Σ g, Σ |g| and push on its floor; its samples; its loss."""
     state: Any
     """One `STATE`."""
 
@@ -116,18 +119,27 @@ def _pass_over(work: Work, block: int, passes: int) -> None:
         for i in range(size):
             floor[a, i], ceiling[a, i] = lowest, np.inf
     gram, rhs = multiply(cross_products(f, f), weights), multiply(f, weighted)
+    for a in range(k if state.g_min else 0):
+        lift = rows.dtype.type(work.lifts[a])
+        for i in range(size):
+            rhs[a, i] += lift
     # Contributions start at zero, where one step does not yet find those that stay there.
     for _ in range(passes + (state.iteration == 0)):
         solve_bounded(gram, rhs, g, floor, ceiling)
     cells = Cells(rows[:m], rows[m : 2 * m], counts)
     # Against an arbitrary start, every cell is an outlier.
-    tally[2 * k + 1] = reweigh(cells, g, f, weights, weighted, state.robust * state.iteration > 0)
+    tally[-1] = reweigh(cells, g, f, weights, weighted, state.robust * state.iteration > 0)
     for a in range(k):
         mass = bulk = samples = rows.dtype.type(0)
         for i in range(size):
             part = counted[a, i] = g[a, i] * counts[i]
             mass, bulk, samples = mass + part, bulk + abs(part), samples + counts[i]
-        tally[a], tally[k + a], tally[2 * k] = mass, bulk, samples
+        push = rows.dtype.type(0)
+        if state.g_min:
+            pull(gram, rhs, g, a, ceiling[a])
+            for i in range(size):
+                push -= min(ceiling[a, i], 0) * counts[i] if g[a, i] <= floor[a, i] else 0
+        tally[a], tally[k + a], tally[2 * k + a], tally[-2] = mass, bulk, push, samples
     if work.sums.size:
         multiply_transposed(cross_products(counted, g), weights, work.sums[block, : len(gram)])
         multiply_transposed(counted, weighted, work.sums[block, len(gram) :])
@@ -141,14 +153,17 @@ def _move_profiles(work: Work, limits: Limits) -> bool:
     """
     state, sums, tally = work.state[0], work.sums[0], work.tallies[0]
     f, ahead, last = work.f[NOW], work.f[AHEAD], work.f[LAST]
-    k = len(f)
+    k, real = len(f), work.g.dtype.type
     for block in range(1, len(work.sums)):
         for row in range(len(sums)):
             for j in range(sums.shape[1]):
                 sums[row, j] += work.sums[block, row, j]
         for n in range(len(tally)):
             tally[n] += work.tallies[block, n]
-    gram, rhs, loss = sums[:-k], sums[-k:], tally[2 * k + 1]
+    gram, rhs, loss = sums[:-k], sums[-k:], tally[-1]
+    for a in range(k if state.iteration else 0):
+        # The floor was that of the last mean. This is what keeping to the present one would cost.
+        loss += 2 * tally[2 * k + a] * (state.g_min * max(tally[a] / tally[-2], 0) - work.floors[a])
     if state.sign:
         q = improve_pulled(gram, rhs, f, limits, ahead, loss, state)
     else:
@@ -163,17 +178,22 @@ def _move_profiles(work: Work, limits: Limits) -> bool:
     state.calm = state.calm + 1 if abs(state.q - q) <= state.tolerance * max(q, 1e-3) else 0
     state.age = state.age + 1 if q <= state.q else 0.8 * state.age
     # The first step comes from an arbitrary start, and shows no direction.
-    pace = 1.0 if q <= state.q and state.iteration else 0.0
+    pace = 1.0 if q <= state.q < np.inf else 0.0
     momentum, overshoot = pace * state.age / (state.age + 2), pace * OVERSHOOT
     for a in range(k):
         # Free factors keep contributions of about 1, lest their scale drift.
-        bulk = tally[k + a] / tally[2 * k]
+        bulk = tally[k + a] / tally[-2]
         scale = bulk if limits.scalable[a] and bulk > 1e-28 else 1.0
-        work.floors[a] = state.g_min * max(tally[a] / tally[2 * k] / scale, 0.0)
-        shrink = work.g.dtype.type(1 / scale)
+        old_floor = real(work.floors[a])
+        work.floors[a] = state.g_min * max(tally[a] / tally[-2] / scale, 0.0)
+        # Half way to the new lift, which would otherwise swing with a loosely known factor.
+        work.lifts[a] = (work.lifts[a] - state.g_min * tally[2 * k + a] / tally[-2]) * scale / 2
+        shrink, floor = real(1 / scale), real(work.floors[a])
         for block in range(len(work.g)):
             for i in range(work.g.shape[2]):
-                work.g[block, a, i] *= shrink
+                # What rests on the floor moves with it, or the next step would take it as free.
+                now = work.g[block, a, i]
+                work.g[block, a, i] = now * shrink if now > old_floor else floor
         for j in range(f.shape[1]):
             f[a, j] *= scale
             move = momentum * (f[a, j] - last[a, j]) + overshoot * (f[a, j] - ahead[a, j])

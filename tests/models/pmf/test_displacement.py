@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from scipy.optimize import minimize
 
 from supersite.app.methods.pmf.matrices import read_matrices
 from supersite.models.pmf import Bounds, Options, factorise, fit_pmf, prepare
@@ -55,6 +56,64 @@ def test_a_fit_pinned_at_an_end_has_risen_by_the_allowed_amount(constrained):
             rises.append(pinned.q_true - base.q_true)
     assert len(rises) > 20 and np.median(rises) == pytest.approx(4, abs=0.1)
     np.testing.assert_allclose(rises, 4, atol=0.6)
+
+
+def least_loss(x, sigma, g, f, pinned=None):
+    """The Huber loss at the minimum near g and f, by L-BFGS-B, with g ≥ −0.2·mean(g).
+
+    That is g = h − mean(h)/6 with h ≥ 0. `pinned` is a factor, a variable and its fraction.
+    """
+    g, f, (a, j, share) = g / g.mean(axis=0), f * g.mean(axis=0)[:, None], pinned or (0, 0, 0)
+    weights, odds = sigma**-2.0, share / (1 - share)
+    steps = np.append(weights @ f.T**2, g.T**2 @ weights) ** -0.5
+
+    def loss_and_slope(z):
+        h, f = np.split(z * steps, [g.size])
+        h, f = h.reshape(g.shape), f.reshape(g.shape[1], -1)
+        if pinned:
+            f[a, j] = odds * (f[a].sum() - f[a, j])
+        own = h - h.mean(axis=0) / 6
+        r = (x - own @ f) / sigma
+        inner = r.clip(-4, 4)
+        by_g, by_f = (-2 * inner / sigma) @ f.T, own.T @ (-2 * inner / sigma)
+        if pinned:
+            by_f[a], by_f[a, j] = by_f[a] + odds * by_f[a, j], 0
+        return (inner * (2 * r - inner)).sum(), np.append(
+            by_g - by_g.mean(axis=0) / 6, by_f
+        ) * steps
+
+    start, limits = np.append(g + 0.2, f) / steps, [(0, None)] * len(steps)
+    close = {"ftol": 1e-12, "maxiter": 3000}
+    return minimize(loss_and_slope, start, jac=True, bounds=limits, options=close).fun
+
+
+def test_ends_under_a_negative_floor_are_where_a_general_optimiser_finds_the_allowed_rise():
+    rng = np.random.default_rng(0)
+    g = rng.lognormal(0, 1, (40, 3)) - 0.6
+    clean = g @ np.hstack([rng.random((3, 3)), np.eye(3)])
+    sigma = 0.1 * np.abs(clean) + 0.05
+    x = clean + sigma * rng.standard_t(2, clean.shape)
+    result = analyse_pmf(x, sigma, NAMES[:6], [3], PmfSettings(runs=5, g_min=-0.2, disp=True))
+    base, disp = (result.chosen.fit.contributions, result.chosen.fit.profiles), result.displacement
+    assert (base[0] < -0.199 * base[0].mean(axis=0)).sum() > 10
+    least = least_loss(x, sigma, *base)
+    rises = [
+        least_loss(x, sigma, *base, (a, j, ends[a, j])) - least
+        for ends in (disp.low, disp.high)
+        for a, j in np.argwhere(ends > 1e-9)[::2]
+    ]
+    assert len(rises) > 12
+    np.testing.assert_allclose(rises, 4, atol=0.5)
+
+
+def test_a_fit_goes_on_from_an_earlier_one_without_leaving_its_minimum(shared):
+    matrix = read_matrices(*(shared / f"pmf/redlands-{part}.csv" for part in ("con", "unc")))
+    x, sigma = matrix.values[:, :43], matrix.errors[:, :43]
+    cells, options = prepare(x, sigma), Options(g_min=-0.2)
+    for seed in range(8):
+        fit = fit_pmf(x, sigma, 9, seed=seed, g_min=-0.2)
+        again = factorise(cells, fit, None, options._replace(max_iterations=10))
+        assert again.q_robust == pytest.approx(fit.q_robust, rel=1e-3)
 
 
 def test_a_factor_too_many_changes_places():
