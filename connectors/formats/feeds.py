@@ -60,11 +60,8 @@ class Destination:
             check_name(station, "station")
             data = self._with_variable(data, reading)
             # In a network's table, not every station measures everything.
-            if (
-                not whole
-                and any(map(self._is_for, held))
-                and not any(map(self._is_for, data.variables))
-            ):
+            lacking = any(map(self._is_for, held)) and not any(map(self._is_for, data.variables))
+            if lacking and not whole:
                 continue
             if self.share is not None:
                 data = data.select([name for name in data.variables if self._is_for(name)])
@@ -88,11 +85,8 @@ class Destination:
             return True
         if self.share is not None:
             return name in self.share
-        return (
-            known is not None
-            and self.options.kind in known.kinds
-            and not catalogue.is_housekeeping(name)
-        )
+        own = known is not None and self.options.kind in known.kinds
+        return own and not catalogue.is_housekeeping(name)
 
     def _doubts(self, feeds: dict[str, Observations]) -> list[str]:
         kind = self.options.kind
@@ -186,13 +180,7 @@ class Destination:
         foreign = {
             name for name in known if kind not in known[name].kinds and not self._is_for(name)
         } | set(filter(is_unsettled, data.variables))
-        if (
-            kind == "pm"
-            and len(data.variables) > 1
-            and not known
-            and not mapped
-            and not self.variable
-        ):
+        if kind == "pm" and len(data.variables) > 1 and not (known or mapped or self.variable):
             raise ValueError(
                 f"neither a PM variable nor station {self.station} is among "
                 f"{listing(list(data.variables))}: leave --station out if each column is a station"

@@ -97,6 +97,11 @@ class Source:
     notes_of_cells: set[str] = field(default_factory=set)
     other_units: dict[str, str] = field(default_factory=dict)
 
+    @property
+    def mapped(self) -> dict[str, str]:
+        """The config's `columns`, by titles in lower case."""
+        return {title.lower(): name for title, name in self.options.columns.items()}
+
     def note(self, text: str) -> None:
         if text not in self.notes:
             self.notes.append(text)

@@ -27,6 +27,21 @@ _STATE = {
     "temp(erature)?c?": "reference_temp",
     "tapeadv(ance)?count": "tape_advances",
 }
+
+
+def _in_nanograms(layout: Layout, table: RawTable, remarks: str) -> Layout:
+    """Channels keep the instrument's ng/m³, unless their numbers look like someone's µg/m³."""
+    numbers = np.abs(table.thinned().parse(table.find_all("(ae33)?bc6"))[0])
+    converted = np.nansum(numbers % 1) > 0 and np.nanmedian(numbers) < 20
+    converted = converted and not table.has("ref(ch)?1")
+    if converted and not table.source.options.units and not any(table.units):
+        raise ValueError(
+            'BC6 states no unit, and may be in ng/m³ or µg/m³: set units = { "*" = "ug/m3" } or '
+            '"ng/m3" for the instrument in the config'
+        )
+    return layout
+
+
 _AE33 = Layout(
     "AE33 file",
     "photometer",
@@ -49,6 +64,8 @@ _AE33 = Layout(
     only=True,
     units={**_UNITS, "sample_flow": "ml/min"},
     length="timebase",
+    gapless=True,
+    adapt=_in_nanograms,
 )
 _IS_RECORD = re.compile(r"AE[34]3-[\w-]+\|\d+(\|[^|]+ \d+:\d\d[^|]*){2}\|").match
 _RECORD_STATE = (
@@ -70,9 +87,8 @@ def ae33_header(head: list[str]) -> int | None:
 def read_ae33(file: OpenFile) -> Reading:
     """The header is divided by semicolons and the data by spaces, unless someone re-saved it."""
     source, text, header = file.source, file.text, ae33_header(file.head) or 0
-    titles = re.split(
-        r"\s*[;,\t][\s;,]*", text.head(header + 1)[-1].replace('"', "").strip(" ;,\t")
-    )
+    line = text.head(header + 1)[-1].replace('"', "").strip(" ;,\t")
+    titles = re.split(r"\s*[;,\t][\s;,]*", line)
     titles = titles if len(titles) > 1 else titles[0].split()
     body = Text(text.lines[header + 1 :])
     opening = next((line for line in body.head(20) if re.match(r"\W*\d", line)), "")
@@ -93,18 +109,6 @@ def read_records(file: OpenFile) -> Reading:
     return read_table(table, replace(_AE33, order="mdy"))
 
 
-def _in_nanograms(layout: Layout, table: RawTable, remarks: str) -> Layout:
-    """Channels keep the instrument's ng/m³, unless their numbers look like someone's µg/m³."""
-    numbers = np.abs(table.parse(table.find_all("(ae33)?bc6"))[0])
-    converted = np.nansum(numbers % 1) > 0 and np.nanmedian(numbers) < 20
-    if converted and not table.source.options.units and not any(table.units):
-        raise ValueError(
-            'BC6 states no unit, and may be in ng/m³ or µg/m³: set units = { "*" = "ug/m3" } or '
-            '"ng/m3" for the instrument in the config'
-        )
-    return layout
-
-
 def ae31_date_column(grid: Grid) -> int | None:
     """An AE31 writes no header. A logger may put its own time and a serial number in front."""
     for index in range(min(len(grid), 8)):
@@ -112,7 +116,8 @@ def ae31_date_column(grid: Grid) -> int | None:
         for column, cell in enumerate(cells[:-1]):
             wide = grid.width[index] >= column + _AE31_FIELDS
             if wide and _AE31_DATE.fullmatch(cell) and ":" in cells[column + 1]:
-                return column if _is_headerless(grid, index) else None
+                titled = any(len(grid.row(above)) >= _AE31_FIELDS for above in range(index))
+                return None if titled else column
     return None
 
 
@@ -126,10 +131,6 @@ def read_ae31(file: OpenFile) -> Reading:
         "AE31 file", "photometer", columns=columns, only=True, units=_UNITS, usual=5 * MINUTE
     )
     return read_table(table.picked(range(len(titles))), layout)
-
-
-def _is_headerless(grid: Grid, first: int) -> bool:
-    return all(len(grid.row(index)) < _AE31_FIELDS for index in range(first))
 
 
 def _one_width(source: Source, grid: Grid, named: int) -> Grid:
@@ -173,9 +174,9 @@ FORMATS = [
     Layout(
         "table of aethalometer channels",
         titles=("(ae33)?bc6([nu]?gm3)?",),
-        also=lambda file: not file.table.has("bc8.*"),
+        also=lambda file: not file.table.has("bc(8|9|10)([nu]?gm3)?"),
         sign=Sign.SPECIES,
-        columns=_CHANNELS,
+        columns={**_CHANNELS, "status": "status_code"},
         units={"bc_*": "ng/m3"},
         adapt=_in_nanograms,
     ),

@@ -8,17 +8,19 @@ from ..parsing.raw_table import RawTable
 from ..reading import MAX_COLUMNS, Reading
 
 _NO_MEANS = ("max", "min", "std", "tmx", "tmn")
-_TOA5 = Layout("Campbell TOA5 table", columns={"airtf(avg)?": "temp"}, marks="end")
-
-
-def _opening(file: OpenFile) -> int | None:
-    rows = range(min(len(file.grid) - 2, 4))
-    return next((row for row in rows if file.grid.cell(row, 0).upper() == "TOA5"), None)
+_TOA5 = Layout(
+    "Campbell TOA5 table",
+    # Without its first line, a table still opens with these.
+    also=lambda file: file.table.keys[:2] == ["timestamp", "record"],
+    columns={"airtf(avg)?": "temp", "wsmsswvt": "ws", "winddird1wvt": "wd"},
+    missing=(-6999, -7999),
+    marks="end",
+)
 
 
 def read_toa5(file: OpenFile) -> Reading:
     """Below its first line stand the titles, their units, and how each was processed."""
-    grid = file.grid.take(slice((_opening(file) or 0) + 1, None))
+    grid = file.grid.take(slice(file.labels.index("toa5") + 1, None))
     titles, units = (grid.row(row, MAX_COLUMNS + 1) for row in (0, 1))
     heads = ~grid.matches(0, r"^\d")
     for column, process in enumerate(
@@ -31,4 +33,4 @@ def read_toa5(file: OpenFile) -> Reading:
     return read_table(table, _TOA5)
 
 
-FORMATS = [Format(Sign.CELLS, lambda file: _opening(file) is not None, read_toa5)]
+FORMATS = [Format(Sign.CELLS, lambda file: "toa5" in file.labels[:-2][:4], read_toa5), _TOA5]

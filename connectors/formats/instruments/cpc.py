@@ -22,10 +22,11 @@ FORMATS = [
     Layout(
         "TSI CPC export",
         "cpc",
-        titles=(_CONCENTRATION,),
+        titles=(f"{_CONCENTRATION}|livetime", "conc.*"),
         also=lambda file: len(file.table.find_all(r"\d+")) < 2,
-        columns={_CONCENTRATION: "n_total", "elapsed.*|counts?|analog.*": ""},
+        columns={f"{_CONCENTRATION}|concentration": "n_total", "elapsed.*|counts?|analog.*": ""},
         units={"n_total": "1/cm3"},
+        statuses=(Status("statusflags"),),
         marks="end",
         adapt=_with_errors,
         order="mdy",

@@ -46,7 +46,8 @@ def read_igor(file: OpenFile) -> Reading:
     values, errors, used = _spectra(waves, vectors, len(stamps))
     for name, wave in vectors.items():
         variable = catalogue.recognise(re.sub("(?i)_?err$", "", name))
-        if variable and len(wave) == len(stamps) and "acsm" in _kinds(variable):
+        known = catalogue.lookup(variable or "")
+        if variable and known and len(wave) == len(stamps) and "acsm" in known.kinds:
             (errors if name.lower().endswith("err") else values)[variable] = wave
             used.append(name)
     source.note_unread([name for name in waves if name not in (clock, closing, *used)])
@@ -99,10 +100,6 @@ def _spectra(
     return found[0], found[1] if error else {}, [masses, signal, error]
 
 
-def _kinds(variable: str) -> tuple[str, ...]:
-    return found.kinds if (found := catalogue.lookup(variable)) else ()
-
-
 def _named(waves: dict, *patterns: str) -> str | None:
     found = (n for p in patterns for n in waves if re.fullmatch(p, n, re.IGNORECASE))
     return next(found, None)
@@ -134,7 +131,5 @@ def _waves(source: Source, grid: Grid) -> tuple[dict[str, Floats], dict[str, np.
 
 FORMATS = [
     Format(Sign.LINES, is_igor, read_igor),
-    Format(
-        Sign.TITLES, lambda file: file.table.has("amus", "orgspecs", "acsm.*time"), read_spectrum
-    ),
+    Format(Sign.TITLES, lambda f: f.table.has("amus", "orgspecs", "acsm.*time"), read_spectrum),
 ]

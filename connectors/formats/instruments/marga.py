@@ -27,7 +27,9 @@ def _so2_by_mass(layout: Layout, table: RawTable, remarks: str) -> Layout:
     titles = [title for title, name in _species(table).items() if name == "so2"]
     for title in set(titles) - table.source.options.columns.keys():
         table.source.note(f"{title} stands among a MARGA's species, so is so2_mass, in µg/m³")
-    return replace(layout, columns=dict.fromkeys(map(key, titles), "so2_mass"))
+    # Lithium bromide is the internal standard, and no part of the air.
+    standard = {"br(u?gl)?": "Br standard"} if table.has("li(u?gl)?") else {}
+    return replace(layout, columns=dict.fromkeys(map(key, titles), "so2_mass") | standard)
 
 
 FORMATS = [Layout("MARGA table", also=_is_marga, sign=Sign.SPECIES, usual=HOUR, adapt=_so2_by_mass)]

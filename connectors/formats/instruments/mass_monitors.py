@@ -1,13 +1,17 @@
 """Monitors of PM mass: TEOM, BAM, DustTrak, PurpleAir. Most files do not name the inlet's cut."""
 
+import re
 from dataclasses import replace
 
-from msgspec import structs
-
 from ...data.times import HOUR
+from ..declaration import Sign
 from ..parsing.layout import Layout
+from ..parsing.open_file import OpenFile
 from ..parsing.raw_table import RawTable
 from ..parsing.statuses import Status
+
+_TEOM_STATUS = "tmostatuscondition0|(system)?status"
+_SENSOR = "(?:env|atm)?(?:ugm3)?"
 
 
 def _dichotomous(layout: Layout, table: RawTable, remarks: str) -> Layout:
@@ -17,22 +21,31 @@ def _dichotomous(layout: Layout, table: RawTable, remarks: str) -> Layout:
 
 
 def _hourly_or_running(layout: Layout, table: RawTable, remarks: str) -> Layout:
-    """Minute rows repeat the last hour's result, so only the running value is theirs."""
-    options = table.source.options
-    # On an error the 1020 writes the top of its range.
-    table.source.options = structs.replace(options, missing=(*options.missing, 0.985, 985.0))
-    minutes = len(table) > 1 and table.cell(0, 0)[:-5] == table.cell(1, 0)[:-5]
-    chosen = "concrt.*" if minutes and table.has("concrt.*") else "conc(hr)?([um]gm3)?"
-    return replace(layout, columns={chosen: "pm", **layout.columns})
+    """Rows within an hour repeat the last hour's result, so only the running value is theirs."""
+    stamps = table.text(table.need("time", "Time"))[:4].to_pylist()
+    minutes = set(re.findall(r" \d\d?:(\d\d)", "|".join(stamps)))
+    running = table.has("concrt.*") and (len(minutes) > 1 or not table.has("conchr.*"))
+    chosen = "concrt.*" if running else "conc(hr)?([um]gm3)?"
+    # Beside the filter's humidity, a plain RH is the outside air's.
+    inside = "frh" if table.has("frh") else "rhi?"
+    return replace(
+        layout, columns={chosen: "pm", inside: "sample_rh", "flow(lp?m)?": "sample_flow"}
+    )
+
+
+def _lacks_its_points(file: OpenFile) -> bool:
+    """Where PM10.0 is spelt pm100, the pm10 before pm25 is PM1.0."""
+    found = [file.table.find(f"pm{cut}{_SENSOR}") for cut in (10, 25, 100)]
+    return None not in found and found == sorted(filter(None, found))
 
 
 FORMATS = [
     Layout(
         "TEOM file",
         "pm",
-        titles=(r"tmoteomamc0|pm\d+mc", "tmostatuscondition0|systemstatus"),
+        titles=(r"tmoteomamc0|pm\d+mc|30minmc", _TEOM_STATUS),
         columns={
-            "tmoteomamc0": "pm",
+            "tmoteomamc0|mc|massconc": "pm",
             "pm(1|25|10)mc": r"pm\1",
             r"(?:tmoteoma|pm(?:1|25)?)(base|ref)(?:erence)?mc0?": r"\1_mc",
             r"tmoteomanoise0|pm25teomnoise": "noise",
@@ -41,15 +54,17 @@ FORMATS = [
         },
         only=True,
         units={"pm*": "ug/m3"},
-        statuses=(Status("tmostatuscondition0|systemstatus"),),
+        statuses=(Status(_TEOM_STATUS),),
         marks="end",
         adapt=_dichotomous,
     ),
     Layout(
         "BAM file",
         "pm",
-        titles=("time", "conc(hr|rt)?([um]gm3)?", "qtot.*|flow.*"),
-        columns={"flow(lpm)?": "sample_flow", "rhi?": "sample_rh"},
+        titles=("time", "conc(hr|rt)?([um]gm3)?", "qtot.*|flow.*|conc(hr|rt|mgm3).*"),
+        also=lambda file: not file.table.has("parameter.*|pollutant.*|species"),
+        # On an error it writes the top of its range.
+        missing=(0.985, 985, 0.995, 995, 99.999, 99999),
         only=True,
         # Of the 1020's alarms, E is an external reset and U a fault of the telemetry.
         statuses=(Status("status|alarm|[milrnfpdct]"),),
@@ -60,9 +75,14 @@ FORMATS = [
     ),
     Layout(
         "PurpleAir table",
-        titles=("pm25atm(ugm3)?", "pm25cf1(ugm3)?"),
+        titles=("pm25atm[ab]?(ugm3)?", "pm25cf1[ab]?(ugm3)?|sensorindex"),
         columns={"pm25atm(ugm3)?": "pm25", "pm10atm(ugm3)?": "pm1", "pm100atm(ugm3)?": "pm10"},
         units={"temp": "degF", "pm*": "ug/m3"},
+    ),
+    Layout(
+        also=_lacks_its_points,
+        sign=Sign.SPECIES,
+        columns={f"pm{cut}{_SENSOR}": f"pm{n}" for cut, n in ((10, 1), (25, 25), (100, 10))},
     ),
     Layout(
         "DustTrak file",

@@ -32,10 +32,9 @@ _TSI = Layout(
 
 
 def is_tsi(file: OpenFile) -> bool:
-    kinds = [cell.lower() for cell in file.grid.take(slice(20)).column(0).to_pylist()]
-    return {"t", "d"} <= set(kinds) and bool(
-        re.fullmatch(r"\d{4}", file.grid.cell(kinds.index("t"), 1))
-    )
+    kinds = file.labels[:20]
+    year = file.grid.cell(kinds.index("t"), 1) if {"t", "d"} <= set(kinds) else ""
+    return bool(re.fullmatch(r"\d{4}", year))
 
 
 def read_tsi(file: OpenFile) -> Reading:

@@ -1,7 +1,5 @@
 """An organic matrix that pandas saved as HDF5: the frames `data` and `error`, a column a mass."""
 
-from typing import Any
-
 import numpy as np
 
 from ... import catalogue
@@ -14,24 +12,9 @@ from ..parsing.stamps import Stamps, plausible
 from ..reading import Reading, check_size
 
 
-def is_store(file: OpenFile) -> bool:
-    if not file.is_hdf5:
-        return False
-    import h5py
-
-    try:
-        with h5py.File(file.path) as store:
-            return "data/block0_values" in store
-    except (OSError, RuntimeError, KeyError):
-        return False
-
-
 def read_store(file: OpenFile) -> Reading:
-    import h5py
-
     source = file.source
-    with h5py.File(file.path) as opened:
-        store: Any = opened
+    with file.hdf5() as store:
         if "data/block1_values" in store or store["data/axis0"].dtype.kind not in "fiu":
             raise ValueError("of pandas's HDF5 files, only a matrix with a column a mass is read")
         check_size(*store["data/block0_values"].shape)
@@ -39,9 +22,8 @@ def read_store(file: OpenFile) -> Reading:
         values = store["data/block0_values"][:].astype(float)
         errors = np.full(values.shape, np.nan)
         if "error" in store:
-            if any(
-                (store[f"error/axis{n}"][:] != axis).any() for n, axis in enumerate((masses, index))
-            ):
+            axes = store["error/axis0"][:], store["error/axis1"][:]
+            if not all(map(np.array_equal, axes, (masses, index))):
                 raise ValueError("the frames `data` and `error` differ in their rows or columns")
             errors = store["error/block0_values"][:].astype(float)
         source.note_unread([name for name in store if name not in ("data", "error")])
@@ -58,4 +40,4 @@ def read_store(file: OpenFile) -> Reading:
     return source.reading("organic matrix of pandas", samples(source, rows, lines), "acsm")
 
 
-FORMATS = [Format(Sign.PATH, is_store, read_store)]
+FORMATS = [Format(Sign.PATH, lambda file: file.has_group("data/block0_values"), read_store)]

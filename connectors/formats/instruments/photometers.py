@@ -7,7 +7,7 @@ import numpy as np
 
 from ...data.times import MINUTE
 from ..declaration import Format, Sign
-from ..parsing.grid import SPACES
+from ..parsing.grid import SPACES, matches
 from ..parsing.layout import Layout
 from ..parsing.open_file import OpenFile
 from ..parsing.plain import read_table
@@ -18,7 +18,9 @@ from ..reading import Reading
 
 _COLOURS = {"uv": 375, "blue": 470, "green": 528, "red": 625, "ir": 880}
 _BC1054 = (370, 430, 470, 525, 565, 590, 660, 700, 880, 950)
-_MAAP_ROW = r"^\W*\d\d(\d\d)?-\d\d-\d\d\W+\d\d:\d\d:\d\d[^\w.]+[0-9a-f]{6}[\s,;]+-?\d"
+_MAAP_ROW = re.compile(
+    r"(?i)\W*\d\d(\d\d)?(-\d\d){2}\W+\d\d(:\d\d){2}[^\w.]+0[0-9a-f]{5}[\s,;]+-?\d"
+).match
 
 
 def _single_spot(layout: Layout, table: RawTable, remarks: str) -> Layout:
@@ -46,6 +48,13 @@ def _two_clocks(layout: Layout, table: RawTable, remarks: str) -> Layout:
     return layout
 
 
+def _whole_nanograms(layout: Layout, table: RawTable, remarks: str) -> Layout:
+    """A MAAP can be set to ng/m³, which it prints without decimals."""
+    numbers = table.peek(table.need("cbc.*", "CBC"))[:50]
+    unit = "ug/m3" if matches(numbers, "[.,]").any() else "ng/m3"
+    return replace(layout, units={"bc_*": unit, "sample_flow": "l/h"})
+
+
 _MAAP = Layout(
     "MAAP file",
     "photometer",
@@ -53,33 +62,36 @@ _MAAP = Layout(
     # The lamp is sold as 670 nm, and was measured at 637.
     columns={"cbc.*": "bc_637", "(air)?flow.*": "sample_flow"},
     only=True,
-    units={"bc_*": "ug/m3", "sample_flow": "l/h"},
     statuses=(Status("status"),),
     marks="end",
     usual=MINUTE,
+    adapt=_whole_nanograms,
 )
 
 
+def is_maap(file: OpenFile) -> bool:
+    """Rows with no titles, or under the printed ones, whose spaces do not divide them alike."""
+    first = next((n for n, line in enumerate(file.head) if _MAAP_ROW(line)), None)
+    above = (line[:300].lower() for line in file.head[:first])
+    titles = [line for line in above if "cbc" in line or len(re.findall(r"[,;\t]\W*\w", line)) > 1]
+    return first is not None and all(re.search("time +status +cbc", line) for line in titles)
+
+
 def read_maap(file: OpenFile) -> Reading:
-    """Print formats 1 to 3 and 5 have no header, and end after CBC, MBC or the flow."""
-    first = next(line for line in file.head if re.match(_MAAP_ROW, line, re.IGNORECASE))
+    """Print formats 1 to 3 and 5 end after CBC, MBC or the flow."""
+    first = next(filter(_MAAP_ROW, file.head))
     grid = file.text.grid(SPACES if len(first.split()) > 3 else None)
     grid = grid.take(grid.matches(0, r"^\d+-\d"))
     width = min(int(grid.width.max(initial=4)), 6)
     titles = ["Date (yy-mm-dd)", "Time", "Status", "CBC", "MBC", "Flow"][:width]
-    table = RawTable.of(file.source, titles, grid, extra=True)
-    # The instrument can be set to ng/m³, which it prints without decimals.
-    whole = not re.search(r"[.,]", table.cell(0, 3)) if len(table) else False
-    return read_table(
-        table, replace(_MAAP, units={"bc_*": "ng/m3", "sample_flow": "l/h"}) if whole else _MAAP
-    )
+    return read_table(RawTable.of(file.source, titles, grid, extra=True), _MAAP)
 
 
 FORMATS = [
     Layout(
         "microAeth MA file",
         "photometer",
-        titles=("irbc[1c](ngm3)?", "datumid|timebases?"),
+        titles=("irbc[1c](ngm3)?", "datumid|timebases?|status"),
         columns={
             **{f"{colour}bcc(ngm3)?": f"bc_{nm}" for colour, nm in _COLOURS.items()},
             **{f"{colour}ref": f"ref_{nm}" for colour, nm in _COLOURS.items()},
@@ -97,6 +109,7 @@ FORMATS = [
         statuses=(Status("status", bits=0b1101_1110_1001_1011_0111),),
         offset="timezoneoffset(mins)?",
         length="timebases?",
+        gapless=True,
         adapt=_single_spot,
     ),
     Layout(
@@ -124,12 +137,5 @@ FORMATS = [
         adapt=_two_clocks,
     ),
     _MAAP,
-    Format(
-        Sign.LINES,
-        lambda file: (
-            any(re.match(_MAAP_ROW, line, re.IGNORECASE) for line in file.head)
-            and not any("cbc" in line.lower() for line in file.head)
-        ),
-        read_maap,
-    ),
+    Format(Sign.LINES, is_maap, read_maap),
 ]

@@ -2,12 +2,12 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 from zlib import crc32
 
 import numpy as np
+import pyarrow as pa
 
 from ... import catalogue
 from ...data.observations import Floats, Observations
@@ -91,23 +91,8 @@ def _refined(absolute: np.ndarray, elapsed: np.ndarray) -> np.ndarray:
     return times
 
 
-@contextmanager
-def _opened(file: OpenFile) -> Iterator[Any]:
-    """From disk, since raw spectra make these files far larger than the limit."""
-    import h5py
-
-    try:
-        with h5py.File(file.path, "r", locking=False) as groups:
-            yield groups
-    except (OSError, KeyError, IndexError, TypeError, RuntimeError) as error:
-        raise ValueError(f"this is no readable Ionicon HDF5 file: {error}") from None
-
-
 def is_ionicon(file: OpenFile) -> bool:
-    if not file.is_hdf5:
-        return False
-    with _opened(file) as groups:
-        return "TRACEdata" in groups or "TimingData" in groups
+    return file.has_group("TRACEdata", "TimingData")
 
 
 def read_hdf5(file: OpenFile) -> Reading:
@@ -121,7 +106,7 @@ def hdf5_reading(source: Source, data: Observations) -> Reading:
 def hdf5_pieces(file: OpenFile, *, whole: bool = False) -> Iterator[Observations]:
     """The concentration traces, without the raw spectra. `whole` says that all will be held."""
     source = file.source
-    with _opened(file) as groups:
+    with file.hdf5() as groups:
         stamps, cycles, traces = (_ionitof if "TRACEdata" in groups else _tofdaq)(source, groups)
         peaks = _peaks(source, traces.masses, "ppb")
         check_size(len(stamps) * whole, len(peaks.columns))
@@ -158,7 +143,7 @@ def _tofdaq(source: Source, file: Any) -> tuple[np.ndarray, np.ndarray, _Traces]
     ticks = ticks.view(np.int64) if ticks.dtype == np.float64 and ticks[0] < 1 else ticks
     origin = _FILETIME_EPOCH + int(ticks[0]) // 10
     if not 0 < origin < 2**52:
-        clock = read_stamps(source, _as_texts(entry["timestring"]))
+        clock = read_stamps(source, pa.array([entry["timestring"][0].decode("latin-1")]))
         origin = int(to_utc(source, clock, np.ones(1, int))[0])
     stamps = after(origin, elapsed[written], SECOND)
     if traces.dataset.size == len(written) * len(traces.masses):
@@ -202,12 +187,6 @@ def _masses(info: Any) -> list[float]:
 def _array(dataset: Any) -> np.ndarray:
     check_size(dataset.size, 1)
     return dataset[()]
-
-
-def _as_texts(cells: np.ndarray) -> Any:
-    import pyarrow as pa
-
-    return pa.array([cell.decode("latin-1") for cell in cells.tolist()], pa.string())
 
 
 def _peaks(source: Source, masses: Sequence[float], unit: str) -> _Peaks:

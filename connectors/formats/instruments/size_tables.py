@@ -21,6 +21,8 @@ _BIN = re.compile(
     rf"(?: ?[-–] ?(?P<high>{_NUMBER}))?[ _]?[(\[]?(?P<unit>[nuµμ\ufffd]m)?[)\]]?"
 ).fullmatch
 _TOTAL = "totalconc.*|ntot(al)?|total"
+_MOST_LARGE = 10_000
+"""Particles over 200 nm in a cm³, or their dN/dlogDp summed over the bins."""
 _OPS_FLOW = 1000 / 60
 """cm³/s."""
 
@@ -42,16 +44,15 @@ def _is_size_table(file: OpenFile) -> bool:
 
 
 def _with_bins(layout: Layout, table: RawTable, remarks: str) -> Layout:
-    said = " ".join([remarks, *set(table.units), *table.titles]).lower()
+    chosen = table.source.options.units.get("*", "")
+    said = " ".join([remarks, chosen, *set(table.units), *table.titles]).lower()
     if other := re.search(r"\bd[msv] ?/ ?d ?l|\bd[msv] \(|mode\W+(mass|dust)", said):
         raise ValueError(f"these size bins are not by number ({other[0]}): export dN/dlogDp")
     return replace(layout, computed=lambda table: _read_bins(table, said))
 
 
 def _read_bins(table: RawTable, said: str) -> Computed:
-    bins = {
-        n: m for n, m in _bins(table).items() if table.titles[n] not in table.source.options.columns
-    }
+    bins = {n: m for n, m in _bins(table).items() if m.string.lower() not in table.source.mapped}
     if len(bins) < 2:
         raise ValueError("this table holds no diameters")
     low, high = (
@@ -66,6 +67,12 @@ def _read_bins(table: RawTable, said: str) -> Computed:
     if not per_litre and re.search(r"mode\W+count", said) and not re.search("cm|cc", said):
         table.source.note("counts are taken to be per litre, as a Grimm counter's are")
         per_litre = True
+    dense = low[0] >= 200 and np.median(np.nansum(values[:1000], axis=1)) > _MOST_LARGE
+    if dense and not per_litre and not re.search("cm|cc|dlog", said):
+        raise ValueError(
+            "these size bins state no unit, and air does not hold so many in a cm³: set units = "
+            '{ "*" = "dN/L" }, "cumulative/L" or "dN/dlogDp" for the instrument in the config'
+        )
     values /= 1000 if per_litre else 1
     per_log = re.search(r"d[nw] ?/? ?d ?(log|ln)", said)
     over = [bool(match["over"]) for match in bins.values()]
@@ -76,9 +83,8 @@ def _read_bins(table: RawTable, said: str) -> Computed:
         low, high, values = low[:-1], high[:-1], values[:, :-1]
     if not np.isnan(high).any() and not per_log:
         return from_bin_counts(low, high, values)
-    middles = rising(
-        np.array([float(f"{d:.6g}") for d in np.where(high > 0, np.sqrt(low * high), low)])
-    )
+    middles = np.where(high > 0, np.sqrt(low * high), low)
+    middles = rising(np.array([float(f"{nm:.6g}") for nm in middles]))
     if per_log:
         return distribution(middles, values * (np.log(10) if per_log[1] == "ln" else 1))
     if _are_counts(table, values, said):
@@ -100,10 +106,8 @@ def _are_counts(table: RawTable, values: Floats, said: str) -> bool:
 
 def _ops(layout: Layout, table: RawTable, remarks: str) -> Layout:
     """The instrument logs raw counts. Its header has the bins' edges."""
-    settings = {
-        key(name): value
-        for name, _, value in (line.rpartition(" ") for line in remarks.splitlines())
-    }
+    pairs = (line.rpartition(" ") for line in remarks.splitlines())
+    settings = {key(name): value for name, _, value in pairs}
     cuts = [settings.get(f"bin{n}cutpointum") for n in range(1, 18)]
     edges = 1000 * np.array([float(cut.replace(",", ".")) for cut in cuts if cut])
     clock = re.fullmatch(r"(\d\d?):(\d\d?):(\d\d?)", settings.get("sampleintervalhms", ""))

@@ -17,7 +17,7 @@ from ..parsing.numbers import NUMBER
 from ..parsing.open_file import OpenFile
 from ..parsing.raw_table import RawTable, key
 from ..parsing.sizes import SMALLEST, distribution, log_widths, rising
-from ..parsing.stamps import NO_TIME, Stamps, after
+from ..parsing.stamps import MATLAB_EPOCH, NO_TIME, Stamps, after
 from ..parsing.statuses import Status
 from ..parsing.values import read_values
 from ..reading import MAX_COLUMNS, Reading, Source
@@ -46,16 +46,11 @@ _AIM = Layout(
 _SCAN_PARTS = "scan(up)?times|retracetimes|dmavramping.*|dmaat(low|high)voltage.*"
 _APS_FLOW = 1000 / 60
 """cm³/s."""
-_MATLAB_EPOCH = -719_529 * DAY
 
 
 def is_aim(file: OpenFile) -> bool:
-    grid = file.grid
-    labels = {label.lower() for label in grid.take(slice(HEAD)).column(0).to_pylist()}
-    return bool(
-        labels & {"sample #", "sample#", "scan number"}
-        and labels & {"weight", "units", "sample time"}
-    )
+    told = {"weight", "units", "sampletime"}.intersection(file.labels)
+    return bool(told and file.grid.take(slice(HEAD)).matches(0, _HEADER).any())
 
 
 def read_aim(file: OpenFile) -> Reading:
@@ -108,10 +103,9 @@ def _transposed(source: Source, grid: Grid, scans: int) -> RawTable:
     labels = grid.column(0).to_pylist()
     cut = (grid.width > 2) & (grid.width <= scans)
     source.report(grid.lines, cut, lambda i: f"{labels[i]} is cut short")
-    order = np.arange(len(grid) * scans).reshape(len(grid), scans).T.ravel()
-    cells = grid.block(range(1, scans + 1)).fill_null("").take(order)
-    first, width = np.arange(scans) * len(grid), np.full(scans, len(grid))
-    rows = Grid(cells, first, width, np.full(scans, grid.lines[0]), grid.separator)
+    cells = grid.block(range(1, scans + 1))
+    columns = [cells.slice(row * scans, scans) for row in range(len(grid))]
+    rows = Grid.of_columns(columns, np.full(scans, grid.lines[0]), grid.separator)
     return RawTable(source, labels, rows)
 
 
@@ -157,13 +151,9 @@ def _per_decade(
 
 def _scans(table: RawTable, diameters: Floats, counts: Floats, sample_time: str) -> Observations:
     source = table.source
-    if (column := table.find("datetimesamplestart")) is not None:
-        clock = table_stamps(table, column)
-    else:
-        clock = table_stamps(
-            table, table.need("date", "Date"), table.need("starttime", "Start Time")
-        )
-    stamps = to_utc(source, clock, table.lines)
+    columns = table.find_all("datetimesamplestart")[:1]
+    columns = columns or [table.need("date", "Date"), table.need("starttime", "Start Time")]
+    stamps = to_utc(source, table_stamps(table, *columns), table.lines)
     if (parts := table.find_all(_SCAN_PARTS)) and not source.options.interval:
         repeats = table.numbers(table.find_all("scanspersample")).prod(axis=1)
         seconds = table.numbers(parts).sum(axis=1) * repeats
@@ -206,10 +196,9 @@ def sum_header(grid: Grid) -> int | None:
 
 def read_sum(file: OpenFile) -> Reading:
     source, grid = file.source, file.grid.take(slice(sum_header(file.grid), None))
-    table = RawTable.of(
-        source, [f"{n + 1}" for n in range(len(grid.row(0, MAX_COLUMNS + 1)))], grid
-    )
-    numbers = table.numbers(range(len(table.titles)))
+    columns = range(len(grid.row(0, MAX_COLUMNS + 1)))
+    table = RawTable.of(source, [f"{n + 1}" for n in columns], grid)
+    numbers = table.numbers(columns)
     diameters = rising(np.array([float(f"{metres * 1e9:.4g}") for metres in numbers[0, 2:]]))
     days, lines = numbers[1:, 0], table.lines[1:]
     wall = after(_first_midnight(source, days), np.round(days * 86_400), SECOND)
@@ -225,7 +214,7 @@ def _first_midnight(source: Source, days: Floats) -> int:
     """The time of day zero. Days of the year leave the year to the file's name."""
     days = days[np.isfinite(days)]
     if not len(days) or days[0] > 700_000:
-        return _MATLAB_EPOCH
+        return MATLAB_EPOCH
     source.hint_from(source.name)
     for short in re.findall(r"(?<!\d)\d{6}(?!\d)", source.name):
         source.hint_from(("19" if short > "8" else "20") + short)

@@ -71,7 +71,7 @@ class _Component:
     unit: str
     sigmas: float | None
     """Set for a column of uncertainties: how many standard deviations it gives."""
-    matrix: str
+    place: str
 
 
 def read_ebas(file: OpenFile) -> Reading:
@@ -92,9 +92,9 @@ def read_ebas(file: OpenFile) -> Reading:
         for n, text in enumerate(ames.descriptions)
         if n and n not in flags
     }
-    parts = _one_matrix_each(_one_place_each(parts, ames.descriptions))
+    parts = _told_apart(parts)
     measured = [n for n, part in parts.items() if part.sigmas is None]
-    given = {title.lower(): name for title, name in source.options.columns.items()}
+    given = source.mapped
     measured = [n for n in measured if given.get(parts[n].title.lower()) != ""]
     measured = _in_one_unit(parts, measured)
     titles = [parts[n].title for n in measured]
@@ -127,23 +127,12 @@ def _in_one_unit(parts: dict[int, _Component], measured: list[int]) -> list[int]
     return [column for column in measured if units[parts[column].title] == parts[column].unit]
 
 
-def _one_place_each(parts: dict[int, _Component], lines: list[str]) -> dict[int, _Component]:
-    """Of a sample's state at the inlet and inside, the inside keeps the name."""
-    inlet = {n for n in parts if "instrument inlet" in lines[n]}
-    taken = {part.title for n, part in parts.items() if n not in inlet}
-    twins = {n for n in inlet if parts[n].title in taken}
-    return parts | {n: replace(parts[n], title=f"{parts[n].title}_inlet") for n in twins}
-
-
-def _one_matrix_each(parts: dict[int, _Component]) -> dict[int, _Component]:
-    """A component in several size cuts keeps its name in the first."""
-    first = {part.title: part.matrix for part in reversed(parts.values())}
-    return {
-        n: part
-        if part.matrix == first[part.title]
-        else replace(part, title=f"{part.title}/{part.matrix}")
-        for n, part in parts.items()
-    }
+def _told_apart(parts: dict[int, _Component]) -> dict[int, _Component]:
+    """Of a component in several size cuts the first keeps the name, and the inlet's never does."""
+    ranked = sorted(parts.values(), key=lambda part: part.place == "_inlet")
+    first = {part.title: part.place for part in reversed(ranked)}
+    twins = (n for n, part in parts.items() if part.place != first[part.title])
+    return parts | {n: replace(parts[n], title=parts[n].title + parts[n].place) for n in twins}
 
 
 def _component(description: str, ae33: bool, usual: str) -> _Component:
@@ -170,7 +159,8 @@ def _component(description: str, ae33: bool, usual: str) -> _Component:
     telling = [traits[trait] for trait in _TELLING if trait in traits]
     title = "_".join([_RENAMED.get(name, name), *telling])
     title = _RENAMED.get(title, title).replace(" ", "_")
-    return _Component(title, unit, _SIGMAS.get(statistic), traits.get("matrix", ""))
+    place = "_inlet" if place == "instrument inlet" else f"/{traits.get('matrix', '')}"
+    return _Component(title, unit, _SIGMAS.get(statistic), place)
 
 
 def _errors(
@@ -178,13 +168,11 @@ def _errors(
 ) -> Floats:
     errors = np.full(values.shape, np.nan)
     titles = [parts[column].title for column in measured]
+    units = {(part.title, part.unit) for part in parts.values() if part.sigmas is None}
     for column, part in parts.items():
         if part.sigmas is not None and part.title in titles:
             place = titles.index(part.title)
-            twin = any(
-                p.sigmas is None and (p.title, p.unit) == (part.title, part.unit)
-                for p in parts.values()
-            )
+            twin = (part.title, part.unit) in units
             if twin and part.unit != parts[measured[place]].unit:
                 continue
             scale = np.abs(values[:, place]) / 100 if part.unit == "%" else 1.0

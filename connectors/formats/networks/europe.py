@@ -1,23 +1,31 @@
-"""Downloads of the EEA, LCSQA, UBA, FMI, UK-AIR and London Air, and openair's tables."""
+"""Europe's networks: EEA, LCSQA, UBA, FMI, UK-AIR, London Air, GIOŚ, Madrid, and openair."""
 
 from dataclasses import replace
 
 from ...data.times import HOUR
 from ..declaration import Format, Sign
 from ..parsing.flagging import INVALIDATED
+from ..parsing.grid import pc
 from ..parsing.layout import Layout
 from ..parsing.open_file import OpenFile
 from ..parsing.plain import read_table
 from ..parsing.raw_table import RawTable, key
 from ..parsing.stations import station_name
 from ..parsing.statuses import Status
-from ..reading import Reading
+from ..reading import MAX_COLUMNS, Reading
 
 _BY_MASS = {"co": "mg/m3", "*": "ug/m3"}
 _POLLUTANT_CODES = {
     "1": "so2", "5": "pm10", "7": "o3", "8": "no2", "9": "nox", "10": "co", "20": "benzene",
     "21": "toluene", "35": "nh3", "38": "no", "6001": "pm25", "6002": "pm1",
 }  # fmt: skip
+_EEA = Layout(
+    "EEA download",
+    titles=("airqualitystationeoicode", "airpollutant", "concentration", "validity"),
+    columns={"airqualitystationeoicode": "station", "verification": ""},
+    parameters=_POLLUTANT_CODES | {"c6h6": "benzene"},
+    statuses=(Status("(value)?validity", sound="[1-4]", code=INVALIDATED),),
+)
 _UK_AIR = Layout(
     "UK-AIR download",
     columns={"gaseoussulphurdioxide": "so2_mass"},
@@ -30,8 +38,8 @@ _UK_AIR = Layout(
 
 def _hourly_zone(layout: Layout, table: RawTable, remarks: str) -> Layout:
     """The agency brings hours to UTC+1, and leaves days as each country reports them."""
-    kinds = table.distinct(table.need("aggtype", "AggType"))[0]
-    return replace(layout, zone="UTC+1") if set(map(str.lower, kinds)) == {"hour"} else layout
+    kinds = {kind.lower() for n in table.find_all("aggtype") for kind in table.distinct(n)[0]}
+    return replace(layout, zone="UTC+1") if kinds == {"hour"} else layout
 
 
 def _means_only(layout: Layout, table: RawTable, remarks: str) -> Layout:
@@ -66,22 +74,73 @@ def read_uk_air(file: OpenFile) -> Reading:
     return file.source.reading(_UK_AIR.name, stations)
 
 
+_GIOS = Layout("GIOŚ file", units=_BY_MASS, zone="UTC+1")
+
+
+def is_gios(file: OpenFile) -> bool:
+    return "kodstacji" in file.labels[:8] and bool({"wskanik", "wskaznik"} & {*file.labels[:8]})
+
+
+def read_gios(file: OpenFile) -> Reading:
+    """A file has one pollutant, a column a station, and several rows of titles."""
+    grid, labels = file.grid, enumerate(file.labels[:8])
+    head = {label: grid.row(n, MAX_COLUMNS + 1)[1:] for n, label in labels if label}
+    said = {label[:4]: set(cells) for label, cells in head.items()}
+    pollutants, units, lengths = (said.get(label, {""}) for label in ("wska", "jedn", "czas"))
+    if any(len(cells) != 1 for cells in (pollutants, units, lengths)):
+        raise ValueError("a GIOŚ file must hold one pollutant, in one unit and averaging time")
+    table = RawTable.of(
+        file.source, ["time", *head["kodstacji"]], grid.take(grid.matches(0, r"^\d"))
+    )
+    cells = {title: table.text(column) for column, title in enumerate(table.titles)}
+    for title, (text,) in (("parameter", pollutants), ("unit", units)):
+        cells[title] = pc.replace_substring_regex(cells["time"], "^.+$", text.replace("\\", ""))
+    hourly = replace(_GIOS, marks="end", interval="1h")
+    return read_table(table.with_cells(cells, table.lines), hourly if "1g" in lengths else _GIOS)
+
+
+_MAGNITUDES = {
+    1: "so2", 6: "co", 7: "no", 8: "no2", 9: "pm25", 10: "pm10", 12: "nox", 14: "o3", 20: "toluene",
+    30: "benzene", 81: "ws", 82: "wd", 83: "temp", 86: "rh", 87: "pressure", 89: "rain",
+}  # fmt: skip
+_MADRID = Layout(
+    "Madrid hourly file",
+    titles=("magnitud", "puntomuestreo", "h24", "v24"),
+    columns={"magnitud": "parameter", "puntomuestreo": "station"},
+    parameters={f"{code:0{n}}": name for code, name in _MAGNITUDES.items() for n in (1, 2)},
+    units=_BY_MASS,
+    # T is not yet validated.
+    statuses=(Status("status", sound="[vt]", code=INVALIDATED),),
+    marks="end",
+    interval="1h",
+)
+
+
+def read_madrid(file: OpenFile) -> Reading:
+    """A sampling point is its station's code, then its pollutant's and its method's."""
+    table = file.table
+    cells = {title: table.text(column) for column, title in enumerate(table.titles)}
+    point = table.titles[table.need("puntomuestreo", "PUNTO_MUESTREO")]
+    cells[point] = pc.replace_substring_regex(cells[point], "_.*", "")
+    return read_table(table.with_cells(cells, table.lines), _MADRID)
+
+
 FORMATS = [
-    Layout(
-        "EEA download",
-        titles=("airqualitystation(eoicode)?", "airpollutant", "concentration", "validity"),
-        columns={"airqualitystationeoicode": "station", "verification": ""},
-        adapt=lambda layout, table, _: (
-            layout
-            if table.has("airqualitystationeoicode")
-            else replace(layout, columns={"airqualitystation": "station"})
-        ),
+    _EEA,
+    replace(
+        _EEA,
+        titles=("airqualitystation", *_EEA.titles[1:]),
+        columns={"airqualitystation": "station"},
     ),
-    Layout(
-        "EEA download",
-        titles=("samplingpoint", "pollutant", "value", "aggtype", "validity"),
+    replace(
+        _EEA,
+        titles=("stationcode", "valuedatetimebegin", "valuenumeric", "valuevalidity"),
+        columns={"stationcode": "station", "valuenumeric": "value", "valueunit": "unit"},
+    ),
+    replace(
+        _EEA,
+        titles=("samplingpoint", "pollutant", "value", "start"),
         columns={"samplingpoint": "station", "pollutant": "parameter"},
-        parameters=_POLLUTANT_CODES,
         adapt=_hourly_zone,
     ),
     Layout(
@@ -101,21 +160,13 @@ FORMATS = [
         "UBA download",
         titles=("stationscode", "schadstoff", "datum", "messwert"),
         columns={"stationscode": "station", "datum": "time"},
-        statuses=(
-            Status("datenqualita?t", sound="vorl.*|endg.*|gepr.*|valid.*", code=INVALIDATED),
-        ),
+        statuses=(Status("datenqualita?t", "(vorl|endg|gepr|valid).*", code=INVALIDATED),),
         marks="end",
         adapt=_means_only,
     ),
     Layout(
         "FMI download",
-        titles=(
-            "observationstation|timezone",
-            "year",
-            "m(onth)?",
-            "d(ay)?",
-            "time(utc|localtime)?",
-        ),
+        titles=("observationstation|timezone", "year", "m(onth)?", "d(ay)?", "time(utc|local.*)?"),
         also=lambda file: file.table.has("(particulatematter|nitrogen|ozone|sulphur).*"),
         marks="end",
         interval="1h",
@@ -141,4 +192,6 @@ FORMATS = [
         units=_BY_MASS,
         sign=Sign.SPECIES,
     ),
+    Format(Sign.CELLS, is_gios, read_gios),
+    Format(Sign.TITLES, _MADRID.recognises, read_madrid),
 ]

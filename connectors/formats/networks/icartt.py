@@ -12,8 +12,10 @@ from ..parsing.columns import convert, name_columns
 from ..parsing.intervals import around, samples, spans
 from ..parsing.numbers import NUMBER
 from ..parsing.open_file import OpenFile
+from ..parsing.plausible import held_against_air
 from ..parsing.stamps import NO_TIME, after
-from ..reading import Reading
+from ..parsing.values import without_sentinels
+from ..reading import Reading, listing
 
 
 def is_icartt(file: OpenFile) -> bool:
@@ -43,15 +45,15 @@ def read_icartt(file: OpenFile) -> Reading:
     else:
         start, end = spans(source, stamps, marks)
 
-    given = {title.lower(): name for title, name in source.options.columns.items()}
-    wanted = [
-        n
-        for n, title in enumerate(table.titles)
-        if n and n not in clocks and given.get(title.lower()) != ""
-    ]
+    given = source.mapped
+    wanted = [n for n, title in enumerate(table.titles) if given.get(title.lower()) != ""]
+    wanted = [n for n in wanted if n and n not in clocks]
     units = [[*re.split("[,;\t]", ames.descriptions[n - 1]), ""][1].strip(' "') for n in wanted]
     columns = name_columns(source, [table.titles[n] for n in wanted], units, given)
-    values = convert(numbers[:, [n - 1 for n in wanted]], columns)
+    values = without_sentinels(source, numbers[:, [n - 1 for n in wanted]])
+    values = convert(values, columns := held_against_air(source, columns, values))
+    if flags := [table.titles[n] for n in table.find_all(".*(flag|qc).*") if n in wanted]:
+        source.note(f"these flags are kept as variables, and rule nothing out: {listing(flags)}")
     names = tuple(column.name for column in columns)
     rows = Observations(start, end, names, values, np.full(values.shape, np.nan))
     return source.reading("ICARTT file", samples(source, rows, table.lines))

@@ -1,8 +1,8 @@
 """Time series in netCDF, such as ARM's, with their spectra, sizes and quality bits."""
 
 import re
-from dataclasses import dataclass, replace
-from typing import Any
+from dataclasses import replace
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -21,13 +21,8 @@ from ..reading import Reading, Source, check_size, listing
 _STEPS = {"microsecond": 1, "millisecond": 1000, "second": SECOND, "minute": MINUTE, "hour": HOUR}
 _STEPS["day"] = DAY
 _OPENINGS = (b"CDF\x01", b"CDF\x02", b"CDF\x05", HDF5)
-_KINDS = {
-    "mobility": "smps",
-    "aerodynamic": "aps",
-    "optical": "opc",
-    "aoscpc": "cpc",
-    "aosneph": "nephelometer",
-}
+_KINDS = {"mobility": "smps", "aerodynamic": "aps", "optical": "opc"}
+_KINDS |= {"aoscpc": "cpc", "aosneph": "nephelometer"}
 _MARKS = {
     "end": r"previous|\bend(ing)? (time )?of (the |each )?(averag|sampl|interval|period|minute)",
     "middle": r"(middle|cent(er|re)|mid.?point) of (the |each )?(averag|sampl|interval|period)",
@@ -36,8 +31,7 @@ _ARM_MISSING = -9999
 _CLOCKS = ("time", "time_offset", "base_time")
 
 
-@dataclass(frozen=True)
-class _Series:
+class _Series(NamedTuple):
     title: str
     unit: str
     values: Floats
@@ -56,7 +50,8 @@ def read_netcdf(opened: OpenFile) -> Reading:
             file.set_auto_mask(False)
             start, end = _intervals(source, file)
             sizes = _distribution(file)
-            series = [*_time_series(source, file), *_spectra(source, file, sizes)]
+            series = [_series(source, file, name) for name in _measured(file, dimensions=1)]
+            series += _spectra(source, file, sizes)
             kind, calibrated = _kind(file, sizes), _attribute(file, "calibrated") == "true"
             names = _known_names(file, kind, sizes)
     except (OSError, RuntimeError, LookupError, TypeError, AttributeError, UnicodeError) as error:
@@ -64,17 +59,13 @@ def read_netcdf(opened: OpenFile) -> Reading:
     if not series:
         raise ValueError("this netCDF file holds no time series")
     check_size(len(start), len(series))
-    given = names | {title.lower(): name for title, name in source.options.columns.items()}
+    given = names | source.mapped
     series = [one for one in series if given.get(one.title.lower()) != ""]
     columns = name_columns(source, [s.title for s in series], [s.unit for s in series], given)
-    rows = Observations(
-        start,
-        end,
-        tuple(column.name for column in columns),
-        convert(np.column_stack([one.values for one in series]), columns),
-        convert(np.column_stack([one.errors for one in series]), columns, differences=True),
-    ).with_flag(MALFUNCTION, np.column_stack([one.bad for one in series]))
-    data = samples(source, rows, np.arange(len(rows)) + 1)
+    values, errors, bad = map(np.column_stack, list(zip(*series, strict=True))[2:])
+    values, errors = convert(values, columns), convert(errors, columns, differences=True)
+    rows = Observations(start, end, tuple(column.name for column in columns), values, errors)
+    data = samples(source, rows.with_flag(MALFUNCTION, bad), np.arange(len(rows)) + 1)
     reading = source.reading("ARM ACSM file" if kind == "acsm" else "netCDF file", data, kind)
     return replace(reading, calibrated=calibrated)
 
@@ -144,11 +135,8 @@ def _measured(file: Any, dimensions: int) -> list[str]:
     """The numeric variables along time, without those that only describe another."""
     helpers = {*_CLOCKS, _attribute(_time(file), "bounds")}
     for name, variable in file.variables.items():
-        helpers |= {
-            f"qc_{name}",
-            f"{name}_err",
-            *_attribute(variable, "ancillary_variables").split(),
-        }
+        helpers |= {f"qc_{name}", f"{name}_err"}
+        helpers.update(_attribute(variable, "ancillary_variables").split())
     return [
         name
         for name, variable in file.variables.items()
@@ -156,13 +144,6 @@ def _measured(file: Any, dimensions: int) -> list[str]:
         and variable.ndim == dimensions
         and name not in helpers
         and np.issubdtype(variable.dtype, np.number)
-    ]
-
-
-def _time_series(source: Source, file: Any) -> list[_Series]:
-    return [
-        _Series(name, _attribute(file[name], "units"), *_with_quality(source, file, name))
-        for name in _measured(file, dimensions=1)
     ]
 
 
@@ -176,8 +157,7 @@ def _spectra(source: Source, file: Any, sizes: str | None) -> list[_Series]:
         if family not in catalogue.FAMILIES or axis not in file.variables:
             left.append(name)
             continue
-        unit = _attribute(file[name], "units")
-        values, errors, bad = _with_quality(source, file, name)
+        _, unit, values, errors, bad = _series(source, file, name)
         if not time_first:
             values, errors, bad = values.T, errors.T, bad.T
         numbers = _numbers(file[axis])
@@ -194,7 +174,7 @@ def _spectra(source: Source, file: Any, sizes: str | None) -> list[_Series]:
     return series
 
 
-def _with_quality(source: Source, file: Any, name: str) -> tuple[Floats, Floats, Bools]:
+def _series(source: Source, file: Any, name: str) -> _Series:
     values = _numbers(file[name])
     errors, bad = np.full(values.shape, np.nan), np.zeros(values.shape, bool)
     if f"{name}_err" in file.variables:
@@ -202,9 +182,8 @@ def _with_quality(source: Source, file: Any, name: str) -> tuple[Floats, Floats,
         errors[errors <= 0] = np.nan
     helpers = {f"qc_{name}", *_attribute(file[name], "ancillary_variables").split()}
     for quality in (file[helper] for helper in sorted(helpers & file.variables.keys())):
-        if quality.shape != values.shape[: quality.ndim] or not np.issubdtype(
-            quality.dtype, np.number
-        ):
+        numeric = np.issubdtype(quality.dtype, np.number)
+        if quality.shape != values.shape[: quality.ndim] or not numeric:
             continue
         codes = np.nan_to_num(_numbers(quality)).astype(np.int64)
         codes = codes.reshape(codes.shape + (1,) * (values.ndim - codes.ndim))
@@ -213,50 +192,39 @@ def _with_quality(source: Source, file: Any, name: str) -> tuple[Floats, Floats,
             bad |= codes & ruling_out != 0
             if (codes & doubting).any():
                 source.note("values that ARM assesses as indeterminate are kept as valid")
-        meanings = _attribute(quality, "flag_meanings").split()
-        for code, meaning in zip(
-            np.ravel(getattr(quality, "flag_values", [])), meanings, strict=False
-        ):
+        for code, meaning in zip(*_lists(quality, "values", "meanings"), strict=False):
             bad |= (codes == code) & bool(re.search("(?i)bad|invalid|fail|incorrect", meaning))
-    bad &= ~np.isnan(values)
-    return values, errors, bad
+    return _Series(name, _attribute(file[name], "units"), values, errors, bad & ~np.isnan(values))
 
 
 def _assessed_bits(file: Any, quality: Any) -> tuple[int, int]:
     """The bits assessed as bad, and as indeterminate. Noise below `valid_min` is neither."""
     masks = {"bad": 0, "indeterminate": 0}
-    holder, prefix = (
-        (quality, "bit") if "bit_1_assessment" in quality.ncattrs() else (file, "qc_bit")
-    )
+    own = "bit_1_assessment" in quality.ncattrs()
+    holder, prefix = (quality, "bit") if own else (file, "qc_bit")
     tests = [
         (1 << int(m[2]) - 1, _attribute(holder, m[0]), _attribute(holder, f"{m[1]}_description"))
         for name in holder.ncattrs()
         if (m := re.fullmatch(rf"({prefix}_([1-9]|[1-5]\d))_assessment", name))
     ]
     if "flag_assessments" in quality.ncattrs():
-        lists = (
-            np.ravel(getattr(quality, f"flag_{n}", [])).tolist()
-            for n in ("masks", "assessments", "meanings")
-        )
-        tests = zip(
-            *(
-                its[0].split() if len(its) == 1 and isinstance(its[0], str) else its
-                for its in lists
-            ),
-            strict=False,
-        )
+        tests = zip(*_lists(quality, "masks", "assessments", "meanings"), strict=False)
     for mask, verdict, test in tests:
         if verdict.lower() in masks and not re.search("less.than.*(valid|fail|warn)_min", test):
             masks[verdict.lower()] |= int(mask)
     return masks["bad"], masks["indeterminate"]
 
 
+def _lists(quality: Any, *names: str) -> list[list[Any]]:
+    """CF's lists that describe flags, each an array or words in one text."""
+    lists = (np.ravel(getattr(quality, f"flag_{name}", [])).tolist() for name in names)
+    return [its[0].split() if len(its) == 1 and isinstance(its[0], str) else its for its in lists]
+
+
 def _numbers(variable: Any) -> Floats:
     check_size(variable.size, 1)
     values = np.array(variable[:], float)
-    marks = [
-        m for name in ("missing_value", "_FillValue") for m in np.ravel(getattr(variable, name, []))
-    ]
+    marks = np.hstack([getattr(variable, name, []) for name in ("missing_value", "_FillValue")])
     scale, offset = getattr(variable, "scale_factor", 1), getattr(variable, "add_offset", 0)
     marks = np.append(np.array(marks, float) * scale + offset, _ARM_MISSING)
     # Cells never written hold netCDF's default fill, near 1e37.

@@ -1,11 +1,34 @@
-"""SPARTAN's filters, and the tables of the World Air Quality Index."""
+"""OpenAQ, SPARTAN's filters, Meteostat's weather, and the World Air Quality Index."""
 
+from dataclasses import replace
+
+from ...data.times import HOUR
 from ..declaration import Format, Sign
 from ..parsing.layout import Layout, on_filters
 from ..parsing.open_file import OpenFile
 from ..parsing.raw_table import RawTable
 from ..parsing.statuses import Status
 from ..reading import Reading, listing
+
+_OPENAQ = Layout(
+    "OpenAQ download",
+    columns={"location(name)?": "station", "lastupdated": "time"},
+    marks="end",
+    usual=HOUR,
+    sparse=True,
+)
+_OPENAQ_ROWS = ("location(name)?", "parameter|pollutant", "value")
+
+
+def _was_openaq(file: OpenFile) -> bool:
+    """A table that someone has reworked keeps some titles that only OpenAQ gives."""
+    table = file.table
+    pairs = ("sensortype|sourcename|attribution", "country"), ("locationid", "sensorsid")
+    pairs += (
+        ("datetimeutc", "datetimelocal", "location(name|id)"),
+        ("ismobile", "isanalysis|ismonitor"),
+    )
+    return "date.utc" in map(str.lower, table.titles) or any(table.has(*pair) for pair in pairs)
 
 
 def _with_flags_named(layout: Layout, table: RawTable, remarks: str) -> Layout:
@@ -39,6 +62,15 @@ def _refuse_index(file: OpenFile) -> Reading:
 
 
 FORMATS = [
+    replace(_OPENAQ, titles=(*_OPENAQ_ROWS, "locationid")),
+    replace(_OPENAQ, titles=(*_OPENAQ_ROWS, "city", "country(code)?")),
+    replace(_OPENAQ, also=_was_openaq, sign=Sign.SPECIES),
+    Layout(
+        "Meteostat table",
+        titles=("prcp", "wspd", "wpgt", "tsun"),
+        columns={"pres": "sea_level_pressure", "tavg": "temp"},
+        units={"ws": "km/h"},
+    ),
     Layout(
         "SPARTAN file",
         titles=("sitecode", "(start)?yearlocal", "parametername", "value"),

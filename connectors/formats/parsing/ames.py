@@ -18,9 +18,8 @@ _OPENING = re.compile(r'\W*(\d{2,5})[\s,;"]+1001(?:[\s,;"]+(?:v\w+)?)*', re.IGNO
 
 
 def ames_opening(head: list[str]) -> int | None:
-    return next(
-        (n for n, line in enumerate(head[:10]) if _OPENING.fullmatch(line[:200].strip(",;"))), None
-    )
+    lines = (line[:200].strip(",;") for line in head[:10])
+    return next((n for n, line in enumerate(lines) if _OPENING.fullmatch(line)), None)
 
 
 def is_ebas(file: OpenFile) -> bool:
@@ -56,11 +55,8 @@ class AmesFile:
             special = 12 + count
             normal = special + 1 + int(lines[special])
             origin, step = int(midnights(year, month, day)[0]), float(_list(lines[7], 1)[0])
-            if (
-                normal + 1 + int(lines[normal]) != length
-                or len(lines) < length
-                or origin == NO_TIME
-            ):
+            counted = normal + 1 + int(lines[normal]) == length == len(lines)
+            if not counted or origin == NO_TIME:
                 raise ValueError
         except (ValueError, IndexError, OverflowError):
             raise ValueError(

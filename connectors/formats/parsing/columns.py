@@ -9,7 +9,7 @@ from functools import lru_cache
 from ... import catalogue
 from ...data.names import check_variable
 from ...data.observations import Floats
-from ..reading import Source, listing
+from ..reading import Source
 from .units import conversion, is_unit
 
 _BRACKETED = re.compile(r"(.+?)[\s_]*[(\[]([^()\[\]]*)[)\]]")
@@ -19,6 +19,7 @@ _AS_ELEMENT = re.compile(r"(.+?)(?:[-_ ]+as[-_ ]+|[-_ ])([sn])", re.IGNORECASE)
 NUMBERED = re.compile(r"(?:(?:m/?z?|amu)[ _]?)?(\d+(?:[.,]\d+)?)(?: ?nm)?", re.IGNORECASE)
 # More often an inlet's temperature and solar radiation, unless other elements stand beside them.
 _DOUBTFUL_WORDS = ("tin", "sr")
+_IONS = ("so4", "no3", "nh4", "chl", "na", "k", "mg", "ca")
 _AXES = {"acsm": "org", "smps": "dndlogdp", "ptrms": "mz"}
 
 
@@ -63,33 +64,26 @@ def name_columns(
     units: Sequence[str],
     given: Mapping[str, str],
     usual: Mapping[str, str] | None = None,
+    among: tuple[str, ...] = (),
 ) -> list[Column]:
     """A variable for each title. `given` maps titles, in lower case, to variables.
 
     `usual` has the format's units, by patterns of variables, for columns that state none.
+    `among` are all the table's titles, where they are named one at a time.
     """
-    ions = source.options.kind in ("marga", "acsm") or not any(
-        catalogue.is_element(catalogue.recognise(split_unit(title)[0], False) or "")
-        for title in titles
-        if title.lower() not in _DOUBTFUL_WORDS
-    )
+    respelt, ions = _by_neighbours(among or tuple(titles))
+    ions = ions or source.options.kind in ("marga", "acsm")
     stated = {title.lower(): unit for title, unit in source.options.units.items()}
     fallbacks = [("*", stated["*"])] if "*" in stated else []
     fallbacks += (usual or {}).items()
     columns = [
-        _column(source, title, unit, given.get(title.lower()), stated, fallbacks, ions)
+        _column(source, title, unit, given.get(title.lower()), stated, fallbacks, respelt, ions)
         for title, unit in zip(titles, units, strict=True)
     ]
     if source.options.kind != "photometer" and any(map(_is_chemistry, columns)):
         # On a filter, black carbon is one more species, and of no wavelength.
-        columns = [
-            Column(c.title, own_name(c.title))
-            if is_bare_carbon(c) and c.title.lower() not in given
-            else c
-            for c in columns
-        ]
-    if ions and (lone := [c.title for c in columns if _is_lone_element(c, given)]):
-        source.note(f"taken for elements: {listing(lone)}; `columns` in the config renames them")
+        bare = [c for c in columns if is_bare_carbon(c) and c.title.lower() not in given]
+        columns = [Column(c.title, own_name(c.title)) if c in bare else c for c in columns]
     return _distinct(source, _with_carbon(source, columns), given)
 
 
@@ -112,6 +106,27 @@ def own_name(title: str) -> str:
         return f"{name}_"
 
 
+@lru_cache(maxsize=16)
+def _by_neighbours(titles: tuple[str, ...]) -> tuple[dict[str, str], bool]:
+    """Spellings that the other titles show to be another's, and whether Na, K and Cl are ions."""
+    bare = [split_unit(title)[0] for title in titles]
+    names = [catalogue.recognise(t, False) or "" for t in bare if t.lower() not in _DOUBTFUL_WORDS]
+    gases = {"o3", "no", "nox", "so2"}.intersection(names)
+    capitals = {
+        t: t.capitalize() for t in bare if t.isupper() and t.capitalize() in catalogue.VARIABLES
+    }
+    if sum(len(title) == 2 and catalogue.is_element(title) for title in capitals) > 2:
+        return capitals | ({"CO": "CO"} if gases else {}), False
+    if any(map(catalogue.is_element, names)):
+        return {}, False
+    if gases:
+        return {"Co": "CO"}, True
+    # A chromatogram's ions may be titled without their charges.
+    places = [n for n, title in enumerate(bare) if catalogue.recognise(title) in _IONS]
+    within = len(places) > 4 and "NO2" in map(str.upper, bare[places[0] : places[-1]])
+    return {"NO2": "NO2-", "no2": "NO2-"} if within else {}, True
+
+
 def _column(
     source: Source,
     title: str,
@@ -119,10 +134,14 @@ def _column(
     given: str | None,
     stated: Mapping[str, str],
     fallbacks: list[tuple[str, str]],
+    respelt: Mapping[str, str],
     ions: bool,
 ) -> Column:
     spelling, own_unit = split_unit(title)
+    spelling = respelt.get(spelling, spelling)
     name, element = (given, "") if given else _recognise(spelling, source.options.kind, ions)
+    if name in ("p", "P") and conversion(catalogue.VARIABLES["pressure"], own_unit or unit):
+        name = "pressure"
     if name == "pm" and source.options.size_cut not in (None, "tsp"):
         name = str(source.options.size_cut).replace(".", "")
     variable = catalogue.lookup(name or "")
@@ -171,13 +190,6 @@ def _is_chemistry(column: Column) -> bool:
     return column.name in ("so4", "no3") or catalogue.is_element(column.name)
 
 
-def _is_lone_element(column: Column, given: Mapping[str, str]) -> bool:
-    """P and V may as well be a pressure and a wind, and only a unit of mass tells."""
-    return column.title.lower() in {"p", "v", "sr"} - given.keys() and bool(
-        catalogue.lookup(column.name)
-    )
-
-
 def _with_carbon(source: Source, columns: list[Column]) -> list[Column]:
     """OC and EC must come from one split of the carbon, so a pair outranks a lone `EC`."""
     titles = {column.name: column.title for column in columns}
@@ -199,13 +211,9 @@ def _distinct(source: Source, columns: list[Column], given: Mapping[str, str]) -
     def rank(index: int) -> tuple[bool, ...]:
         title = columns[index].title
         padded = not catalogue.spelt_plainly(split_unit(title)[0])
-        return (
-            title.lower() not in given,
-            title != columns[index].name,
-            padded,
-            "stp" in title.lower(),
-            title[-1:] not in "+-",
-        )
+        exact = title.lower() not in given, title != columns[index].name, padded
+        indoors = not re.match(r"(?i)at\b|air|amb|out", title)
+        return *exact, indoors, "stp" in title.lower(), title[-1:] not in "+-"
 
     if len({column.name for column in columns}) == len(columns):
         return columns
@@ -217,9 +225,8 @@ def _distinct(source: Source, columns: list[Column], given: Mapping[str, str]) -
             if column.title == owners[column.name] and catalogue.lookup(column.name):
                 raise ValueError(f"two columns are called {column.title}")
             name = own_name(column.title)
-            name = (
-                f"{name[:90]} ({index + 1})" if name in owners or catalogue.lookup(name) else name
-            )
+            if name in owners or catalogue.lookup(name):
+                name = f"{name[:90]} ({index + 1})"
             moved.append(f"{owners[column.name]}, not {column.title}, is {column.name}")
             column = columns[index] = Column(column.title, name)
         owners[column.name] = column.title

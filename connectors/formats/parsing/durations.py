@@ -12,7 +12,7 @@ _SPELLINGS = {
     DAY: "d day days",
     7 * DAY: "w",
 }
-_UNITS = {word: length for length, words in _SPELLINGS.items() for word in words.split()}
+UNITS = {word: length for length, words in _SPELLINGS.items() for word in words.split()}
 _PART = re.compile(r"(\d{1,9}(?:\.\d*)?|\.\d+) *([a-z]+)[ ,]*")
 _LONGEST = 100_000 * DAY
 
@@ -25,8 +25,8 @@ def duration(text: str) -> int:
     """
     spelt = re.sub(r"(\d+):(\d\d):([\d.]+)$", r"\1h\2m\3s", text.strip().lower())
     parts = _PART.findall(spelt)
-    if not _PART.sub("", spelt) and all(unit in _UNITS for _, unit in parts):
-        length = round(sum(float(number) * _UNITS[unit] for number, unit in parts))
-        if _UNITS["ms"] <= length <= _LONGEST:
+    if not _PART.sub("", spelt) and all(unit in UNITS for _, unit in parts):
+        length = round(sum(float(number) * UNITS[unit] for number, unit in parts))
+        if UNITS["ms"] <= length <= _LONGEST:
             return length
     raise ValueError(f"interval {text!r} is not a duration such as 2s, 30min or 1h")

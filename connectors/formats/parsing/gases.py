@@ -67,10 +67,10 @@ def settled(source: Source, stations: Mapping[str, Observations]) -> Mapping[str
     names = list(dict.fromkeys(name for data in stations.values() for name in data.variables))
     if not (gases := [name.removesuffix(_MARK) for name in names if name.endswith(_MARK)]):
         return stations
-    numbers = {gas: _sample(stations, gas + _MARK) for gas in gases}
-    unit, evidence = source.options.gases_in, ""
-    if not unit:
-        unit, evidence = _told(numbers, names)
+    parts = {gas: [data.value(gas + _MARK) for data in stations.values()] for gas in gases}
+    numbers = {gas: _thinned(np.concatenate(its)) for gas, its in parts.items()}
+    chosen = source.options.gases_in
+    unit, evidence = (chosen, "") if chosen else _told(numbers, names)
     if not unit:
         if source.options.kind == "gases" or not any(map(catalogue.lookup, names)):
             refuse_unsettled(names)
@@ -93,10 +93,6 @@ def refuse_unsettled(names: Collection[str]) -> None:
 
 def _doubt(gases: list[str]) -> str:
     return f"the file states no unit for {listing(gases)}, and the numbers do not tell"
-
-
-def _sample(stations: Mapping[str, Observations], name: str) -> Floats:
-    return _thinned(np.concatenate([data.value(name) for data in stations.values()]))
 
 
 def _thinned(values: Floats) -> Floats:

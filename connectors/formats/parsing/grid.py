@@ -4,7 +4,7 @@ import csv
 import re
 from codecs import BOM_UTF8
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Self
 
@@ -28,6 +28,7 @@ _PADDING = " \t\"'"
 _UNIT_SEPARATOR = "\x1f"
 _SPACED = re.compile(r"\d +-?\d[\d,eE+-]* +-?\d[\d,eE+-]* +-?\d[\d,eE+-]* +-?\d").search
 _FILLED = r'[^ \t",;|`\x1a]'
+_ALPHANUMERIC = np.array([bytes([code]).isalnum() or code in b"/.-" for code in range(256)])
 _PLAIN = {0xFEE0 + n: n for n in range(33, 127)} | str.maketrans("–−\u3000\u00a0", "--  ")
 _LONGEST = 400
 _LONGEST_LINE = 2**20
@@ -43,6 +44,7 @@ class Grid:
     width: np.ndarray
     lines: np.ndarray
     separator: str = ""
+    _columns: dict[int, pa.Array] = field(default_factory=dict, init=False)
 
     @classmethod
     def of(cls, rows: Sequence[Sequence[str]]) -> Self:
@@ -98,16 +100,14 @@ class Grid:
         return bool((self.width == count).all() and (np.diff(self.first) == count).all())
 
     def cell(self, row: int, column: int) -> str:
-        inside = column < self.width[row]
-        return (
-            self.cells[int(self.first[row]) + column].as_py()[:_LONGEST].strip(_PADDING)
-            if inside
-            else ""
-        )
+        text = self.cells[int(self.first[row]) + column].as_py() if column < self.width[row] else ""
+        return text[:_LONGEST].strip(_PADDING)
 
     def column(self, index: int) -> pa.Array:
-        cells = self.block([index])
-        return cells.fill_null("") if cells.null_count else cells
+        if index not in self._columns:
+            cells = self.block([index])
+            self._columns[index] = cells.fill_null("") if cells.null_count else cells
+        return self._columns[index]
 
     def matches(self, column: int, pattern: str) -> np.ndarray:
         return matches(self.column(column), pattern)
@@ -135,7 +135,7 @@ class Text:
             raise ValueError("this is neither text nor a binary format that can be read")
         if len(text) > _MAX_LINES and _count(text, "\n") > _MAX_LINES:
             raise ValueError(f"the file is over the limit of {_MAX_LINES:,} lines: split it")
-        quoted = text.count(b"\n", 0, last) + 1 if (last := text.rfind(b'"')) >= 0 else 0
+        quoted = _count(memoryview(text)[:last], "\n") + 1 if (last := text.rfind(b'"')) >= 0 else 0
         buffers = [None, pa.py_buffer(np.array([0, len(text)], np.int32)), pa.py_buffer(text)]
         whole = pa.Array.from_buffers(pa.string(), 1, buffers)
         return cls(pc.split_pattern(whole, "\n").values, quoted)
@@ -180,6 +180,11 @@ def matches(texts: pa.Array, pattern: str) -> np.ndarray:
     return found.fill_null(False).to_numpy(zero_copy_only=False)
 
 
+def split_by(which: np.ndarray) -> list[np.ndarray]:
+    """The places of each number from zero up, in order."""
+    return np.split(np.argsort(which, kind="stable"), np.cumsum(np.bincount(which))[:-1])
+
+
 def characters(texts: pa.Array) -> bytes:
     """All the texts' bytes, end to end."""
     offsets, data = _layout(texts)
@@ -193,7 +198,7 @@ def _layout(texts: pa.Array) -> tuple[np.ndarray, np.ndarray]:
     return bounds, np.frombuffer(data or b"", np.uint8)
 
 
-def _count(text: bytes, mark: str) -> int:
+def _count(text: bytes | memoryview, mark: str) -> int:
     """Several times as fast as `bytes.count`."""
     data = np.frombuffer(text, np.uint8)
     blocks = (data[n : n + 2**18] for n in range(0, len(data), 2**18))
@@ -201,13 +206,11 @@ def _count(text: bytes, mark: str) -> int:
 
 
 def _filled(lines: pa.Array) -> np.ndarray:
-    """Which lines hold more than separators. Most show it by starting with a digit."""
+    """Which lines hold more than separators. Most show it by their second character."""
     offsets, data = _layout(lines)
-    filled = np.diff(offsets) > 0
-    doubtful = np.flatnonzero(filled)
-    doubtful = doubtful[data[offsets[doubtful]] - ord("0") > 9]
-    if 2 * len(doubtful) > len(lines):
-        return matches(lines, _FILLED)
+    filled = np.diff(offsets) > 1
+    filled[filled] = _ALPHANUMERIC[data[offsets[:-1][filled] + 1]]
+    doubtful = np.flatnonzero(~filled)
     filled[doubtful] = matches(lines.take(doubtful), _FILLED)
     return filled
 
@@ -219,13 +222,8 @@ def _check_cells(lines: pa.Array, separator: str) -> None:
         raise ValueError(f"a line is over the limit of {_LONGEST_LINE >> 20} MiB")
     # Spaces come in runs, so the file's size bounds their cells well enough.
     if separator != SPACES and lengths.sum() > MAX_CELLS:
-        check_size(
-            sum(
-                _count(characters(lines[n : n + 4096]), separator)
-                for n in range(0, len(lines), 4096)
-            ),
-            1,
-        )
+        blocks = (characters(lines[n : n + 4096]) for n in range(0, len(lines), 4096))
+        check_size(sum(_count(block, separator) for block in blocks), 1)
 
 
 def _split(lines: pa.Array, separator: str, reach: int) -> pa.Array:

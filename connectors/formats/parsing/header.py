@@ -69,9 +69,8 @@ def _without_repeats(rows: Grid, grid: Grid, header: int) -> Grid:
 
 def _find_header(grid: Grid) -> int | None:
     count = len(grid)
-    sample = [
-        grid.row(index, _LOOK) for index in {count * n // 8 for n in range(4, 8)} | {count - 1}
-    ]
+    probes = {count * n // 8 for n in range(4, 8)} | {count - 1}
+    sample = [grid.row(index, _LOOK) for index in probes]
     width = max(map(len, sample))
     body = [row for row in sample if 2 * len(row) > width]
     valued = {index for row in body for index, cell in enumerate(row) if _is_value(cell)}
@@ -118,9 +117,7 @@ def _is_units(row: list[str]) -> bool:
         return False
     if not cells:
         return "-" in row
-    units = sum(
-        cell[0] in "([" or ((len(cell) > 1 or cell == "%") and is_unit(cell)) for cell in cells
-    )
+    units = sum(c[0] in "([" or ((len(c) > 1 or c == "%") and is_unit(c)) for c in cells)
     return units > 0 and 2 * units >= len(cells) - 1
 
 

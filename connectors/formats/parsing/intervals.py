@@ -12,7 +12,7 @@ from ...data.times import DAY, EPOCH, HOUR, MICROSECOND, MINUTE
 from ...data.zones import zone
 from ..reading import Source
 from .durations import duration
-from .grid import pc
+from .grid import characters, matches, pc
 from .raw_table import RawTable, key
 from .stamps import NO_TIME, Stamps, midnights, read_stamps
 from .summer_time import both_passes
@@ -31,16 +31,19 @@ def table_stamps(
     """
     first = columns[0]
     texts: pa.Array = table.text(first)
-    empty = np.zeros(len(table), bool)
     if len(columns) > 1:
         hours = table.text(columns[1])
+        if len(hours) and matches(hours[:100], r"^\d\d?[.,]([6-9]\d|\d{3,})$").mean() > 0.1:
+            raise ValueError(f"{table.titles[columns[1]]} holds fractions: write times as 10:45")
         empty = pc.binary_length(hours).to_numpy() == 0
         # A workbook's date cell has a time of its own.
-        days = pc.replace_substring(pc.replace_substring(texts, " 00:00:00", ""), " 00:00", "")
+        timed = b":" in characters(texts)
+        days = pc.replace_substring_regex(texts, " 00:00(:00)?", "") if timed else texts
         if len(table) and re.fullmatch(r"[3-6]\d{4}([.,]0+)?", table.cell(0, first)):
             serial = read_stamps(table.source, days).times
             days = pa.array(np.datetime_as_string(serial.view("M8[us]"), "D"))
-        texts = pc.if_else(empty, "", pc.binary_join_element_wise(days, hours, " "))
+        texts = pc.binary_join_element_wise(days, *map(table.text, columns[1:]), " ")
+        texts = pc.if_else(empty, "", texts) if empty.any() else texts
     texts = pc.replace_substring_regex(texts, cut, "") if cut else texts
     texts = pc.binary_join_element_wise(day, texts, " ") if day else texts
     clock = read_stamps(table.source, texts, order or _titled_order(table, first))
@@ -62,9 +65,8 @@ def _refuse_swapped_dates(table: RawTable, times: Times) -> None:
     months = days.astype("M8[D]").astype("M8[M]")
     year, month = np.divmod(months.view(np.int64), 12)
     day = days - months.astype("M8[D]").view(np.int64) + 1
-    swapped = np.where(
-        day > 12, days, midnights(year + 1970, np.minimum(day, 12), month + 1) // DAY
-    )
+    turned = midnights(year + 1970, np.minimum(day, 12), month + 1) // DAY
+    swapped = np.where(day > 12, days, turned)
     if (day > 12).any() and 2 * np.abs(np.diff(swapped)).sum() < np.abs(np.diff(days)).sum():
         raise ValueError(
             f"day and month are swapped in the dates up to the 12th, as before line "
@@ -191,6 +193,13 @@ def _lengths(gaps: Times, marks: str) -> Times:
     return np.where(2 * reach <= 3 * cadence, reach, cadence)
 
 
+def have_intervals(source: Source, start: Times, end: Times, lines: np.ndarray) -> Bools:
+    timed = (start != NO_TIME) & (end != NO_TIME)
+    backward = timed & (end <= start)
+    source.report(lines, backward, lambda _: "the end is not after the start; row left out")
+    return timed & ~backward
+
+
 def samples(source: Source, rows: Observations, lines: np.ndarray) -> Observations:
     """The rows that have an interval, in order.
 
@@ -199,10 +208,7 @@ def samples(source: Source, rows: Observations, lines: np.ndarray) -> Observatio
     # A damaged number may overflow when its unit is converted.
     for matrix in (rows.values, rows.errors):
         matrix[np.isinf(matrix)] = np.nan
-    timed = (rows.start != NO_TIME) & (rows.end != NO_TIME)
-    backward = timed & (rows.end <= rows.start)
-    source.report(lines, backward, lambda _: "the end is not after the start; row left out")
-    kept = np.flatnonzero(timed & ~backward)
+    kept = np.flatnonzero(have_intervals(source, rows.start, rows.end, lines))
     if len(kept) == len(rows) and (np.diff(rows.start) > 0).all():
         source.sample_lines.append((rows.start, lines))
         return rows

@@ -52,6 +52,8 @@ class Layout:
     computed: Callable[[RawTable], Computed] | None = None
     """Variables that are more than one column's numbers. Its columns are not read again."""
     statuses: tuple[Status, ...] = ()
+    missing: tuple[float, ...] = ()
+    """Numbers that stand for no value, beside the usual ones."""
     invalid_marks: str = ""
     """Signs after a number that rule it out."""
 
@@ -63,6 +65,8 @@ class Layout:
     """The order of a date's parts, where the dates leave it open."""
     length: str = ""
     """The column of each sample's length: seconds, unless its title or cells name a unit."""
+    gapless: bool = False
+    """Whether samples follow without a pause, so that rows further apart have been averaged."""
     interval: str | None = None
     """The length of every sample."""
     sparse: bool = False
@@ -83,6 +87,6 @@ class Layout:
             for pattern, name in reversed(list(self.columns.items()))
             for column in table.find_all(pattern)
         }
-        chosen = {title.lower(): name for title, name in table.source.options.columns.items()}
+        chosen = table.source.mapped
         taken = set(chosen.values()) - {""}
         return {title: name for title, name in declared.items() if name not in taken} | chosen

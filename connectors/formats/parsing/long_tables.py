@@ -14,14 +14,14 @@ from ..reading import MAX_COLUMNS, check_size, listing
 from .columns import Column, name_columns, split_unit
 from .flagging import INVALIDATED
 from .gases import marked
-from .grid import matches, pc
-from .intervals import around, report_rivals
+from .grid import matches, pc, split_by
+from .intervals import around, have_intervals, report_rivals
 from .layout import Layout
 from .numbers import MISSING_WORDS, NUMBER
 from .plausible import held_against_air
 from .raw_table import RawTable
 from .stamps import NO_TIME
-from .stations import PLACES, STATION, group_rows, is_station, role_columns, split_by, station_name
+from .stations import PLACES, STATION, group_rows, is_station, role_columns, station_name
 from .statuses import find_verdicts
 from .timing import find_timing
 from .values import without_sentinels
@@ -38,7 +38,7 @@ _VALUE = (
 _UNIT = "(?:conc|item|reporting|param)?units?(?:ofmeasure(?:ment)?)?|單位|einheit|unidad(?:es)?"
 _MONITOR = "poc|samplingpoint|sensors?id"
 _ERROR = "(?:value)?unc(?:ertainty)?|valueerr(?:or)?"
-_STATISTIC = "(?:averaging|aggregation)(?:period|time|type)?|statistics?"
+_STATISTIC = "(?:averaging|aggregation)(?:period|time|type)?|stat(?:istics?)?|metric"
 _REMARK = "remarks?|comments?|notes?"
 _HOUR = re.compile(
     r"(?:h|hr|hour|monitorvalue)?[ _]?(\d\d?)(?:[:.,]00?)?h?(?://h\d\d)?", re.IGNORECASE
@@ -73,16 +73,11 @@ def hours_as_rows(table: RawTable) -> RawTable:
 
 
 def long_shape(table: RawTable, given: Mapping[str, str]) -> Shape | None:
-    value = next(
-        iter(role_columns(table, given, "value", f"(?:{_VALUE})(?:[un]gm3|pp[bm])?")), None
-    )
+    values = role_columns(table, given, "value", f"(?:{_VALUE})(?:[un]gm3|pp[bm])?")
+    value = next(iter(values), None)
     if mapped := table.titled(given, "parameter"):
         return Shape(mapped[0], value)
-    if (
-        value is not None
-        and table.titles[value].lower() in given
-        and _variable(table.titles[value])
-    ):
+    if any(table.titles[n].lower() in given and _variable(table.titles[n]) for n in values[:1]):
         return Shape(None, value)
     for column in table.find_all(r"column\d+"):
         title, cell = table.titles[column], table.cell(0, column)
@@ -110,7 +105,7 @@ def read_long(
     table: RawTable, layout: Layout, given: Mapping[str, str], shape: Shape, remarks: str
 ) -> dict[str, Observations]:
     source = table.source
-    _refuse_other_statistics(table, given)
+    _refuse_other_statistics(table, given, shape)
     timing = find_timing(table, given, layout, remarks)
     verdicts = find_verdicts(table, layout.statuses, given)
     station = role_columns(table, given, "station", STATION, *PLACES)
@@ -132,10 +127,8 @@ def read_long(
     start, end = np.full((2, len(table)), NO_TIME)
     cells = Observations(start, end, (), values, errors, flags)
     rank = _monitor_rank(table, given, cells)
-    source.note_unread(
-        [t for n, t in enumerate(table.titles) if t and n not in table.asked | taken]
-    )
-
+    table.asked.update(taken - {None})
+    table.note_unread()
     every = np.arange(len(table))
     series = (every[rows][its] for rows in places.values() for its in split_by(variable[rows] + 1))
     timing = timing.in_utc(series)
@@ -155,11 +148,11 @@ def read_long(
     return stations
 
 
-def _refuse_other_statistics(table: RawTable, given: Mapping[str, str]) -> None:
+def _refuse_other_statistics(table: RawTable, given: Mapping[str, str], shape: Shape) -> None:
     for column in table.find_all(_STATISTIC):
         title, cells = table.titles[column], table.text(column).unique()
         odd = cells.filter(matches(cells, r"roll|running|moving|\bmax|\bmin(imum|$)|percentile"))
-        if len(odd) and title.lower() not in given:
+        if len(odd) and title.lower() not in given and column != shape.parameter:
             raise ValueError(
                 f"rows whose {title} is {odd[0].as_py()!r} are no means of their own interval: "
                 "take them out of the file"
@@ -174,10 +167,8 @@ def _refuse_emptier_value(table: RawTable, column: int, values: Floats) -> None:
 
 
 def _station_columns(table: RawTable, given: Mapping[str, str], taken: set) -> list[int]:
-    free = [
-        n for n, t in enumerate(table.titles) if t and n not in taken and t.lower() not in given
-    ]
-    free = [n for n in free if not re.fullmatch(f"{_UNIT}|{_REMARK}", table.keys[n])]
+    free = [n for n in table.find_all(f"(?!(?:{_UNIT}|{_REMARK})$).*") if n not in taken]
+    free = [n for n in free if table.titles[n] and table.titles[n].lower() not in given]
     if not free or not all(is_station(table.titles[column]) for column in free):
         raise _no_value_column([table.titles[column] for column in free])
     return free
@@ -196,9 +187,8 @@ def _numbers(table: RawTable, columns: list[int], marks: str) -> tuple[Floats, d
         cells, title = table.text(columns[0]), table.titles[columns[0]]
         flags[INVALIDATED] = matches(cells, f"(?-i)[{marks}]$")[:, None]
         # Taiwan writes NR for no rain.
-        cells = pc.replace_substring_regex(
-            pc.replace_substring(cells, "NR", "0"), f"[{marks}]+$", ""
-        )
+        cells = pc.replace_substring(cells, "NR", "0")
+        cells = pc.replace_substring_regex(cells, f"[{marks}]+$", "")
         table, columns = table.with_cells({title: cells}, table.lines), [0]
     return without_sentinels(table.source, table.numbers(columns)), flags
 
@@ -214,34 +204,29 @@ def _convert(
     """Bring values to the catalogue's units, in place. Gives variables, and each row's or -1."""
     nothing = np.zeros(len(table), np.int64)
     title, own_unit = ("", "") if shape.value is None else split_unit(table.titles[shape.value])
-    titles, which = (
-        ([title], nothing) if shape.parameter is None else table.distinct(shape.parameter)
-    )
+    named = shape.parameter
+    titles, which = ([title], nothing) if named is None else table.distinct(named)
     unit = role_columns(table, given, "unit", _UNIT)
     units, unit_of = table.distinct(unit[0]) if unit else ([own_unit], nothing)
     pairs, pair_of = np.unique(which.astype(np.int64) * len(units) + unit_of, return_inverse=True)
     if len(pairs) > MAX_COLUMNS:
         raise ValueError(f"the rows name over {MAX_COLUMNS:,} variables, which is the limit")
-    source, chosen = table.source, table.source.options.columns.items()
-    mapped = {**layout.parameters, **{title.lower(): name for title, name in chosen}}
-    if any(catalogue.is_element(catalogue.recognise(title, False) or "") for title in titles):
-        elements = {t.lower(): catalogue.recognise(t, False) for t in titles}
-        mapped = {t: n for t, n in elements.items() if n in ("Na", "K", "Mg", "Ca", "Cl")} | mapped
+    source = table.source
+    mapped, among = {**layout.parameters, **source.mapped}, tuple(titles)
     found: list[tuple[Column, np.ndarray]] = []
     for pair, rows in zip(pairs.tolist(), split_by(pair_of), strict=True):
         title, unit = titles[pair // len(units)], units[pair % len(units)]
         if not title:
             source.report(table.lines[rows], rows >= 0, lambda _: "no pollutant; row left out")
         elif mapped.get(title.lower()) != "":
-            column = name_columns(source, [title], [unit], mapped, layout.units)[0]
+            column = name_columns(source, [title], [unit], mapped, layout.units, among)[0]
             # A row with no value often has no unit either.
             empty = column.assumed and np.isnan(values[rows]).all()
             found.append((replace(column, assumed=False) if empty else column, rows))
     names: dict[str, int] = {}
     variable = np.full(len(table), -1)
-    columns = marked(
-        source, [column for column, _ in found], mapped, [values[n].ravel() for _, n in found]
-    )
+    numbers = [values[rows].ravel() for _, rows in found]
+    columns = marked(source, [column for column, _ in found], mapped, numbers)
     for column, (_, rows) in zip(columns, found, strict=True):
         cells = values[rows].reshape(-1, 1)
         column = held_against_air(source, [column], cells)[0]
@@ -292,12 +277,7 @@ def _one_a_cell(
 ) -> np.ndarray:
     """A station's rows in order of time, with one for each interval and variable."""
     start, end, lines = cells.start, cells.end, table.lines
-    rows = rows[(start[rows] != NO_TIME) & (end[rows] != NO_TIME)]
-    backward = end[rows] <= start[rows]
-    table.source.report(
-        lines[rows], backward, lambda _: "the end is not after the start; row left out"
-    )
-    rows = rows[~backward]
+    rows = rows[have_intervals(table.source, start[rows], end[rows], lines[rows])]
     filled = ~np.isnan(cells.values[rows]).all(axis=1)
     first = [filled] if rank is None else [-rows, -rank[rows]]
     rows = rows[np.lexsort((*first, variable[rows], end[rows], start[rows]))]

@@ -1,15 +1,17 @@
 """A file as bytes, lines, cells and a table. Each is made when a format first asks for it."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 from ..reading import MAX_BYTES, Source
 from .containers import PARQUET, WORKBOOK, parquet_table, workbook_grid
-from .grid import Grid, Text
+from .grid import HEAD, Grid, Text
 from .header import find_table
-from .raw_table import RawTable
+from .raw_table import RawTable, key
 
 HDF5 = b"\x89HDF"
 _UTF16 = b"\xff\xfe"
@@ -29,6 +31,23 @@ class OpenFile:
             return False
         with self.path.open("rb") as file:
             return file.read(4) == HDF5
+
+    @contextmanager
+    def hdf5(self) -> Iterator[Any]:
+        """From disk, since raw spectra make these files far larger than the limit."""
+        import h5py
+
+        try:
+            with h5py.File(self.path, "r", locking=False) as groups:
+                yield groups
+        except (OSError, KeyError, IndexError, TypeError, RuntimeError) as error:
+            raise ValueError(f"this is no readable HDF5 file: {error}") from None
+
+    def has_group(self, *names: str) -> bool:
+        if not self.is_hdf5:
+            return False
+        with self.hdf5() as groups:
+            return any(name in groups for name in names)
 
     @cached_property
     def content(self) -> bytes:
@@ -61,6 +80,12 @@ class OpenFile:
         if self.container == "workbook":
             return workbook_grid(self.source, self.content)
         return self.text.grid()
+
+    @cached_property
+    def labels(self) -> list[str]:
+        """The `key` of the first cell in each of the first rows, unless it is a number."""
+        cells = self.grid.take(slice(HEAD)).column(0).to_pylist()
+        return ["" if cell[:1].isdigit() else key(cell[:40]) for cell in cells]
 
     @cached_property
     def table(self) -> RawTable:

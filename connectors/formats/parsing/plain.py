@@ -39,6 +39,7 @@ def read_table(table: RawTable, layout: Layout, remarks: str = "") -> Reading:
         return source.reading(layout.name, {})
     table = hours_as_rows(table)
     given = layout.names(table)
+    _refuse_several_cuts(table, given)
     if shape := long_shape(table, given):
         stations = read_long(table, layout, given, shape, remarks)
         return source.reading(layout.name, settled(source, stations), layout.kind)
@@ -52,9 +53,9 @@ def read_table(table: RawTable, layout: Layout, remarks: str = "") -> Reading:
 
 def _settle_options(table: RawTable, layout: Layout) -> None:
     source, options = table.source, table.source.options
-    source.options = structs.replace(
-        options, kind=layout.kind or options.kind, interval=options.interval or layout.interval
-    )
+    kind, interval = layout.kind or options.kind, options.interval or layout.interval
+    missing = (*options.missing, *layout.missing)
+    source.options = structs.replace(options, kind=kind, interval=interval, missing=missing)
     if is_our_own(table):
         # The config tells of the instrument's files, and these numbers have been through that.
         source.options = structs.replace(source.options, units={}, flags={}, gases_in=None)
@@ -66,7 +67,7 @@ def _settle_options(table: RawTable, layout: Layout) -> None:
 
 def _refuse_several_cuts(table: RawTable, given: Mapping[str, str]) -> None:
     for column in table.find_all("(?:pm|particle|size)?(?:size|fraction|cut(?:off)?|inlet)"):
-        title, cells = table.titles[column], table.rows.column(column).unique().to_pylist()
+        title, cells = table.titles[column], table.peek(column).unique().to_pylist()
         if len(set(_PM.findall(" ".join(cells)))) > 1 and title.lower() not in given:
             raise ValueError(
                 f"the column {title} names several size cuts, which are no one series: map it to "
@@ -81,7 +82,6 @@ def _read_wide(table: RawTable, layout: Layout, given: Mapping[str, str], remark
     varied = (n for n in others if len({*table.distinct(n)[0]} - {""}) > 1)
     station = role_columns(table, given, "station", STATION) or list(islice(varied, 1))
     places = group_rows(table, station, station_name)
-    _refuse_several_cuts(table, given)
     rows = read_values(table, layout, given, {*timing.columns, *station})
     rows = settled(source, {"": rows})[""]
     if layout.kind and (own := [name for name in rows.variables if not catalogue.describe(name)]):
@@ -89,9 +89,8 @@ def _read_wide(table: RawTable, layout: Layout, given: Mapping[str, str], remark
 
     def timed(chosen: np.ndarray | slice) -> Observations:
         start, end = timing.intervals(chosen, layout.usual)
-        return samples(
-            source, replace(rows.take(chosen), start=start, end=end), table.lines[chosen]
-        )
+        part = replace(rows.take(chosen), start=start, end=end)
+        return samples(source, part, table.lines[chosen])
 
     instruments = group_rows(table, table.find_all("instrument")[:1], str)
     if len(instruments) == 1:

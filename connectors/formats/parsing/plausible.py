@@ -1,8 +1,9 @@
-"""Columns that state no unit, held against what air can hold."""
+"""Columns held against what air can hold, and against their neighbours."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import lru_cache
+from itertools import pairwise
 
 import numpy as np
 
@@ -20,6 +21,7 @@ _MEDIANS = {
     **dict.fromkeys(("pm", "pm1", "pm25", "pm4", "pm10"), ((0.2, "mg/m3"), (5000, "ng/m3"))),
     **dict.fromkeys(("oc", "tc", "org", "so4", "no3", "nh4", "chl"), (_ANY, (300, "ng/m3"))),
     **dict.fromkeys(("bc", "ec", "na", "k", "mg", "ca", *_CRUSTAL), (_ANY, (100, "ng/m3"))),
+    **dict.fromkeys(("As", "Cd", "Hg", "Tl"), (_ANY, (0.1, "ng/m3"))),
     "o3": ((0.2, "ppm"), (np.inf, "")),
     "co": (_ANY, (60, "ppb")),
     "ch4": (_ANY, (500, "ppb")),
@@ -29,15 +31,19 @@ _MEDIANS = {
     "temp": (_ANY, (48, "degF")),
 }
 _MOST_BARE_CARBON = 25
-_TRACE_ELEMENT = (_ANY, (2, "ng/m3"))
+_TRACE_ELEMENT, _OPEN = (_ANY, (2, "ng/m3")), (_ANY, (np.inf, ""))
 # Where only one unit gives such numbers.
 _TELLING = {
     "°C": [(180, 340, "K")],
     "hPa": [(3e4, 1.2e5, "Pa"), (50, 110, "kPa"), (20, 32, "inHg")],
 }
-_DOUBTS = {"pressure": (720, 780, "hPa or mmHg"), "ws": (9, np.inf, "m/s, km/h or knots")}
+_CUTS = ("pm1", "pm25", "pm10")
+_IMPERIAL = {"temp": "degC or degF", "dew_point": "degC or degF", "rain": "mm or inches"}
 _NINES = (99.9, 99.99, 999, 999.9, 999.99, 9999, 9999.9, 9999.99, 99999, 99999.9, 999999)
+# A Campbell logger and a BAM write the top of their range.
+_HIGH_MARKS, _BAM_MARKS = (*_NINES, 6999, 7999), (985, 995)
 _LOW_MARKS = (99, 99.9, 99.99, 200, 777, 888, 7777, 8888, 6999, 7999, 9900, 9999.99, 999999)
+_SMALL_MARKS = (-1, -9, -9.9, -9.99, -9.999)
 # Of single values, where that is not the limit of the median.
 _MOST = {
     **dict.fromkeys(("o3", "no", "no2", "nox", "so2"), 4000),
@@ -49,86 +55,112 @@ _MOST = {
 def held_against_air(source: Source, columns: Sequence[Column], values: Floats) -> list[Column]:
     """The columns, converted where the numbers fit just one unit. Other misfits are refused.
 
-    Nines that air cannot hold become missing, in place.
+    A logger's marks for a gap become missing, in place.
     """
+    columns = list(columns)
     if source.options.kind in ("cims", "ptrms"):
         # Their NO3- is a reagent ion's signal.
-        return list(columns)
-    columns, step = list(columns), max(len(values) // _LOOK, 1)
-    doubted = [n for n, column in enumerate(columns) if column.assumed and _limits(column.name)]
-    for index, column in enumerate(columns):
-        _drop_marks(source, column, values[:, index])
-    columns = [_apart_if_in_doubt(source, c, values[::step, n]) for n, c in enumerate(columns)]
+        return columns
+    judged = [n for n, column in enumerate(columns) if _limits(column.name)]
+    for index in judged:
+        _drop_marks(source, columns[index], values[:, index])
     # NaN sorts last.
-    ordered = np.sort(values[::step, doubted], axis=0)
-    counts = np.count_nonzero(~np.isnan(ordered), axis=0).tolist()
-    for place, index in enumerate(doubted):
-        column, variable = columns[index], catalogue.lookup(columns[index].name)
-        if not counts[place] or not variable or not (limits := _limits(column.name)):
-            continue
-        median, highest = ordered[[(counts[place] - 1) // 2, counts[place] - 1], place].tolist()
-        told = [unit for low, high, unit in _TELLING.get(variable.unit, ()) if low < median < high]
-        (least, small_unit), (most, large_unit) = limits
-        if is_bare_carbon(column):
-            # Instruments give it in ng/m³ and people in µg/m³. Between the two, either may be.
-            whole = counts[place] > 2 and not np.nansum(ordered[:, place] % 1)
-            told, most = ["ng/m3"] * (median > most), 0 if whole else _MOST_BARE_CARBON
-            if median > most and not told and source.options.kind != "photometer":
-                columns[index] = _apart(source, column, "ug/m3 or ng/m3")
-                continue
-            source.note(f"{column.title} names no wavelength, and is taken as bc_880")
-        if column.name in ("p", "P") and 500 < median < 1100 and _may_be_pressure(columns):
-            columns[index] = replace(column, name="pressure")
+    ordered = np.sort(values[:: max(len(values) // _LOOK, 1), judged], axis=0).T
+    counts = np.count_nonzero(~np.isnan(ordered), axis=1).tolist()
+    seen = {n: row[:count] for n, row, count in zip(judged, ordered, counts, strict=True) if count}
+    usual = {columns[n].name: float(row[(len(row) - 1) // 2]) for n, row in seen.items()}
+    for index, numbers in seen.items():
+        column = columns[index]
+        barometric = column.name in ("p", "P") and 500 < usual[column.name] < 1100
+        if barometric and _is_lone(usual) and "pressure" not in usual:
             source.note(f"by its numbers, {column.title} is a pressure after all")
-        elif told:
-            scale, offset = conversion(variable, told[0]) or (1.0, 0.0)
-            columns[index] = replace(column, scale=scale, offset=offset)
-            source.note(f"{column.title} states no unit, and its numbers can only be {told[0]}")
-        elif median > most or (median > 0 and highest < least and counts[place] > 2):
-            unit = large_unit if median > most else small_unit
-            raise ValueError(
-                f"{column.title} states no unit, and air does not hold its usual {median:g} in "
-                f'{variable.unit}: set it, as in units = {{ "{column.title}" = "{unit}" }}, '
-                "for the instrument in the config"
-            )
+            columns[index] = replace(column, name="pressure")
+        elif units := _doubt(source, column, numbers, usual):
+            doubt = f"{column.title} may be in {units}"
+            source.note(f"{doubt}, so is not {column.name} until `units` says")
+            columns[index] = Column(column.title, own_name(f"{column.title} ({units})"))
+        elif column.assumed:
+            columns[index] = _in_its_unit(source, column, numbers, usual[column.name])
     return columns
 
 
-def _apart_if_in_doubt(source: Source, column: Column, values: Floats) -> Column:
-    """Weather that may be in another unit keeps its title, and the file is read without it."""
-    if column.name not in _DOUBTS or column.has_our_name or np.isnan(values).all():
-        return column
-    low, high, units = _DOUBTS[column.name]
-    median = np.nanmedian(values) * column.scale
-    mislabelled = column.name == "pressure" and 1100 < median < 1500
-    if not (mislabelled or (column.assumed and low < median < high)):
-        return column
-    return _apart(source, column, units)
+def _doubt(source: Source, column: Column, numbers: Floats, usual: Mapping[str, float]) -> str:
+    """The units between which nothing decides. The file is then read without this variable."""
+    name, median = column.name, usual[column.name]
+    if name == "pressure" and not column.has_our_name and median * column.scale > 1100:
+        return "hPa or mmHg" if 700 < median < 1500 else "another unit" * (not column.assumed)
+    if not column.assumed:
+        return ""
+    if name.lower() in ("p", "v", "sr") and _is_lone(usual):
+        # Beside weather, these are a pressure or rain, a wind, and sunshine.
+        return "ug/m3 or another unit" * bool(usual.keys() & {"temp", "rh", "ws", "wd"})
+    if name in _CUTS and all(usual.get(a, 0) > 2 * usual.get(b, 1e9) for a, b in pairwise(_CUTS)):
+        # A counter titles its channels so, and the larger a size, the fewer particles are over it.
+        return "ug/m3 or counts"
+    if column.has_our_name:
+        return ""
+    if name.startswith("bc_") and source.options.kind != "photometer":
+        # Instruments give it in ng/m³ and people in µg/m³. Between the two, either may be.
+        whole = is_bare_carbon(column) and len(numbers) > 2 and not (numbers % 1).any()
+        return "ug/m3 or ng/m3" * ((0 if whole else _MOST_BARE_CARBON) < median <= 100)
+    if name.startswith("mz_"):
+        return "ppb or cps" * bool(np.median([usual[n] for n in usual if "mz_" in n]) > 200)
+    imperial = 20 < usual.get("pressure", 0) < 32
+    if name == "ws" and (imperial or median > 9):
+        return "m/s or mph" if imperial else "m/s, km/h or knots"
+    if name == "pressure" and 720 < median < 780:
+        return "hPa or mmHg"
+    return _IMPERIAL.get(name, "") * imperial
 
 
-def _apart(source: Source, column: Column, units: str) -> Column:
-    source.note(f"{column.title} may be in {units}, so is not {column.name} until `units` says")
-    return Column(column.title, own_name(f"{column.title} ({units})"))
+def _in_its_unit(source: Source, column: Column, numbers: Floats, median: float) -> Column:
+    variable, limits = catalogue.lookup(column.name), _limits(column.name)
+    if not variable or not limits:
+        return column
+    (least, small_unit), (most, large_unit) = limits
+    told = [unit for low, high, unit in _TELLING.get(variable.unit, ()) if low < median < high]
+    if column.name.startswith("bc_") and not column.has_our_name and median > most:
+        told = ["ng/m3"]
+    if is_bare_carbon(column):
+        source.note(f"{column.title} names no wavelength, and is taken as bc_880")
+        most = _MOST_BARE_CARBON if len(numbers) < 3 or (numbers % 1).any() else 0
+    if told:
+        source.note(f"{column.title} states no unit, and its numbers can only be {told[0]}")
+        scale, offset = conversion(variable, told[0]) or (1.0, 0.0)
+        return replace(column, scale=scale, offset=offset)
+    if median > most or (median > 0 and numbers[-1] < least and len(numbers) > 2):
+        unit = large_unit if median > most else small_unit
+        raise ValueError(
+            f"{column.title} states no unit, and air does not hold its usual {median:g} in "
+            f'{variable.unit}: set it, as in units = {{ "{column.title}" = "{unit}" }}, '
+            "for the instrument in the config"
+        )
+    return column
 
 
 def _drop_marks(source: Source, column: Column, values: Floats) -> None:
-    """Loggers mark a gap with a number such as 9999 or -99, which air cannot hold."""
-    if not (limits := _limits(column.name)) and column.name not in _MOST:
-        return
-    most = _MOST.get(column.name) or (limits or (_ANY, (np.inf, "")))[1][0]
+    """Loggers mark a gap with a number such as 9999 or -99, beyond air or far from the rest."""
     highest, lowest = np.fmax.reduce(values, initial=0), np.fmin.reduce(values, initial=0)
-    marks = [highest] * bool(highest in _NINES and highest * column.scale + column.offset > most)
+    marks, foreign = [], not column.has_our_name
+    if highest in _HIGH_MARKS or (highest in _BAM_MARKS and column.name.startswith("pm")):
+        most = _MOST.get(column.name) or (_limits(column.name) or _OPEN)[1][0]
+        far = highest > 900 and 0 < 3 * values[values < highest].max(initial=0) < highest
+        beyond = highest * column.scale + column.offset > most
+        marks += [highest] * bool(beyond or (far and foreign))
     # Noise in a small unit, such as ng/m³, reaches these.
-    marks += [lowest] * bool(
-        -lowest in _LOW_MARKS and column.scale > 0.1 and "_" not in column.name
-    )
+    if lowest <= -99 and column.scale > 0.1 and "_" not in column.name:
+        marks += [-mark for mark in _LOW_MARKS if (values == -mark).any()]
+    elif lowest in _SMALL_MARKS and foreign and column.name not in ("temp", "dew_point"):
+        # Noise that reached so low would pass zero too.
+        others = values[values > lowest]
+        marks += [lowest] * bool(len(others) > 1 and others.min() > 1)
     for mark in marks:
         source.note(f"{mark:g} in {column.title} is read as a missing value")
         values[values == mark] = np.nan
 
 
-def _may_be_pressure(columns: Sequence[Column]) -> bool:
-    return not any(catalogue.is_element(c.name) or c.name == "pressure" for c in columns)
+def _is_lone(names: Mapping[str, float]) -> bool:
+    return not any(n in ("so4", "no3") or catalogue.is_element(n) for n in {*names} - {"sr", "Sr"})
 
 
 @lru_cache(maxsize=16384)
@@ -138,5 +170,5 @@ def _limits(name: str) -> tuple[tuple[float, str], tuple[float, str]] | None:
         return None
     if "xrf" in variable.kinds and not catalogue.is_housekeeping(name):
         return _MEDIANS.get(name.capitalize(), _TRACE_ELEMENT)
-    open_ended = (_ANY, (np.inf, "")) if variable.unit in _TELLING else None
-    return _MEDIANS.get(name.partition("_")[0], open_ended)
+    judged = variable.unit in _TELLING or name in _MOST or name.startswith("mz_")
+    return _MEDIANS.get(name.partition("_")[0], _OPEN if judged else None)

@@ -75,9 +75,8 @@ class RawTable:
 
     def titled(self, given: Mapping[str, str], role: str) -> list[int]:
         """The columns that `given`, by titles in lower case, maps to a role."""
-        if role not in given.values():
-            return []
-        return [n for n, title in enumerate(self.titles) if given.get(title.lower()) == role]
+        titles = self.titles if role in given.values() else ()
+        return [n for n, title in enumerate(titles) if given.get(title.lower()) == role]
 
     def distinct(self, column: int) -> tuple[list[str], np.ndarray]:
         """A column's different cells, and which of them each row has."""
@@ -88,19 +87,26 @@ class RawTable:
         rows = Grid.of_columns(list(map(self.text, columns)), self.lines, self.rows.separator)
         return RawTable(self.source, [self.titles[column] for column in columns], rows)
 
+    def thinned(self) -> "RawTable":
+        """Some hundred rows from all over the table, for a first look."""
+        step = max(len(self) // 200, 1)
+        return RawTable(self.source, self.titles, self.rows.take(slice(None, None, step)))
+
     def with_cells(self, cells: Mapping[str, pa.Array], lines: np.ndarray) -> "RawTable":
         """Another table of the same file, from a column of text for each title."""
         rows = Grid.of_columns(list(cells.values()), lines, self.rows.separator)
         return RawTable(self.source, list(cells), rows)
 
     def need(self, pattern: str, what: str) -> int:
-        index = self.find(pattern)
-        if index is None:
+        if (index := self.find(pattern)) is None:
             raise ValueError(f"the column {what} is missing")
         return index
 
     def text(self, column: int) -> pa.Array:
         self.asked.add(column)
+        return self.peek(column)
+
+    def peek(self, column: int) -> pa.Array:
         return self.rows.column(column)
 
     def note_unread(self) -> None:
@@ -120,7 +126,8 @@ class RawTable:
     def parse(self, columns: Sequence[int]) -> tuple[Floats, Bools]:
         """A matrix of these columns, and its cells that hold something else than a number."""
         shape = (len(self), len(columns))
-        values, bad = np.empty(shape), np.zeros(shape, bool)
+        # Readers and writers go column by column.
+        values, bad = np.empty(shape, order="F"), np.zeros(shape, bool, "F")
         # In blocks, which bounds memory and keeps one odd cell from slowing the whole file.
         step = _BLOCK // max(len(columns), 1)
         for first in range(0, len(self) if columns else 0, step):
@@ -142,8 +149,7 @@ class RawTable:
         cells = self.rows.take(slice(8)).block(range(len(self.titles)))
         if b"," in characters(cells):
             return decimal_marks(cells, ";")
-        spread = self.rows.take(slice(None, None, max(len(self) // 200, 1)))
-        refuse_doubtful_points(spread.block(range(len(self.titles))))
+        refuse_doubtful_points(self.thinned().rows.block(range(len(self.titles))))
         return "."
 
     def _find_decimal(self, cells: pa.Array) -> str:
@@ -177,9 +183,11 @@ class TypedTable(RawTable):
         rows = Grid(pa.array([], pa.string()), empty, empty, np.arange(len(table)) + 1)
         super().__init__(source, table.column_names, rows)
 
-    def text(self, column: int) -> pa.Array:
-        self.asked.add(column)
+    def peek(self, column: int) -> pa.Array:
         return self._as_text(self._columns[column])
+
+    def thinned(self) -> RawTable:
+        return self
 
     @staticmethod
     def _as_text(cells: pa.Array) -> pa.Array:

@@ -12,11 +12,11 @@ from ...data.observations import Bools, Floats, Times
 from ...data.times import DAY, HOUR, MINUTE, SECOND
 from ...data.zones import ABBREVIATIONS, abbreviated
 from ..reading import Source
-from .grid import characters, pc
+from .grid import characters, pc, split_by
 from .numbers import NUMBER, to_numbers
 
 NO_TIME = np.iinfo(np.int64).min
-EXCEL_EPOCH = -25_569 * DAY
+EXCEL_EPOCH, MATLAB_EPOCH = -25_569 * DAY, -719_529 * DAY
 IGOR_EPOCH = -24_107 * DAY
 """1904, from which Igor and LabVIEW count seconds."""
 
@@ -70,9 +70,8 @@ def read_stamps(source: Source, texts: pa.Array, order: str | None = None) -> St
             return Stamps(plausible(times), np.full(len(times), bool(kind.tz)), whole_days)
     opening = texts[:9].to_pylist()
     packed = order == "ymd" and all(len(text) == 6 for text in opening)
-    if not packed and 2 * sum(bool(re.fullmatch(NUMBER, text[:_WIDTH])) for text in opening) > len(
-        opening
-    ):
+    numeric = sum(bool(re.fullmatch(NUMBER, text[:_WIDTH])) for text in opening)
+    if not packed and 2 * numeric > len(opening):
         counts = to_numbers(pc.replace_substring(texts, ",", "."))[0]
         if (clock := from_counts(counts)) is not None:
             return clock
@@ -81,21 +80,20 @@ def read_stamps(source: Source, texts: pa.Array, order: str | None = None) -> St
 
 
 def from_counts(counts: Floats) -> Stamps | None:
-    """Spreadsheet days, Unix seconds or Igor seconds, told apart by their size."""
+    """Days of a spreadsheet or MATLAB, Unix seconds or Igor seconds, told apart by their size."""
     known = counts[np.isfinite(counts)]
     typical = np.median(known[:64]) if len(known) else 0
     local = np.zeros(len(counts), bool)
-    if 25_569 < typical < 73_050:
-        return Stamps(after(EXCEL_EPOCH, np.round(counts * 86_400), SECOND), local)
+    # Days past 2040 are more likely seconds since midnight.
+    for epoch in (EXCEL_EPOCH, MATLAB_EPOCH):
+        if 0 < epoch + typical * DAY < 70 * 365 * DAY:
+            return Stamps(after(epoch, np.round(counts * 86_400), SECOND), local)
     if 2.7e9 < typical < 6e9:
         return Stamps(after(IGOR_EPOCH, counts, SECOND), local)
     # Ten digits from 1990 to 2099 may be a date and an hour.
-    if 6e8 < typical < 1.99e9:
-        return Stamps(after(0, counts, SECOND), ~local)
-    if 6e11 < typical < 1.99e12:
-        return Stamps(after(0, counts, SECOND // 1000), ~local)
-    if 6e14 < typical < 1.99e15:
-        return Stamps(after(0, counts, 1), ~local)
+    for unit in (SECOND, SECOND // 1000, 1):
+        if 6e14 < typical * unit < 1.99e15:
+            return Stamps(after(0, counts, unit), ~local)
     return None
 
 
@@ -120,10 +118,14 @@ def midnights(year: np.ndarray, month: np.ndarray, day: np.ndarray) -> Times:
 
 def _from_text(source: Source, texts: pa.Array, order: str | None) -> Stamps:
     f = _fields(source, texts if characters(texts).isascii() else _in_latin(texts))
+    # Rows share their date with their neighbours, so it is worked out once for each run.
+    dated = [f[name] for name in _FIELDS[:5]]
+    changes = np.any([numbers[1:] != numbers[:-1] for numbers in dated], axis=0)
+    opens = np.flatnonzero(np.append(True, changes)[: len(texts)])
+    f |= {name: numbers[opens] for name, numbers in zip(_FIELDS, dated, strict=False)}
     year = _full_year(f["year"])
-    dates: dict[str, Times] = dict.fromkeys(
-        ("dmy", "mdy", "ymd"), midnights(year, f["month"] + f["second"], f["day"] + f["first"])
-    )
+    day_first = midnights(year, f["month"] + f["second"], f["day"] + f["first"])
+    dates: dict[str, Times] = dict.fromkeys(("dmy", "mdy", "ymd"), day_first)
     if f["first"].any():
         dates["mdy"] = midnights(year, f["month"] + f["first"], f["day"] + f["second"])
         year_first = midnights(_full_year(f["first"]), f["second"], f["year"])
@@ -131,7 +133,8 @@ def _from_text(source: Source, texts: pa.Array, order: str | None) -> Stamps:
         if not order and _year_comes_first(source, dates, bool(f["packed"].any())):
             order = "ymd"
     usual = "dmy" if f["dotted"].any() else source.usual_order
-    days = dates[order or _choose_order(source, texts, dates, usual)]
+    days = dates[order or _choose_order(source, texts.take(opens), dates, usual)]
+    days = np.repeat(days, np.diff(opens, append=len(texts)))
     hour = f["hour"]
     if f["half"].any():
         hour = np.where(f["half"] > 0, hour % 12 + 12 * (f["half"] - 1), hour)
@@ -202,9 +205,7 @@ def _by_shape(shapes: bytes, width: int) -> Iterable[tuple[bytes, np.ndarray | s
         return [(shapes[:width], slice(None))]
     coded = pa.Array.from_buffers(pa.binary(width), count, [None, pa.py_buffer(shapes)])
     coded = coded.dictionary_encode()
-    which = coded.indices.to_numpy()
-    groups = np.split(np.argsort(which, kind="stable"), np.cumsum(np.bincount(which))[:-1])
-    return zip(coded.dictionary.to_pylist(), groups, strict=True)
+    return zip(coded.dictionary.to_pylist(), split_by(coded.indices.to_numpy()), strict=True)
 
 
 def _read_shape(match: re.Match[str], digits: np.ndarray) -> dict[str, np.ndarray | int]:
@@ -235,10 +236,7 @@ def _choose_order(
     differ = dates["dmy"] != dates["mdy"]
     if not differ.any():
         return "dmy"
-    only = {
-        "dmy": differ & (dates["mdy"] == NO_TIME),
-        "mdy": differ & (dates["dmy"] == NO_TIME),
-    }
+    only = {a: differ & (dates[b] == NO_TIME) for a, b in (("dmy", "mdy"), ("mdy", "dmy"))}
     possible = [order for order in only if only[order].any()]
     given, day_or_month = source.options.date_order, {order: dates[order] for order in only}
     if given == "ymd":

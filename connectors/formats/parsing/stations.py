@@ -8,7 +8,7 @@ import numpy as np
 
 from ..reading import MAX_STATIONS
 from .columns import split_unit
-from .grid import pc
+from .grid import pc, split_by
 from .raw_table import RawTable
 
 Groups = Mapping[str, np.ndarray | slice]
@@ -63,8 +63,3 @@ def group_rows(table: RawTable, columns: Sequence[int], as_name: Callable[[str],
     if "" in places:
         table.source.report(table.lines, which == places[""], lambda _: f"no {title}; row left out")
     return {name: rows for name, rows in zip(places, split_by(which), strict=True) if name}
-
-
-def split_by(which: np.ndarray) -> list[np.ndarray]:
-    """The places of each number from zero up, in order."""
-    return np.split(np.argsort(which, kind="stable"), np.cumsum(np.bincount(which))[:-1])

@@ -15,14 +15,16 @@ from ..reading import listing
 from .columns import split_unit
 from .flagging import INVALIDATED, listed_codes
 from .grid import matches
+from .numbers import NUMBER
 from .raw_table import RawTable
 from .units import is_concentration, is_unit
 
 _WORD = "(?:status|flags?|qc|qa|quality|valid|validity|validation|qualifiers?|alarms?)"
 _OF_ROW = (
     "(?:data|instrument|inst|device|sensor|analy[sz]er|sample|record|row|system|measurement|value"
-    rf"|error|overall|is|num)?{_WORD}+(?:code|name|indicator|units?)?\d*|sampletype|(?:is)?invalid"
-    "|error(?:s|code)|provisionalorratified|qf|estado|stato|statut|validit|validado|datenqualita?t"
+    rf"|error|overall|is|num)?{_WORD}+(?:code|name|indicator|units?)?\d*|sampletype|majorstate"
+    "|(?:is)?(?:invalid|outlier)|error(?:s|code)?|provisionalorratified|qf"
+    "|estado|stato|statut|validit|validado|datenqualita?t"
 )
 _OF_COLUMN = re.compile(rf"(.+?)[ _.-]*{_WORD}+|{_WORD}+[ _.-]+(.+)")
 _SOUND = re.compile(
@@ -33,8 +35,14 @@ _FAULTY = re.compile(
     "invalid|bad|error|fault|fail(ed|ure)?|missing|suspect|void|rejected|cal|calibration|zero|span"
     "|maintenance|warm.?up|(field |lab )?blank|down|inactive"
 ).fullmatch
-_LABEL = "(?:sample|filter)(?:id|name|code|no)?|(?:filter)?type|comments?|remarks?|notes?"
-_BLANK = r"^((field|lab|travel|trip|filter)[ _-]?)?blank[ _#-]*\d*$"
+_LABEL = (
+    "(?:sample|filter)(?:id|name|code|no)?|(?:filter)?type|comments?|remarks?|notes?|valve"
+    "|.*(?:mode|state)"
+)
+_NOT_AIR = (
+    r"^((field|lab|travel|trip|filter)[ _-]?)?blank[ _#-]*\d*$"
+    "|^(zero|span|calibrati(on|ng)|maintenance|warm.?up|hepa)([ _-]?(check|air|filter))?$"
+)
 _YES = re.compile(r"true|t|yes|y|[1-3]").fullmatch
 _NO = re.compile(r"false|f|no|n|0|-\d+").fullmatch
 _RATIFICATION = ("r", "p", "p*")
@@ -84,9 +92,11 @@ def find_verdicts(
         if (codes := _guessed_codes(table, column)) is not None:
             verdicts.append(Verdict(column, owner, codes))
     for column in table.find_all(_LABEL) if guess else ():
-        blanks = matches(table.rows.column(column), _BLANK)
+        blanks = matches(table.peek(column), _NOT_AIR)
         if blanks.any() and table.titles[column].lower() not in given:
-            table.source.note(f"rows whose {table.titles[column]} says blank are invalid")
+            table.source.note(
+                f"rows whose {table.titles[column]} says blank, zero or the like are invalid"
+            )
             verdicts.append(Verdict(column, None, {INVALIDATED: blanks}))
     return verdicts
 
@@ -126,7 +136,9 @@ def _guessed_codes(table: RawTable, column: int) -> Mapping[int, Bools] | None:
     listed = title.endswith("flags") and cells != {"1"} and cells != {"0", "1"}
     if listed and all(numbers) and not table.source.options.flags:
         return listed_codes(table, column)
-    if sum(bool(re.fullmatch(r"-?[1-9]\d*\.\d+", cell)) for cell in cells) > 10:
+    # A lone `Error` of numbers is an uncertainty.
+    uncertain = title == "error" and all(re.fullmatch(f"{NUMBER}|nan?", cell) for cell in cells)
+    if uncertain or sum(bool(re.fullmatch(r"-?[1-9]\d*\.\d+", cell)) for cell in cells) > 10:
         return None
     icos = "flag" in title and cells <= _ICOS.keys() and bool(cells & {"o", "u", "k"})
     return _codes(table, column, _ICOS.get if icos else partial(_known_flag, title))
@@ -134,8 +146,8 @@ def _guessed_codes(table: RawTable, column: int) -> Mapping[int, Bools] | None:
 
 def _known_flag(title: str, cell: str) -> int | None:
     """What a code means in any network's or logger's files, or None."""
-    if re.search("valid(ity)?$", title) and (_YES(cell) or _NO(cell)):
-        return 0 if bool(_YES(cell)) != ("invalid" in title) else INVALIDATED
+    if re.search("(valid(ity)?|outlier)$", title) and (_YES(cell) or _NO(cell)):
+        return 0 if bool(_YES(cell)) != title.endswith(("invalid", "outlier")) else INVALIDATED
     # UK-AIR writes the unit after its letter: N is not yet verified, and S is suspect.
     letter, _, unit = cell.partition(" ")
     if is_concentration(cell) or is_concentration(unit) or (letter in _UK_AIR and is_unit(unit)):

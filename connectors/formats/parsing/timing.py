@@ -10,14 +10,17 @@ from typing import Self
 import numpy as np
 import pyarrow as pa
 
+from ...catalogue import recognise
 from ...data.observations import Times
 from ...data.times import DAY, HOUR, MINUTE, SECOND
 from ...data.zones import ABBREVIATIONS, abbreviated, fixed, offsets
 from ..reading import listing
+from .columns import split_unit
+from .durations import UNITS
 from .intervals import around, spans, table_stamps, time_zero, to_utc
 from .layout import Layout
 from .raw_table import RawTable
-from .stamps import NO_TIME, Stamps, after, midnights, read_stamps
+from .stamps import NO_TIME, Stamps, after, midnights, plausible, read_stamps
 
 _NAMED_ZONE = "|".join(ABBREVIATIONS)
 _ZONE = rf"(?:{_NAMED_ZONE.lower()}|local(?:time)?|lt|lst)?\d{{0,4}}"
@@ -46,6 +49,8 @@ _PARTS = (
     "minute|min",
     "second|sec",
 )
+_ANY_CLOCK = "(?!.*(?:end|stop|analy|weigh|updat|calib)).*(?:date|time|tseries|tbase).*"
+_DAY_OF_YEAR = "doy|dayof(?:the)?year|jul(?:ian)?day|jday"
 _ELAPSED = "(time)?elapsed.*|time(since|after).+|t(ime)?(s|secs?|seconds|min|minutes|h|hr|hours?)"
 _DATE = r"\d{1,4}[-/. ]+(?:\d\d?|[A-Za-z]{3,9})[-/. ]+\d{1,4}"
 _IS_DATE = re.compile(rf"{_DATE}|[A-Za-z]{{3,9}}\.? \d").match
@@ -57,15 +62,10 @@ _TWO_DATES_CUTS = (" ([-–~]|to) .*$", "^.* ([-–~]|to) ")
 _IS_HOUR = re.compile(rf"{_HOUR}([\d:.,– ~-]|to|[aApP][mM])*").fullmatch
 _IS_COUNT = re.compile(r"-?\d{1,8}([.,]\d*)?(e-\d+)?").fullmatch
 _HEADER_DATE = re.compile(r"(?<![\d.])\d{1,4}([-/.])(?:\d\d?|[A-Za-z]{3})\1\d{2,4}(?![\d.])")
-_UNITS = {
-    "s": SECOND,
-    "sec": SECOND,
-    "min": MINUTE,
-    "h": HOUR,
-    "hr": HOUR,
-    "hour": HOUR,
-    "day": DAY,
-}
+_OF_OTHER_DATES = re.compile(r"(?i)calibrat|export|print|creat|\bend|stop").search
+# ICARTT's titles, whose seconds since midnight would pass for a spreadsheet's days.
+_SECONDS_OF_DAY = re.compile(r"Time_(Start|Mid|Stop|End)|((Start|Mid|Stop|Time)_)?UTC").fullmatch
+_IS_SECONDS = re.compile(r"\d{1,5}([.,][05]0*)?").fullmatch
 _UNIT = re.compile(r"(?i)(?<![a-z])(sec|min|hour|hr|day|h\b|s\b)")
 HOUR_ENDING = re.compile(r"(?i)(hour|time|period)[ _-]?ending|end of (the )?(hour|period|interval)")
 
@@ -174,6 +174,8 @@ def find_timing(table: RawTable, given: Mapping[str, str], layout: Layout, remar
     parts = in_parts()
     if table.has("max"):
         parts[4] = table.find("minute")
+    if parts[0] is not None and None in parts[1:3]:
+        parts[1:3] = [parts[0], *days] if (days := free(_DAY_OF_YEAR)[:1]) else parts[1:3]
     if parts[0] is None:
         parts[1:3] = [None if n is None or len(table.keys[n]) < 2 else n for n in parts[1:3]]
     if parts[0] is not None or parts[3] is not None:
@@ -192,10 +194,10 @@ def find_timing(table: RawTable, given: Mapping[str, str], layout: Layout, remar
     said = " ".join(f"{table.titles[c]} {table.units[c]}" for c in told)
     marks = "start" if start else "end" if end or HOUR_ENDING.search(said) else layout.marks
     marks = "middle" if marks == "start" and not start and _SAYS_MIDDLE(said) else marks
-    certain = (
-        bool(start or table.source.options.stamps) or marks != "start" or bool(layout.interval)
-    )
+    certain = bool(start or table.source.options.stamps or layout.interval) or marks != "start"
     first, last = _read_stamps(table, columns, parts, remarks, certain)
+    if layout.name == Layout.name and columns:
+        _refuse_other_clocks(table, first, [n for n in free(_ANY_CLOCK) if n > max(columns + end)])
     if start and end:
         last = _as_ends(first, table_stamps(table, *end), start[0] == end[0])
     if last is not None:
@@ -208,14 +210,16 @@ def find_timing(table: RawTable, given: Mapping[str, str], layout: Layout, remar
         first = _with_closing_midnight(table, first, len(columns) > 1 and not certain)
         marks = "end" if first.hour_24 else marks
         if layout.name == Layout.name and not (certain or first.hour_24 or table.source.growing):
-            _refuse_likely_ends(first)
-            _refuse_half_days(first)
+            _refuse_doubtful_hours(first)
     for column in table.find_all(layout.offset)[:1] if layout.offset else ():
         shift = after(0, np.nan_to_num(table.number(column)), MINUTE) * ~first.utc
         times = np.where(first.times == NO_TIME, NO_TIME, first.times - shift)
         first, used = replace(first, times=times, utc=np.ones(len(table), bool)), used | {column}
     length = table.find(layout.length) if layout.length else None
     lengths = None if length is None else _lengths(table, length)
+    if layout.gapless and lengths is not None and len(lengths) > 2:
+        # Whoever averages a table averages its time base too.
+        lengths = None if (np.diff(first.times) >= 5 * lengths.max()).all() else lengths
     if layout.name == Layout.name and last is None and not first.whole_days:
         lengths = _stated_hours(table, free(_DURATION))
     zone = stated_zone(said, table.source.options.timezone) or layout.zone
@@ -241,9 +245,15 @@ def _read_stamps(
         first, last = (table_stamps(table, *columns, cut=cut) for cut in _RANGE_CUTS)
         return first, _as_ends(first, last, True)
     if len(columns) > 1:
-        return table_stamps(table, *columns), None
+        return table_stamps(table, *columns, *table.find_all("ampm|meridiem")[:1]), None
     if table.source.options.time_zero and _holds(table, columns[0], _IS_COUNT):
-        return _from_time_zero(table, columns[0]), None
+        return _counted(table, columns[0], time_zero(table.source)), None
+    opening = table.peek(columns[0])[:8].to_pylist()
+    if _SECONDS_OF_DAY(table.titles[columns[0]]) and all(map(_IS_SECONDS, opening)):
+        raise ValueError(
+            f"{table.titles[columns[0]]} counts the seconds of a day that the table does not name: "
+            "call it `time (s)`, and give that day as --time-zero"
+        )
     if _is_elapsed(table, columns[0]) or _holds(table, columns[0], _IS_HOUR):
         return _from_header(table, columns[0], remarks), None
     stamps = table_stamps(table, *columns)
@@ -271,16 +281,32 @@ def _dated_by_their_end(table: RawTable, first: Stamps, last: Stamps) -> tuple[S
     rows = np.flatnonzero(np.diff(first.times, prepend=NO_TIME) != 0)
     start, end = first.times[rows], last.times[rows]
     closing = (end % DAY == 0) & (start % DAY >= 21 * HOUR) & (start != NO_TIME)
-    early = (
-        closing[:-1]
-        & (start[1:] == end[:-1] - DAY)
-        & np.append(True, end != np.roll(start, -1))[:-2]
-    )
+    unfollowed = np.append(True, end != np.roll(start, -1))[:-2]
+    early = closing[:-1] & (start[1:] == end[:-1] - DAY) & unfollowed
     if not early.any() or 2 * early.sum() < closing.sum():
         return first, last
     table.source.note("a sample that ends at 00:00 opens its day's rows, so is of the day before")
     shift = DAY * np.isin(first.times, start[closing])
     return replace(first, times=first.times - shift), replace(last, times=last.times - shift)
+
+
+def _refuse_other_clocks(table: RawTable, stamps: Stamps, clocks: list[int]) -> None:
+    """People paste records side by side, each behind its own column of times."""
+    dated = [n for n in clocks if _holds(table, n, _IS_DATE)]
+    known = [n for n, t in enumerate(table.titles) if dated and recognise(split_unit(t)[0])]
+    for column in (n for n in dated if known and known[0] < n < known[-1]):
+        other = read_stamps(table.source, table.peek(column))
+        both = (stamps.times != NO_TIME) & (other.times != NO_TIME)
+        apart = (other.times - stamps.times)[both]
+        if len(apart) < 2 or other.whole_days != stamps.whole_days:
+            continue
+        # One clock in two zones is whole hours apart, give or take its drift.
+        drift = (apart - apart[0] + HOUR // 2) % HOUR - HOUR // 2
+        if abs(apart).max() > 15 * HOUR or np.ptp(apart - drift) > HOUR or np.ptp(drift) > HOUR / 6:
+            raise ValueError(
+                f"the columns after {table.titles[column]} have times of their own: make a file of "
+                f'each record, or set columns = {{ "{table.titles[column]}" = "" }} in the config'
+            )
 
 
 def _other_edge(
@@ -313,13 +339,8 @@ def _with_closing_midnight(table: RawTable, stamps: Stamps, in_doubt: bool) -> S
     known = stamps.times[stamps.times != NO_TIME]
     times = known[np.diff(known, prepend=NO_TIME) != 0]
     zeros = np.flatnonzero(times % DAY == 0)
-    if (
-        in_doubt
-        and len(times)
-        and not len(zeros)
-        and times[0] % DAY == HOUR
-        and not (times % HOUR).any()
-    ):
+    hourly = len(times) and times[0] % DAY == HOUR and not (times % HOUR).any()
+    if in_doubt and hourly and not len(zeros):
         table.source.settled = False
     if stamps.whole_days or not len(zeros) or zeros[0] == 0:
         return stamps
@@ -332,9 +353,12 @@ def _with_closing_midnight(table: RawTable, stamps: Stamps, in_doubt: bool) -> S
     return replace(stamps, times=stamps.times + DAY * closing, hour_24=True)
 
 
-def _refuse_likely_ends(stamps: Stamps) -> None:
-    """Whole days run from 01:00 to 00:00 if stamps are ends, or if they were moved by an hour."""
+def _refuse_doubtful_hours(stamps: Stamps) -> None:
     times = stamps.times[stamps.times != NO_TIME]
+    hours = times // HOUR
+    if (np.diff(hours) == -11).any() and (hours % 24).min() == 1 and (hours % 24).max() == 12:
+        raise ValueError("1:00 follows 12:00 on one day: write AM and PM in the cell of the time")
+    # Whole days run from 01:00 to 00:00 if stamps are ends, or if they were moved by an hour.
     if len(times) < 24 or times.max() % DAY or stamps.utc.any():
         return
     first, second = np.append(np.unique(times)[:2], 0)[:2].tolist()
@@ -343,12 +367,6 @@ def _refuse_likely_ends(stamps: Stamps) -> None:
             "the stamps begin one step after midnight and stop at midnight, as the ends of samples "
             "do: give --stamps end or start, or set `stamps` for the instrument in the config"
         )
-
-
-def _refuse_half_days(stamps: Stamps) -> None:
-    hours = stamps.times[stamps.times != NO_TIME] // HOUR
-    if (np.diff(hours) == -11).any() and (hours % 24).min() == 1 and (hours % 24).max() == 12:
-        raise ValueError("1:00 follows 12:00 on one day: write AM and PM in the cell of the time")
 
 
 def _stated_hours(table: RawTable, columns: list[int]) -> Times | None:
@@ -366,15 +384,10 @@ def _from_header(table: RawTable, column: int, remarks: str) -> Stamps:
     """Times of day or elapsed seconds, which count from a date in the header or the name."""
     source = table.source
     lines = remarks.splitlines()
-    lines = [line for line in lines if re.search("(?i)start", line)] + [
-        line for line in lines if not re.search(r"(?i)calibrat|export|print|creat|\bend|stop", line)
-    ]
-    days = [m[0] for line in lines if (m := _HEADER_DATE.search(line))] + list(
-        map(str, source.hints)
-    )
-    hours = [
-        m[1] for line in lines if (m := re.search(r"(?i)start.*?(\d+:\d\d[\d:]*( ?[ap]m)?)", line))
-    ]
+    starts = [line for line in lines if "start" in line.lower()]
+    lines = starts + [line for line in lines if not _OF_OTHER_DATES(line)]
+    days = [m[0] for line in lines if (m := _HEADER_DATE.search(line))] + [*map(str, source.hints)]
+    hours = re.findall(r"(?i)start.*?(\d+:\d\d[\d:]*(?: ?[ap]m)?)", "\n".join(starts))
     elapsed = _is_elapsed(table, column)
     if elapsed and not (days and hours):
         raise ValueError(
@@ -388,11 +401,7 @@ def _from_header(table: RawTable, column: int, remarks: str) -> Stamps:
         )
     if elapsed:
         origin = read_stamps(source, pa.array([f"{days[0]} {hours[0]}"])).times[0]
-        times = after(
-            max(int(origin), -(2**61)), table.number(column), _step(table, column) or SECOND
-        )
-        source.report(table.lines, times == NO_TIME, lambda _: "no such time; row left out")
-        return Stamps(times, np.zeros(len(table), bool))
+        return _counted(table, column, max(int(origin), -(2**61)), SECOND)
     stamps = table_stamps(table, column, day=days[0])
     times, known = stamps.times.copy(), stamps.times != NO_TIME
     times[known] += DAY * np.cumsum(np.diff(times[known], prepend=times[known][:1]) < -DAY / 2)
@@ -403,18 +412,15 @@ def _is_elapsed(table: RawTable, column: int) -> bool:
     return bool(re.fullmatch(_ELAPSED, table.keys[column])) and _holds(table, column, _IS_COUNT)
 
 
-def _from_time_zero(table: RawTable, column: int) -> Stamps:
-    if not (step := _step(table, column)):
-        raise ValueError(f"the column {table.titles[column]} needs its unit, as in `time (min)`")
-    milliseconds = np.round(table.number(column) * step / 1000)
-    times = after(time_zero(table.source), milliseconds, 1000)
-    table.source.report(table.lines, times == NO_TIME, lambda _: "no such time; row left out")
-    return Stamps(times, np.ones(len(table), bool))
-
-
-def _step(table: RawTable, column: int) -> int | None:
+def _counted(table: RawTable, column: int, origin: int, step: int = 0) -> Stamps:
+    """Time since an origin, in the column's unit. With no usual `step`, the origin is in UTC."""
     unit = _UNIT.search(f"{table.titles[column]} {table.units[column]}")
-    return unit and _UNITS[unit[1].lower()]
+    if not unit and not step:
+        raise ValueError(f"the column {table.titles[column]} needs its unit, as in `time (min)`")
+    counts = table.number(column) * (UNITS[unit[1].lower()] if unit else step)
+    times = after(origin, np.round(counts / 1000), 1000)
+    table.source.report(table.lines, times == NO_TIME, lambda _: "no such time; row left out")
+    return Stamps(times, np.full(len(table), not step))
 
 
 def _lengths(table: RawTable, column: int) -> Times:
@@ -427,9 +433,8 @@ def _lengths(table: RawTable, column: int) -> Times:
             lengths[index] = SECOND * sum(int(part) * 60**n for n, part in enumerate(parts))
         elif number := re.match(r"\d{1,5}([.,]\d+)?(?!\d)", cell):
             unit = _UNIT.search(cell) or _UNIT.search(table.titles[column])
-            lengths[index] = (
-                float(number[0].replace(",", ".")) * _UNITS[unit[1].lower() if unit else "s"]
-            )
+            step = UNITS[unit[1].lower()] if unit else SECOND
+            lengths[index] = float(number[0].replace(",", ".")) * step
     return lengths[which]
 
 
@@ -455,12 +460,8 @@ def _date_then_hour(table: RawTable, columns: list[int]) -> list[int]:
     hours = [column for column in columns if _holds(table, column, _IS_HOUR)]
     days = [column for column in columns if column not in hours]
     whole = [c for c in days if _holds(table, c, _IS_DATE) and not _is_bare_date(table, c)]
-    if (
-        not whole
-        and not hours
-        and len(days) > 1
-        and table.keys[days[1]].startswith(("time", "hhmm"))
-    ):
+    packed = len(days) > 1 and table.keys[days[1]].startswith(("time", "hhmm"))
+    if packed and not whole and not hours:
         hours = days[1:]
     # A program may have numbered the rows under a clock's title.
     dates = [column for column in days if _holds(table, column, _IS_DATE)] or days
@@ -500,10 +501,16 @@ def _from_parts(
     )
     if as_text and parts[3] is not None:
         hour = table_stamps(table, parts[3], day="1970-01-01").times / HOUR
-    days = date.times if date else midnights(year, month, day)
-    sound = (
-        (hour >= 0) & (hour <= 24) & (minute >= 0) & (minute < 60) & (second >= 0) & (second < 61)
-    )
+    elif parts[4] is None and (hour >= 100).any() and not (hour % 100 >= 60).any():
+        hour, minute = np.divmod(hour, 100)
+    if not date and parts[0] == parts[1]:
+        # The year stands in for the month where the day is that of the year.
+        days = midnights(year, blank + 1, blank + 1) + after(0, np.nan_to_num(day) - 1, DAY)
+        days = np.where(np.isin(day, np.arange(1, 367)), plausible(days), NO_TIME)
+    else:
+        days = date.times if date else midnights(year, month, day)
+    sound = (np.minimum(np.minimum(hour, minute), second) >= 0) & (hour <= 24)
+    sound &= (minute < 60) & (second < 61)
     seconds = np.where(sound, hour * (HOUR // SECOND) + minute * (MINUTE // SECOND) + second, 0)
     times = np.where(sound & (days != NO_TIME), days + after(0, seconds, SECOND), NO_TIME)
     unreported = days != NO_TIME if date else True

@@ -31,7 +31,7 @@ _SPELLINGS = [
     ("temperature", "f degf fahrenheit degreesfahrenheit", 5 / 9, -160 / 9),
     ("share", "% percent pct %rh percentrelativehumidity", 1.0),
     ("speed", "m/s ms mps m/sec meters/second metres/second", 1.0),
-    ("speed", "km/h kmh kph", 1 / 3.6),
+    ("speed", "km/h km/hr kmh kph", 1 / 3.6),
     ("speed", "knots knot kt kn", 1852 / 3600),
     ("speed", "mph miles/hour", 0.44704),
     ("angle", "deg degs degree degrees degreescompass", 1.0),

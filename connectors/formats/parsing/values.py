@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection, Mapping
 from functools import lru_cache
+from itertools import compress
 
 import numpy as np
 import pyarrow as pa
@@ -54,15 +55,13 @@ def read_values(
         columns = held_against_air(source, marked(source, columns, given, list(values.T)), values)
     values, names = convert(values, columns), tuple(column.name for column in columns)
     sigma = _errors(table, [error_of.get(index) for index in wanted], columns, values)
-    no_times = np.zeros(len(table), np.int64)
-    rows = Observations(no_times, no_times, names, values, sigma)
     if made_values is not None:
         new = [name not in names for name in made]
         values = np.hstack([made_values if all(new) else made_values[:, new], values])
-        sigma = np.full(values.shape, np.nan)
-        sigma[:, sum(new) :] = rows.errors
+        sigma = np.pad(sigma, ((0, 0), (sum(new), 0)), constant_values=np.nan)
         names = (*(name for name in made if name not in names), *names)
-        rows = Observations(no_times, no_times, names, values, sigma)
+    no_times = np.zeros(len(table), np.int64)
+    rows = Observations(no_times, no_times, names, values, sigma)
     if layout.only:
         table.note_unread()
     places = {index: place for place, index in enumerate(wanted, len(names) - len(wanted))}
@@ -120,7 +119,7 @@ def _errors(
     table: RawTable, sources: list[int | None], columns: list[Column], values: Floats
 ) -> Floats:
     """Errors are in the unit of their values, unless they state their own."""
-    sigma = np.full(values.shape, np.nan)
+    sigma = np.full_like(values, np.nan)
     stated = {place: index for place, index in enumerate(sources) if index is not None}
     if not stated:
         return sigma
@@ -168,12 +167,10 @@ def _numeric(
         numeric = np.isfinite(values[:, place]).sum() >= bad[:, place].sum()
         keep[place] = numeric or catalogue.lookup(columns[place].name) is not None
     if not keep.all():
-        words = [column.title for column, kept in zip(columns, keep, strict=True) if not kept]
-        table.source.note(
-            f"columns of text are left out: {listing(list(dict.fromkeys(words)), MAX_NAMED)}"
-        )
-        wanted = [index for index, kept in zip(wanted, keep, strict=True) if kept]
-        columns = [column for column, kept in zip(columns, keep, strict=True) if kept]
+        words = [column.title for column in compress(columns, ~keep)]
+        named = listing(list(dict.fromkeys(words)), MAX_NAMED)
+        table.source.note(f"columns of text are left out: {named}")
+        wanted, columns = list(compress(wanted, keep)), list(compress(columns, keep))
         values, bad = values[:, keep], bad[:, keep]
     table.report_cells(wanted, bad)
     return wanted, columns, values

@@ -21,7 +21,7 @@ def clock(times):
 
 @pytest.mark.parametrize(
     ("title", "cell", "unit", "value"),
-    [("BC880", 850, "ng/m3", 0.85), ("OC", 2000, "ng/m3", 2), ("Pb", 18, "ng/m3", 0.018),
+    [("bc_880", 850, "ng/m3", 0.85), ("OC", 2000, "ng/m3", 2), ("Pb", 18, "ng/m3", 0.018),
      ("PM2.5", 0.012, "mg/m3", 12), ("o3", 0.03, "ppm", 30), ("co", 200, "ppb", 0.2)],
 )  # fmt: skip
 def test_numbers_that_air_cannot_hold_are_refused_until_their_unit_is_given(

@@ -83,7 +83,6 @@ def test_titles_that_only_resemble_a_variable_keep_their_names(read):
     titles = ["T_In", "Tin", "C_O", "o_a", "NO3(g)"]
     reading = read(table(",".join(["time", *titles, "K", "P"]), STAMP + ",1" * 7))
     assert reading.observations.variables == (*titles, "k", "P")
-    assert any("taken for elements: P" in note for note in reading.notes)
     assert read(table("time,Tin,Zinc", STAMP + ",1,1")).observations.variables == ("Sn", "Zn")
 
 

@@ -1,6 +1,7 @@
-"""The `Res` and `LCRes` files of a Sunset semi-continuous OC/EC analyser."""
+"""Carbon analysers: a Sunset's `Res` and `LCRes` files, and the results of Magee's TCA08."""
 
 import re
+from dataclasses import replace
 
 import numpy as np
 import pyarrow as pa
@@ -11,6 +12,7 @@ from ...data.times import SECOND
 from ..declaration import Format, Sign
 from ..parsing.grid import pc
 from ..parsing.intervals import around, samples, table_stamps, to_utc
+from ..parsing.layout import Layout
 from ..parsing.numbers import to_numbers
 from ..parsing.open_file import OpenFile
 from ..parsing.raw_table import RawTable
@@ -57,13 +59,9 @@ def read_sunset(file: OpenFile) -> Reading:
     errors = {name: np.where(error > 0, error, np.nan) for name, error in errors.items()}
     rows = Observations.of(*around(start, lengths, "start"), values, errors)
     table.note_unread()
-    standard = table.find(".*stp.*") is not None
-    return source.reading(
-        f"Sunset {'Res' if standard else 'LCRes'} file",
-        samples(source, flag_status(rows), table.lines),
-        "ocec",
-        "standard" if standard else "ambient",
-    )
+    name, volume = ("Res", "standard") if table.has(".*stp.*") else ("LCRes", "ambient")
+    data = samples(source, flag_status(rows), table.lines)
+    return source.reading(f"Sunset {name} file", data, "ocec", volume)
 
 
 def _laser_correction(table: RawTable, column: int) -> Floats:
@@ -87,6 +85,29 @@ def _per_volume(table: RawTable, titles: dict[str, str]) -> dict[str, Floats]:
     return {name: mass / np.where(volume > 1e-9, volume, np.nan) for name, mass in masses.items()}
 
 
+def _without_aethalometer(layout: Layout, table: RawTable, remarks: str) -> Layout:
+    """With no valid black carbon, a TCA08 writes an EC of zero and all carbon as OC."""
+    if not table.has("ae33validdata", "oc", "ec"):
+        return layout
+
+    def computed(table: RawTable) -> tuple[tuple[str, ...], np.ndarray]:
+        columns = [table.keys.index(name) for name in ("oc", "ec", "ae33validdata")]
+        numbers = table.numbers(columns)
+        return ("oc", "ec"), np.where(numbers[:, 2:] > 0, numbers[:, :2] / 1000, np.nan)
+
+    return replace(layout, computed=computed)
+
+
 FORMATS = [
-    Format(Sign.TITLES, lambda file: file.table.has(_COLUMNS["oc"], "startdatetime"), read_sunset)
+    Format(Sign.TITLES, lambda file: file.table.has(_COLUMNS["oc"], "startdatetime"), read_sunset),
+    Layout(
+        "TCA08 file",
+        "ocec",
+        titles=("tcconc", "starttime(utc|local)?"),
+        columns={"tcconc": "tc", "(oc|ec)": r"\1"},
+        only=True,
+        units={"*": "ng/m3"},
+        order="mdy",
+        adapt=_without_aethalometer,
+    ),
 ]

@@ -1,5 +1,6 @@
-"""The networks of China, Hong Kong, Taiwan and Korea, and the Beijing multi-site set."""
+"""The networks of China, Hong Kong, Taiwan, Korea and India, and the Beijing multi-site set."""
 
+import re
 from dataclasses import replace
 
 from ...data.times import HOUR
@@ -8,6 +9,7 @@ from ..parsing.layout import Layout
 from ..parsing.open_file import OpenFile
 from ..parsing.plain import read_table
 from ..parsing.raw_table import RawTable, key
+from ..parsing.stations import STATION
 from ..reading import Reading
 
 
@@ -31,12 +33,13 @@ def _epd(layout: Layout, table: RawTable, remarks: str) -> Layout:
     return replace(layout, units={"co": "10ug/m3" if in_tens else "ug/m3", "*": "ug/m3"})
 
 
+# The hour's mean wind. WIND_SPEED and WIND_DIREC are of its last ten minutes.
+_WINDS = {"ws_hr": "ws", "wd_hr": "wd", "wind_speed": "ws_10min", "wind_direc": "wd_10min"}
 _TAIWAN = Layout(
     "Taiwan hourly table",
     titles=("測項|itemengname",),
     columns={"itemengname": "parameter", "sitename": "station", "monitordate": "time"},
-    # The hour's mean wind. WIND_SPEED and WIND_DIREC are of its last ten minutes.
-    parameters={"ws_hr": "ws", "wd_hr": "wd", "wind_speed": "ws_10min", "wind_direc": "wd_10min"},
+    parameters=_WINDS,
     units={"co": "ppm", "ch4": "ppm", "co2": "ppm", "*": "ppb"},
     invalid_marks="#*xA",
     zone="UTC+8",
@@ -65,6 +68,23 @@ def _encoded(layout: Layout, title: str, encoding: str) -> Format:
     return Format(Sign.BYTES, lambda file: title.encode(encoding) in file.content[:400], read)
 
 
+_CPCB = Layout(
+    "CPCB download",
+    # `Temp` is the analysers' rack, and `AT` the air.
+    columns={"temp.*": "rack_temp", "rf(mm)?": "rain", "sr(wmt?2)?": "solar_radiation"},
+    units={"nox": "ppb", "co": "mg/m3", "*": "ug/m3"},
+    zone="UTC+5:30",
+    order="dmy",
+)
+_IS_STATION = re.compile(r".+ - (?:[A-Z]{1,4}PCB|[A-Z]{1,3}PCC|CECB|IMD|IITM)").fullmatch
+
+
+def _names_its_stations(file: OpenFile) -> bool:
+    """A station's name ends with the board that runs it."""
+    table = file.table
+    return bool(len(table)) and any(_IS_STATION(table.cell(0, n)) for n in table.find_all(STATION))
+
+
 FORMATS = [
     _TAIWAN,
     Layout(
@@ -83,6 +103,14 @@ FORMATS = [
         marks="end",
         zone="UTC+8",
         interval="1h",
+    ),
+    # Whoever turned its rows into columns may have moved the clock.
+    replace(
+        _TAIWAN,
+        titles=("ambtemp", "wshr|winddirec"),
+        columns={key(t): n for t, n in _WINDS.items()},
+        zone=None,
+        interval=None,
     ),
     _encoded(_TAIWAN, "測項", "cp950"),
     _KOREA,
@@ -103,6 +131,12 @@ FORMATS = [
         interval="1h",
     ),
     Layout(
+        "table of China's network",
+        titles=("aqi.*", "pm25", "so2", "co", "o38h|pm2524h|质量等级"),
+        columns={"timepoint|pubtime": "end", "stationcode": "station", "quality": ""},
+        units={"co": "mg/m3", "*": "ug/m3"},
+    ),
+    Layout(
         "Hong Kong EPD export",
         titles=("date", "hour"),
         also=_is_epd,
@@ -118,4 +152,16 @@ FORMATS = [
         units={"*": "ug/m3"},
         usual=HOUR,
     ),
+    replace(
+        _CPCB,
+        titles=("fromdate", "todate", "(pm25|pm10|no2|ozone).*"),
+        also=lambda file: "central" in file.remarks.lower() or file.table.has("ozone.*|nh3.*"),
+    ),
+    replace(
+        _CPCB,
+        titles=("stationid|city", "pm25", "nh3", "aqibucket"),
+        adapt=lambda layout, table, _: replace(layout, columns={"stationid|city": "station"}),
+    ),
+    # Whoever made a table of their own from it may have moved its clock.
+    replace(_CPCB, also=_names_its_stations, zone=None, order=None, sign=Sign.SPECIES),
 ]

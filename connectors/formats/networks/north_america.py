@@ -1,4 +1,4 @@
-"""The downloads of the US EPA's Air Quality System, of AirNow and of IMPROVE."""
+"""The downloads of the US EPA's Air Quality System, AirNow, IMPROVE and Canada's NAPS."""
 
 import re
 from dataclasses import replace
@@ -97,7 +97,7 @@ FORMATS = [
             for name, codes in {"pm2.5": (88101, 88502), "pm10": (81102, 85101)}.items()
             for code in codes
         },
-        # 1 to 3 are adjusted, averaged and interpolated values.
+        # 1 to 3 are adjusted, averaged and interpolated values. 4 is an estimate, and 5 suspect.
         statuses=(Status("qccode", sound="[0-3]", code=INVALIDATED),),
         order="mdy",
         length="duration",
@@ -106,6 +106,14 @@ FORMATS = [
         "AirNow embassy file",
         titles=("site", "parameter", "datelt", "rawconc"),
         columns={"rawconc": "value", "datelt": "end"},
+        interval="1h",
+    ),
+    Layout(
+        "NAPS hourly file",
+        titles=("pollutant(polluant)?", "napsid.*", "(h24){1,2}"),
+        columns={"pollutant(polluant)?": "parameter", "napsid.*": "station", "(date){1,2}": "time"},
+        units={"co": "ppm", "pm*": "ug/m3", "*": "ppb"},
+        marks="end",
         interval="1h",
     ),
 ]
