@@ -1,12 +1,15 @@
-"""Independent fits on every core."""
+"""Independent fits, or the parts of a large one, on every core."""
 
 import os
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from itertools import pairwise
 from typing import TypeVar
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
+_WORTH_A_CORE = 100_000
+"""Cells. With fewer, waking a thread takes about as long as its work."""
 
 
 def core_count(workers: int | None = None) -> int:
@@ -22,3 +25,20 @@ def in_parallel(
 
     with threadpool_limits(1, "blas"), ThreadPoolExecutor(core_count(workers)) as pool:
         yield from pool.map(function, items)
+
+
+class Team:
+    """Threads that share out `parts`, which hold so many `cells` in all. The caller's is one."""
+
+    def __init__(self, parts: int, cells: int, workers: int) -> None:
+        self.size = size = max(min(workers, parts, cells // _WORTH_A_CORE), 1)
+        self._spans = list(pairwise(parts * n // size for n in range(size + 1)))
+        # Its threads end when it is let go.
+        self._pool = ThreadPoolExecutor(size - 1) if size > 1 else None
+
+    def share(self, function: Callable[[int, int], object]) -> None:
+        """Each calls `function` with its first part and the one after its last."""
+        others = [self._pool.submit(function, *s) for s in self._spans[1:]] if self._pool else []
+        function(*self._spans[0])
+        for other in others:
+            other.result()

@@ -1,21 +1,18 @@
 """A fit under way: it lays out the solver's work, and runs it on one core or on several."""
 
-from concurrent.futures import ThreadPoolExecutor
 from copy import copy
-from itertools import pairwise
 from typing import Any, Self
 
 import numpy as np
 
 from ..arrays import Floats, Ints
+from .batch import Team
 from .kernels import aligned
 from .solver import BEST, NOW, STATE, Cells, Limits, Options, Work, fill, iterate
 
 _PATIENCE = 300
 """Iterations without a new lowest Q, after which a fit has only been circling."""
 _BLOCK, _STRIDE = 700, 32
-_WORTH_A_CORE = 200_000
-"""Cells. With fewer, waking a thread takes as long as its work."""
 
 
 class Descent:
@@ -29,6 +26,7 @@ class Descent:
         limits: Limits,
         options: Options,
         dtype: Any,
+        workers: int = 1,
     ) -> None:
         (k, m), like = start.shape, np.empty(0, dtype)
         blocks = max(-(-len(samples) // _BLOCK), 1)
@@ -36,7 +34,8 @@ class Descent:
         # Rows a power of two apart would compete for the same few lines of the cache.
         size += _STRIDE * (size % 256 == 0)
         data = aligned(blocks * (4 * m + 1), size, like).reshape(blocks, -1, size)
-        fill(cells, samples, data)
+        self._team = Team(blocks, len(samples) * m, workers)
+        self._team.share(lambda first, last: fill(cells, samples[first * size :], data[first:last]))
         g = aligned(blocks * 2 * k, size, like).reshape(blocks, -1, size)
         f = np.empty((BEST + 1, k, m))
         g[:], f[:] = 0, start
@@ -73,21 +72,15 @@ class Descent:
         self.set(iteration=1)
         iterate(work, self.limits, 0, blocks, 0, 0)
 
-    def run(self, iterations: int, workers: int = 1) -> bool:
+    def run(self, iterations: int) -> bool:
         """Go on for at most so many iterations. True if the fit has ended."""
-        work, blocks = self.work, len(self.work.data)
-        workers = min(workers, blocks, work.data.size // (4 * _WORTH_A_CORE))
-        if workers <= 1:
-            return iterate(work, self.limits, 0, blocks, 1, iterations)
-        own, *others = pairwise(blocks * n // workers for n in range(workers + 1))
-        with ThreadPoolExecutor(len(others)) as pool:
-            for _ in range(iterations):
-                passes = [pool.submit(iterate, work, self.limits, *span, 1, 0) for span in others]
-                iterate(work, self.limits, *own, 1, 0)
-                for other in passes:
-                    other.result()
-                if iterate(work, self.limits, 0, 0, 1, 1):
-                    return True
+        work, limits = self.work, self.limits
+        if self._team.size == 1:
+            return iterate(work, limits, 0, len(work.data), 1, iterations)
+        for _ in range(iterations):
+            self._team.share(lambda first, last: iterate(work, limits, first, last, 1, 0))
+            if iterate(work, limits, 0, 0, 1, 1):
+                return True
         return False
 
     def solution(self, best: bool) -> tuple[Floats, Floats]:

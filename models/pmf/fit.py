@@ -41,18 +41,25 @@ def fit_pmf(
     >>> np.allclose(fit.contributions @ fit.profiles, x, atol=1e-3)
     True
     """
-    cells = prepare(x, sigma, row_weights)
+    workers = core_count(workers)
+    cells = prepare(x, sigma, row_weights, workers=workers)
     check_size(cells, n_factors)
     if not -1 < g_min <= 0:
         raise ValueError(f"g_min must be above -1 and at most 0, not {g_min}")
     limits = None if bounds is None else bounds.limits()
     options = Options(bool(robust), float(g_min), TOLERANCE)
-    start = draw_start(cells, n_factors, seed, limits, options) if start is None else start
-    return factorise(cells, start, limits, options, core_count(workers))
+    if start is None:
+        start = draw_start(cells, n_factors, seed, limits, options, workers)
+    return factorise(cells, start, limits, options, workers)
 
 
 def draw_start(
-    cells: Cells, n_factors: int, seed: Any, limits: Limits | None, options: Options
+    cells: Cells,
+    n_factors: int,
+    seed: Any,
+    limits: Limits | None,
+    options: Options,
+    workers: int = 1,
 ) -> Floats:
     """Random profiles. On a long record they are first fitted to an eighth of it."""
     generator, size = np.random.default_rng(seed), len(cells.counts)
@@ -64,7 +71,8 @@ def draw_start(
     if size < _LONG or (measured := cells.precision.any(axis=0) * cells.counts > 0).sum() < _LONG:
         return start
     part = take_samples(cells, measured & (generator.random(size) < 1 / 8))
-    rough = factorise(part, start, limits, options._replace(tolerance=1e-4, max_iterations=50))
+    roughly = options._replace(tolerance=1e-4, max_iterations=50)
+    rough = factorise(part, start, limits, roughly, workers)
     # A factor that the part has no use for could not come back.
     return rough.profiles if rough.profiles.any(axis=1).all() else start
 
@@ -91,10 +99,10 @@ def factorise(
     known, dtype = survey(cells, options.tolerance)
     samples = (known * cells.counts).nonzero()[0]
     counts, floors = cells.counts[samples], np.zeros(len(f))
-    descent = Descent(cells, samples, f, limits, options, dtype)
+    descent = Descent(cells, samples, f, limits, options, dtype, workers)
     if isinstance(start, PmfResult):
         descent.resume(start.contributions[samples].T, counts)
-    descent.run(options.max_iterations, workers)
+    descent.run(options.max_iterations)
     g, f = descent.solution(best=not descent.converged)
     if options.g_min:
         # The floor that the last iteration kept to was that of the mean just before it.

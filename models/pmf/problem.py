@@ -7,10 +7,12 @@ from typing import Any, Self
 import numpy as np
 
 from ..arrays import Bools, Floats, Ints
+from .batch import Team
 from .kernels import kernel
 from .solver import Cells, Limits
 
 FEASIBLE = 1e-9
+_CELLS_IN_CACHE = 50_000
 
 
 @dataclass(frozen=True)
@@ -62,7 +64,11 @@ class Bounds:
 
 
 def prepare(
-    x: Any, sigma: Any, row_weights: Any = None, variables: Sequence[str] | None = None
+    x: Any,
+    sigma: Any,
+    row_weights: Any = None,
+    variables: Sequence[str] | None = None,
+    workers: int = 1,
 ) -> Cells:
     """Check a (sample, variable) matrix and its errors. A cell that lacks either is missing."""
     if variables is None and hasattr(x, "columns"):
@@ -72,6 +78,26 @@ def prepare(
         raise ValueError(
             f"values {x.shape} and errors {sigma.shape} must be matrices of the same shape"
         )
+    counts = np.ones(len(x)) if row_weights is None else np.array(row_weights, np.float64)
+    if counts.shape != (len(x),) or not (np.isfinite(counts) & (counts >= 0)).all():
+        raise ValueError("row weights must be one number, zero or more, for each sample")
+    cells = Cells(np.empty(x.T.shape), np.empty(x.T.shape), counts)
+    step = _CELLS_IN_CACHE // max(x.shape[1], 1) + 1
+
+    def lay_out(first: int, last: int) -> None:
+        for rows in (slice(part * step, (part + 1) * step) for part in range(first, last)):
+            values, errors = x[rows], sigma[rows]
+            if np.isinf(values).any() or ((errors <= 0) & ~np.isnan(values)).any():
+                _refuse(x, sigma, variables)
+            known = np.isfinite(values) & np.isfinite(errors)
+            cells.x[:, rows] = np.where(known, values, 0.0).T
+            cells.precision[:, rows] = np.divide(1, errors, np.zeros(known.shape), where=known).T
+
+    Team(-(-len(x) // step), x.size, workers).share(lay_out)
+    return cells
+
+
+def _refuse(x: Floats, sigma: Floats, variables: Sequence[str] | None) -> None:
     for bad, problem in (
         (np.isinf(x), "value is infinite"),
         ((sigma <= 0) & ~np.isnan(x), "error (sigma) is zero or negative"),
@@ -80,13 +106,6 @@ def prepare(
             row, column = np.argwhere(bad)[0]
             name = variables[column] if variables else f"column {column + 1}"
             raise ValueError(f"{name}, sample {row + 1}: the {problem} (cells so: {bad.sum()})")
-    known = np.isfinite(x) & np.isfinite(sigma)
-    precision = np.divide(1.0, sigma, out=np.zeros(x.shape), where=known)
-    counts = np.ones(len(x)) if row_weights is None else np.array(row_weights, np.float64)
-    if counts.shape != (len(x),) or not (np.isfinite(counts) & (counts >= 0)).all():
-        raise ValueError("row weights must be one number, zero or more, for each sample")
-    values = np.where(known, x, 0.0)
-    return Cells(np.ascontiguousarray(values.T), np.ascontiguousarray(precision.T), counts)
 
 
 def take_samples(cells: Cells, chosen: Bools) -> Cells:
