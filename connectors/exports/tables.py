@@ -2,7 +2,9 @@
 
 import logging
 import re
+from collections import deque
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import nullcontext, suppress
 from math import isqrt
 from pathlib import Path
@@ -14,6 +16,7 @@ import pyarrow.csv
 
 from .. import catalogue
 from ..data.observations import Observations, as_datetimes
+from ..data.pieces import rows_a_piece
 from ..data.results import Results
 
 log = logging.getLogger(__name__)
@@ -94,12 +97,10 @@ def write_table(
         import pyarrow.parquet as pq
 
         pq.write_table(_typed_table(arrays), target)
-        return
-    table = _text_table(arrays)
-    if suffix == ".xlsx":
-        _write_sheet(table, arrays, unit, target)
+    elif suffix == ".xlsx":
+        _write_sheet(_text_table(arrays), arrays, unit, target)
     else:
-        _write_csv(table, target)
+        _write_csv([arrays], target)
 
 
 def write_in_pieces(
@@ -118,10 +119,8 @@ def write_in_pieces(
             while table is not None:
                 writer.write_table(table)
                 table = next(groups, None)
-        return
-    with target.open("wb") if isinstance(target, Path) else nullcontext(target) as file:
-        for count, arrays in enumerate(parts):
-            _write_csv(_text_table(arrays, fractional), file, header=not count)
+    else:
+        _write_csv(parts, target, fractional)
 
 
 def _row_groups(tables: Iterable[pa.Table], least: int) -> Iterator[pa.Table]:
@@ -144,14 +143,31 @@ def _text_table(arrays: Columns, fractional: Collection[str] = ()) -> pa.Table:
     return pa.Table.from_arrays(texts, [_inert(name) for name in arrays])
 
 
-def _write_csv(table: pa.Table, target: Path | BinaryIO, *, header: bool = True) -> None:
-    texts = (column.unique().to_pylist() for column in table.columns if column.type == pa.string())
+def _write_csv(
+    parts: Iterable[Columns], target: Path | BinaryIO, fractional: Collection[str] = ()
+) -> None:
+    """Spelling out numbers is most of the work, so two threads do it while more is read."""
+    opened = target.open("wb") if isinstance(target, Path) else nullcontext(target)
+    with opened as file, ThreadPoolExecutor(2) as pool:
+        texts: deque[Future[pa.Buffer]] = deque()
+        for arrays in parts:
+            table, rows = _text_table(arrays, fractional), rows_a_piece(4 * len(arrays))
+            words = (table[at] for at, own in enumerate(arrays.values()) if own.dtype == object)
+            quoting = _quoting(str(cell) for own in words for cell in own.unique().to_pylist())
+            for first in range(0, max(len(table), 1), rows):
+                texts.append(pool.submit(_csv, table[first : first + rows], quoting, not texts))
+                if len(texts) > 4:
+                    file.write(texts.popleft().result())
+        for text in texts:
+            file.write(text.result())
+
+
+def _csv(table: pa.Table, quoting: str, header: bool) -> pa.Buffer:
     options = pyarrow.csv.WriteOptions(
-        include_header=header,
-        quoting_style=_quoting(text for column in texts for text in column if text),
-        quoting_header=_quoting(table.column_names),
+        include_header=header, quoting_style=quoting, quoting_header=_quoting(table.column_names)
     )
-    pyarrow.csv.write_csv(table, target, options)
+    pyarrow.csv.write_csv(table, sink := pa.BufferOutputStream(), options)
+    return sink.getvalue()
 
 
 def _write_sheet(
