@@ -5,6 +5,7 @@
 `files` is one HDF5 file an hour. `demo` is the demo's memory once its history is archived.
 """
 
+import csv
 import subprocess
 import sys
 import tempfile
@@ -33,6 +34,7 @@ COMMANDS = {
     "refit": ["refit", "--name", "again", "--workers", "1"],
     "verify": ["verify"],
     "backup": ["backup", "copy"],
+    "report": ["report", "-o", "out.html"],
 }
 # The service's archive process does the same, where no command can be timed.
 ARCHIVE = """
@@ -125,6 +127,24 @@ def size(folder):
     return sum(path.stat().st_size for path in folder.rglob("*"))
 
 
+def measure_mending(folder):
+    """Each edit is of all samples, and the repair is of a lost store."""
+
+    def run(*arguments):
+        return measured(folder, COMMAND, *arguments)
+
+    def undo_last():
+        audit = subprocess.check_output([COMMAND, "export", "audit"], cwd=folder, text=True)
+        return run("undo", [*csv.DictReader(audit.splitlines())][-1]["id"])
+
+    figures = {"shift": run("shift", *FEED, "--by=-1h", "--reason", "clock")}
+    figures["undo of shift"] = undo_last()
+    figures["erase"] = run("erase", *FEED, "--reason", "leak")
+    figures["undo of erase"] = undo_last()
+    (folder / "data" / "store.db").unlink()
+    return figures | {"repair": run("repair")}
+
+
 def measure(kind, count, everything):
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
@@ -139,6 +159,7 @@ def measure(kind, count, everything):
                 for path in folder.glob("out.*"):
                     path.unlink()
             figures["archiving"] = measured(folder, sys.executable, "-c", ARCHIVE)
+            figures |= measure_mending(folder)
         return figures
 
 

@@ -10,9 +10,9 @@ from typing import Any, Unpack
 
 import numpy as np
 
-from ...models.arrays import Floats, as_times, local_times
+from ...models.arrays import Floats
 from ..colours import GREY, INK, colours, translucent
-from .chart_numbers import Columns, value_columns
+from .chart_numbers import Columns, milliseconds, value_columns
 from .diagrams import graph, polar
 from .distributions import box, guide, histogram, scatter
 from .figure import Figure, Labels, Trace, figure, floats, name_every_place, numbers, plain
@@ -308,9 +308,9 @@ def level(chart: Figure, y: float, name: str) -> Figure:
 
 def tint(chart: Figure, start: Any, end: Any, timezone: str = "UTC") -> Figure:
     """Tint spans of time, such as episodes, behind a chart and return it."""
-    left, right = (local_times(as_times(edge), timezone) // 1000 for edge in (start, end))
+    left, right = (milliseconds(edge, timezone) for edge in (start, end))
     # One path draws hundreds of spans far faster than a shape for each.
-    path = "".join(f"M{a},0L{a},1L{b},1L{b},0Z" for a, b in zip(left, right, strict=True))
+    path = "".join(f"M{a},0V1H{b}V0Z" for a, b in zip(left, right, strict=True))
     shape = {"type": "path", "path": path, "yref": "paper", "layer": "below", "line": {"width": 0}}
     chart["layout"]["shapes"] += [shape | {"fillcolor": "rgba(237,167,44,0.25)"}] * bool(path)
     return chart

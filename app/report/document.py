@@ -15,6 +15,7 @@ from markupsafe import Markup, escape
 
 from .chart_numbers import drawn, packed
 from .figure import Figure
+from .words import with_labels
 
 ASSETS = Path(__file__).with_name("assets")
 _SCRIPTS = (ASSETS / "numbers.js", ASSETS / "figures.js")
@@ -47,7 +48,7 @@ class Report:
         return self._add("text", text=text, day=day)
 
     def warning(self, text: str, *, urgent: bool = False) -> Self:
-        return self._add("warning", text=text, urgent=urgent)
+        return self._add("warning", text=with_labels(text), urgent=urgent)
 
     def key_figures(self, values: Mapping[str, Any]) -> Self:
         """A row of tiles. A value is a number, a text, or a pair of one and its unit or remark."""
@@ -112,13 +113,11 @@ class Report:
         return template("body.html").render(sections=self._listed())
 
     def html(self) -> str:
-        # "<" would let a name close the script element that holds the figures.
-        figures = to_json([*map(drawn, self.figures)]).decode().replace("<", "\\u003c")
         return template("report.html").render(
             report=self,
             sections=self._listed(),
-            figures=Markup(figures),
-            numbers=Markup(packed(self.figures)),
+            figures=_in_script([*map(drawn, self.figures)]),
+            numbers=_in_script(packed(self.figures)),
             style=Markup((ASSETS / "style.css").read_text("utf-8")),
             scripts=[Markup(p.read_text("utf-8")) for p in (plotly_js(), *_SCRIPTS)],
         )
@@ -173,6 +172,11 @@ def plotly_js() -> Path:
 def template(name: str) -> jinja2.Template:
     loader = jinja2.FileSystemLoader(ASSETS)
     return jinja2.Environment(loader=loader, autoescape=True, trim_blocks=True).get_template(name)
+
+
+def _in_script(value: Any) -> Markup:
+    # "<" would let a name close the script element.
+    return Markup(to_json(value).decode().replace("<", "\\u003c"))
 
 
 def _cell(text: str, numeric: bool, state: bool) -> str:

@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from ...models.arrays import Bools, Floats, Ints, as_times, local_times
+from ...models.arrays import Bools, Floats, Ints, as_times
 from ...models.settings import HOUR
-from .chart_numbers import Columns, time_columns
+from .chart_numbers import Columns, local_clock, time_columns
 from .figure import floats, numbers, plain
 
 MAX_POINTS = 1200
@@ -54,7 +54,7 @@ class Timeline:
 
     @classmethod
     def _of_times(cls, times: Ints, timezone: str, limit: int) -> "Timeline":
-        local = times if timezone == "UTC" else local_times(times, timezone)
+        local = local_clock(times, timezone).view(np.int64)
         kept = ~_strays(local)
         local = local[kept]
         points, slots = np.unique(local, return_inverse=True)

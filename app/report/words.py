@@ -1,5 +1,6 @@
 """Words for the names that tables and summaries give their columns."""
 
+import re
 from collections.abc import Iterable, Mapping
 from itertools import groupby
 from typing import Any
@@ -17,6 +18,7 @@ _TITLES = {
     "f43": "f43", "f44": "f44", "f55": "f55", "f57": "f57", "f60": "f60", "a_value": "a-value",
     "dbe": "Double bond equivalent", "h_to_c": "H:C", "o_to_c": "O:C", "osc": "Oxidation state",
 }  # fmt: skip
+_SPECIES = re.compile(r"(?<!\S)(?:org|so4|no3|nh4|chl)(?=[,.:;]?(?:\s|$))")
 
 
 def worded(columns: Mapping[str, Any]) -> dict[str, Any]:
@@ -40,6 +42,16 @@ def species(names: Iterable[Any]) -> list[str]:
     names = [*map(str, names)]
     words = [_described(name) for name in names]
     return [w if words.count(w) == 1 else name for name, w in zip(names, words, strict=True)]
+
+
+def with_labels(message: str) -> str:
+    """A main species gets its label where first named. Its name stays, since settings use that.
+
+    >>> with_labels("nh4 fits better than so4. Set tracer to nh4.")
+    'ammonium (nh4) fits better than sulfate (so4). Set tracer to nh4.'
+    """
+    unsaid = {name: f"{_described(name)} ({name})" for name in _SPECIES.findall(message)}
+    return _SPECIES.sub(lambda found: unsaid.pop(found[0], found[0]), message)
 
 
 def number_ranges(numbers: Iterable[float]) -> str:

@@ -123,4 +123,4 @@ def test_taichung_is_split_within_its_oc_and_told_of_ammonium(shared):
     miss = ((rows.poc_given_oc + rows.soc_given_oc) / rows.oc - 1).abs()
     assert (rows.poc_given_oc > rows.oc + 1e-9).mean() < 0.01 and (miss > 0.3).mean() < 0.03
     assert (better["tracer"], round(better["lead"])) == ("nh4", 672)
-    assert "nh4 tracks SOC clearly better" in result.report.body()
+    assert "ammonium (nh4) tracks SOC clearly better than sulfate (so4)" in result.report.body()

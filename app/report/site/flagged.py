@@ -8,10 +8,10 @@ import numpy as np
 from ....connectors.data import flags
 from ....connectors.data.names import KINDS
 from ....connectors.data.observations import Bools, Observations, Times
-from ....connectors.data.times import Span
+from ....connectors.data.times import HOUR, Span
 from ....connectors.store.feeds import Feed
-from ....models.arrays import local_times
 from ....stream.engine.sources import ALIGNED
+from ..chart_numbers import milliseconds
 from ..charts import scale_of
 from ..document import as_text
 from ..figure import Figure, Trace, numbers, plain
@@ -23,8 +23,9 @@ if TYPE_CHECKING:
 MOST_STRETCHES = 12
 _PLACES = 400
 """Along a chart. Marks that share one would hide each other."""
-_RED, _AMBER = "#cf2e3b", "#e08a00"
-_INVALID = "invalid samples"
+_RED, _AMBER, _GREY = "#cf2e3b", "#e08a00", "#7b8794"
+_INVALID, _LACKING = "invalid samples", "invalid or missing samples"
+_WHY_LACKING = "Samples are invalid or missing. A shorter range shows their flags."
 _MARKS = flags.VALID - {0, flags.OVERRIDE}
 _REASONS = {
     456: "by the originator", 457: "low spike", 458: "spike or extreme value",
@@ -46,11 +47,9 @@ def mark_flags(chart: Figure, shown: "PlaceView", variables: Sequence[tuple[Feed
         spans, unread = _spans(shown, feed, names)
         data = Observations.concat([shown.samples(feed, span).select(names) for span in spans])
         marks += _marks(shown, data, scale)
-        if unread:
-            day = as_text(shown.local([unread])[0])[:10]
-            marks.append(
-                _ticks(f"flags up to {day} show in a shorter range", "#9aa5b1", [None], [])
-            )
+        if len(unread):
+            times = milliseconds(unread[_first_at_each_place(shown, unread)], shown.timezone)
+            marks.append(_ticks(_LACKING, _GREY, times, [_WHY_LACKING] * len(times)))
     named = set()
     for trace in marks:
         chart["data"].append(trace | {"showlegend": trace["name"] not in named})
@@ -60,41 +59,42 @@ def mark_flags(chart: Figure, shown: "PlaceView", variables: Sequence[tuple[Feed
         chart["layout"]["yaxis2"] = foot
 
 
-def _spans(shown: "PlaceView", feed: Feed, names: Sequence[str]) -> tuple[list[Span], int]:
-    """What to read, and up to when that leaves out invalid samples.
+def _spans(shown: "PlaceView", feed: Feed, names: Sequence[str]) -> tuple[list[Span], Times]:
+    """What to read, and the middles of the other hours whose means lack samples.
 
-    Of many samples, only the newest hours whose means lack some are read.
+    Of many samples, only the newest of such hours are read.
     """
     if shown.has_few_samples(feed):
-        return [(shown.start, shown.end)], 0
+        return [(shown.start, shown.end)], np.empty(0, np.int64)
     rows = shown.rows(ALIGNED, feed.instrument, tuple(names), feed.station)
-    lacking = (rows.coverage < rows.coverage.max(axis=0, initial=0) - 1e-6).sum(axis=1) > 0
+    # A sample lies at least half in one hour. Less than that is the unevenness of its times.
+    whole = rows.coverage.max(axis=0, initial=0) - 0.4 * min(feed.cadence / HOUR, 1)
+    lacking = (rows.coverage < whole).sum(axis=1) > 0
     spans, left = [], int(shown.readable_length(feed))
-    for first, last in reversed(runs(lacking, ~lacking)):
+    for first, last in runs(lacking, ~lacking)[::-1][:MOST_STRETCHES]:
         start, end = int(rows.data.start[first]), int(rows.data.end[last])
-        if len(spans) == MOST_STRETCHES or not left:
-            return spans, end
-        spans.append((max(start, end - left), end))
-        if (left := left - (end - start)) < 0:
-            return spans, spans[-1][0]
-    return spans, 0
+        spans += [(max(start, end - left), end)] * (left > 0)
+        left -= end - start
+    unread = lacking & (rows.data.start < (spans[-1][0] if spans else shown.end))
+    return spans, (rows.data.start[unread] + HOUR // 2).clip(shown.start)
+
+
+def _first_at_each_place(shown: "PlaceView", times: Times) -> Times:
+    places = (times - shown.start) * _PLACES // (shown.end - shown.start)
+    return np.unique(places, return_index=True)[1]
 
 
 def _marks(
     shown: "PlaceView", data: Observations, scale: tuple[float, float] | None
 ) -> Iterator[Trace]:
     known, middles = np.isfinite(data.values), (data.start + data.end) // 2
-    place = (middles - shown.start) * _PLACES // (shown.end - shown.start)
     invalid = known & data.invalid
 
     def spread(cells: Bools) -> tuple[Times, Times]:
         """The row and column of the first cell at each place."""
         rows, columns = np.nonzero(cells)
-        first = np.unique(place[rows], return_index=True)[1]
+        first = _first_at_each_place(shown, middles[rows])
         return rows[first], columns[first]
-
-    def times(rows: Times) -> list[int]:
-        return (local_times(middles[rows], shown.timezone) // 1000).tolist()
 
     for name, shade, cells in (
         ("marked, still valid", _AMBER, known & ~invalid & data.flagged(_MARKS)),
@@ -103,18 +103,19 @@ def _marks(
         if cells.any():
             rows, columns = spread(cells)
             texts = [_why(data, *cell) for cell in zip(rows, columns, strict=True)]
-            yield _ticks(name, shade, times(rows), texts)
+            yield _ticks(name, shade, milliseconds(middles[rows], shown.timezone), texts)
     if scale and (fitting := invalid & (data.values >= scale[0]) & (data.values <= scale[1])).any():
         for column in np.flatnonzero(fitting.any(axis=0)):
             rows, _ = spread(fitting[:, [column]])
             yield {
-                "name": _INVALID, "legendgroup": _INVALID, "x": times(rows),
-                "y": numbers(data.values[rows, column]), "mode": "markers", "hoverinfo": "skip",
+                "name": _INVALID, "legendgroup": _INVALID, "hoverinfo": "skip",
+                "x": milliseconds(middles[rows], shown.timezone),
+                "y": numbers(data.values[rows, column]), "mode": "markers",
                 "marker": {"symbol": "x", "size": 5, "color": _RED},
             }  # fmt: skip
 
 
-def _ticks(name: str, shade: str, times: Sequence[int | None], texts: list[str]) -> Trace:
+def _ticks(name: str, shade: str, times: list[int], texts: list[str]) -> Trace:
     return {
         "name": name, "legendgroup": name, "x": times, "y": [0.02] * len(times), "yaxis": "y2",
         "mode": "markers", "text": texts, "hovertemplate": "%{text}<extra></extra>",

@@ -13,6 +13,7 @@ from ....stream.flow import product
 from ....stream.qc.closure.tables import CLOSURE, CLOSURE_DAILY, RATIOS
 from ....stream.qc.feeds.silence import FEED_STATES, feed_state
 from ..document import Report, as_text
+from ..words import with_labels
 from .place_view import PlaceView
 from .view import HEALTH, View, overview, report_only
 
@@ -80,7 +81,7 @@ def model_table(report: Report, shown: PlaceView) -> None:
             "Name": [row.subject for row in rows],
             "State": [row.state for row in rows],
             "Since": shown.local([row.since for row in rows]),
-            "Note": [row.message for row in rows],
+            "Note": [with_labels(row.message) for row in rows],
         }
         report.section("Models and connections").table(columns, states="State")
 
@@ -103,7 +104,7 @@ def events(report: Report, shown: PlaceView) -> None:
         "Start": shown.local([event.start for event in found]),
         "Kind": [event.kind.replace("_", " ") for event in found],
         "State": ["active" if event.active else "over" for event in found],
-        "Message": [event.message for event in found],
+        "Message": [with_labels(event.message) for event in found],
     }
     if found:
         report.section("Alerts and events").table(columns, states="State")

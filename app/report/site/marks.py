@@ -10,8 +10,8 @@ from ....connectors.data import flags
 from ....connectors.data.edits import Edit, Erasure, FeedName, Flag, Note
 from ....connectors.data.observations import Times
 from ....connectors.data.times import Span
-from ....models.arrays import local_times
 from .. import charts
+from ..chart_numbers import milliseconds
 from ..figure import Figure, plain
 
 if TYPE_CHECKING:
@@ -55,7 +55,7 @@ def mark_episodes(chart: Figure, start: Times, end: Times, timezone: str) -> Non
     shape |= {"name": "episode", "showlegend": True}
     if any(trace.get("type") == "heatmap" for trace in chart["data"]):
         # A tint would be hidden by the map, or change its colours: it gets a strip above it.
-        strip = shape["path"].replace(",1L", ",1.04L").replace(",0L", ",1L").replace(",0Z", ",1Z")
+        strip = shape["path"].replace("V1H", "V1.04H").replace(",0V", ",1V").replace("V0Z", "V1Z")
         shape |= {"path": strip, "fillcolor": "rgba(237,167,44,0.6)"}
 
 
@@ -79,7 +79,7 @@ def mark_edits(chart: Figure, shown: "PlaceView", instruments: Sequence[str]) ->
             "name": kind, "showlegend": True, "layer": "above", "fillcolor": f"rgba({shade},0.13)",
             "line": {"width": 1, "color": f"rgba({shade},0.6)"},
         }  # fmt: skip
-    middles = (local_times(spans.sum(axis=1) // 2, shown.timezone) // 1000).tolist()
+    middles = milliseconds(spans.sum(axis=1) // 2, shown.timezone)
     labels = chart["layout"].setdefault("annotations", [])
     for (edit, name), middle in list(zip(found, middles, strict=True))[-MAX_LABELS:]:
         sign, shade = _STYLES[_kind(edit)]

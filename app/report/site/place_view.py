@@ -14,7 +14,7 @@ from ....connectors.data.times import DAY, HOUR, Span, whole_bins
 from ....connectors.store import Store
 from ....connectors.store.feeds import Feed
 from ....connectors.store.runs.view import RunView
-from ....models.arrays import local_times, rows_holding
+from ....models.arrays import rows_holding
 from ....stream.config import Config
 from ....stream.config.station import StationConfig
 from ....stream.engine.columns import ONE, Chart
@@ -23,7 +23,7 @@ from ....stream.methods.episodes.tables import EPISODES
 from ....stream.qc.stored_samples import checked_samples
 from .. import charts
 from ..analyses import with_data
-from ..chart_numbers import local_clock
+from ..chart_numbers import local_clock, milliseconds
 from ..charts import Figure
 from ..document import as_text
 from ..timeline import YEAR
@@ -165,17 +165,22 @@ class PlaceView:
     def rows(self, table: Table, part: str = "", wanted: Wanted = None, owner: str = "") -> Results:
         """The rows that reach into the span, with the `wanted` variables that they have."""
         key = table.name, owner or self.place.name, part
-        if (key, wanted) not in self._read:
-            first, last = self.run.extent(*key) or (0, 0)
-            low, high = max(self.start - DAY, first), min(self.end, last)
-            slices = (
-                _narrowed(self.run.read(*key, start, min(start + _SLICE, high)), wanted)
-                for start in range(low, high, _SLICE)
-            )
-            rows = Results.concat([*slices])
-            first_row = int(np.searchsorted(rows.data.end, self.start, "right"))
-            self._read[key, wanted] = rows.take(slice(first_row, None))
-        return self._read[key, wanted]
+        read = self._read.setdefault(("rows", key), {})
+        for earlier, rows in read.items():
+            if earlier in (None, wanted) or (
+                isinstance(earlier, tuple) and isinstance(wanted, tuple) and {*wanted} <= {*earlier}
+            ):
+                return _narrowed(rows, wanted)
+        first, last = self.run.extent(*key) or (0, 0)
+        low, high = max(self.start - DAY, first), min(self.end, last)
+        slices = (
+            _narrowed(self.run.read(*key, start, min(start + _SLICE, high)), wanted)
+            for start in range(low, high, _SLICE)
+        )
+        rows = Results.concat([*slices])
+        first_row = int(np.searchsorted(rows.data.end, self.start, "right"))
+        read[wanted] = rows.take(slice(first_row, None))
+        return read[wanted]
 
     def samples(self, feed: Feed, span: Span) -> Observations:
         """With their flags, and the values that those make invalid."""
@@ -292,11 +297,11 @@ class PlaceView:
         One whose values fill only a sliver of several years keeps to their days. It also gets the
         episodes, and the edits of the `instruments` that it follows from.
         """
-        edges = local_times(np.array([self.start, self.end]), self.timezone) // 1000
+        edges = milliseconds([self.start, self.end], self.timezone)
         own = [x for trace in chart["data"] for x in trace["x"][:1] + trace["x"][-1:] if x]
         if self.end - self.start > YEAR and own and np.ptp(own) < np.ptp(edges) / 5:
-            edges = np.array(whole_bins(min(own) * 1000, max(own) * 1000 + 1, DAY)) // 1000
-        chart["layout"]["xaxis"]["range"] = edges.tolist()
+            edges = [x // 1000 for x in whole_bins(min(own) * 1000, max(own) * 1000 + 1, DAY)]
+        chart["layout"]["xaxis"]["range"] = edges
         chart["layout"].setdefault("shapes", [])
         for city in self.cities():
             episodes = self.episodes(city)

@@ -54,6 +54,14 @@ def test_a_thinned_chart_gives_every_row_and_tells_a_repeated_hour_apart(page, t
     assert len(saved_rows(page, 1)) == 5001
 
 
+def test_a_long_report_keeps_four_digits_of_numbers_of_any_size(page, tmp_path, monkeypatch):  # noqa: F811
+    monkeypatch.setattr(chart_numbers, "MOST_WITH_SEVEN_DIGITS", 3)
+    values = [0, -1.23456, 9.99996, np.nan, 1.23456e-30, -6.54321e200, np.inf]
+    opened(page, tmp_path, charts.bars([*"abcdefg"], {"a": values}))
+    saved = [row[1] for row in saved_rows(page)[1:]]
+    assert saved == ["0", "-1.235", "10", "", "1.235e-30", "-6.543e+200", ""]
+
+
 def test_a_chart_too_large_for_the_file_says_where_its_numbers_are(page, tmp_path, monkeypatch):  # noqa: F811
     monkeypatch.setattr(chart_numbers, "MOST_IN_A_FILE", 3)
     opened(page, tmp_path, charts.lines([1, 2], {"a": [1, 2]}))

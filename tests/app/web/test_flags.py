@@ -40,13 +40,16 @@ def test_lines_stacks_and_explore_show_what_the_checks_found(site, name):
     }
 
 
-def test_a_long_range_shows_the_newest_invalid_samples_and_says_where_it_stops(site, monkeypatch):
+def test_a_long_range_marks_every_invalid_stretch_and_gives_the_flags_of_the_newest(
+    site, monkeypatch
+):
     monkeypatch.setattr(place_view, "MOST_SAMPLES", 100)
     assert ticks(site) == {"invalid samples": [MIDDLES[30], MIDDLES[400]]}
     monkeypatch.setattr(flagged, "MOST_STRETCHES", 1)
-    shown = ticks(site)
-    assert shown.pop("invalid samples") == [MIDDLES[400]]
-    assert [*shown] == ["flags up to 2021-03-01 show in a shorter range"]
+    assert ticks(site) == {
+        "invalid samples": [MIDDLES[400]],
+        "invalid or missing samples": [(TIMES[30] + 30 * MINUTE) // 1000],
+    }
 
 
 def test_a_tick_tells_its_reason_and_leaves_the_scale_alone(page, site):  # noqa: F811
