@@ -10,7 +10,7 @@ import pytest
 import xarray as xr
 
 from supersite.app import importing
-from supersite.app.commands import export, import_, undo
+from supersite.app.commands import erase, export, import_, undo
 from supersite.connectors.data import pieces
 from supersite.connectors.store import Store
 from supersite.connectors.store.files import partitions
@@ -134,3 +134,14 @@ def test_an_interrupted_import_is_taken_back(tmp_path, monkeypatch, caplog, comm
     assert pd.read_csv(exported(tmp_path, "again.csv")).pm10.tolist() == [5] * ROWS
     undo.command(site.store.edits.all()[-1].id, config_file=tmp_path / "supersite.toml")
     assert exported(tmp_path, "after.csv").read_text() == before
+
+
+def test_an_erased_feed_is_archived_in_pieces_too(tmp_path, monkeypatch):
+    (tmp_path / "supersite.toml").write_text(TOML)
+    wide = {f"mz_{mass}": np.arange(40.0) for mass in range(21, 71)}
+    record()[["time"]][:40].assign(**wide).to_csv(tmp_path / "a.csv", index=False)
+    monkeypatch.setattr(pieces, "CELLS_A_PIECE", 500)
+    take_in(tmp_path, "a.csv", instruments=["ptrms"])
+    erase.command("roof", "a leak", config_file=tmp_path / "supersite.toml")
+    (file,) = tmp_path.glob("data/archive/superseded/**/*.parquet")
+    assert pq.read_metadata(file).num_row_groups == 4

@@ -119,10 +119,12 @@ class Samples:
         return list(map(as_version, rows))
 
     def rows_in_pieces(self, table: str, feed: Feed, span: Span) -> Iterator[list[Version]]:
-        query = f"SELECT start FROM {table} WHERE feed = ? AND start >= ? AND start < ? ORDER BY 1"
-        found = self._db.execute(query, (feed.id, int(span[0]), int(span[1])))
-        starts = np.fromiter(chain.from_iterable(found), np.int64)
-        return (self.rows(table, feed, own) for own in cut(starts, self._width(feed)))
+        """Their own layouts give the width, since a feed that is erased has no variables."""
+        query = f"SELECT start, layout FROM {table} WHERE feed = ? AND start >= ? AND start < ?"
+        found = self._db.execute(f"{query} ORDER BY 1", (feed.id, int(span[0]), int(span[1])))
+        starts, layouts = np.fromiter(chain.from_iterable(found), np.int64).reshape(-1, 2).T
+        width = max((len(self._layouts.names(own)) for own in set(layouts.tolist())), default=0)
+        return (self.rows(table, feed, own) for own in cut(starts, width))
 
     def at(self, table: str, feed: Feed, starts: Collection[int]) -> list[Version]:
         where = "start IN (SELECT value FROM json_each(?))"
