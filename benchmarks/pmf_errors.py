@@ -18,7 +18,7 @@ from benchmarks.pmf_peers import Peers, esat_errors, esat_traces, timed
 from supersite.models.pmf import fit_pmf, prepare
 from supersite.models.pmf.analysis import best_of_starts
 from supersite.models.pmf.batch import core_count
-from supersite.models.pmf.bootstrap import bootstrap
+from supersite.models.pmf.bootstrap import Base, bootstrap
 from supersite.models.pmf.bs_disp import bs_disp
 from supersite.models.pmf.displacement import displace
 from supersite.models.settings.pmf import PmfSettings
@@ -43,15 +43,16 @@ def error_estimates(peers):
     x, sigma = real("Baltimore")
     cells, settings = prepare(x, sigma), PmfSettings(bootstrap=RESAMPLES)
     whole = np.median([command_seconds() for _ in range(5)])
-    base = cells, best_of_starts(cells, FACTORS, settings, workers=1).fit, None
-    few, _ = timed(bs_disp, range(x.shape[1]), *base, PmfSettings(bootstrap=FEW_RESAMPLES), 1)
+    base = Base(cells, best_of_starts(cells, FACTORS, settings, workers=1).fit, None, settings)
+    fewer = base._replace(settings=PmfSettings(bootstrap=FEW_RESAMPLES))
+    few, _ = timed(bs_disp, range(x.shape[1]), fewer, 1)
     start, resample, element = peers.run(
         esat_errors, x, sigma, FACTORS, FEW_RESAMPLES, FEW_ELEMENTS
     )
     resampling, disp = RESAMPLES * resample, FACTORS * x.shape[1] * element
     rows = {
-        f"{RESAMPLES} resamples": (timed(bootstrap, *base, settings, 1)[0], resampling),
-        "DISP": (timed(displace, *base, settings, 1)[0], disp),
+        f"{RESAMPLES} resamples": (timed(bootstrap, base, 1)[0], resampling),
+        "DISP": (timed(displace, base, 1)[0], disp),
         "BS-DISP of all variables": (
             few * RESAMPLES / FEW_RESAMPLES,
             resampling + RESAMPLES * disp,

@@ -7,6 +7,7 @@ import numpy as np
 from ...connectors.data.observations import Bools, Times
 from ...models.analyses.cycles import Calendar
 from ...models.arrays import rows_holding
+from ..report import analyses
 from ..report.site import PlaceView
 
 SPLITS = {
@@ -15,7 +16,6 @@ SPLITS = {
     "weekend": "Weekday and weekend",
     "episode": "Episode",
 }
-_SEASONS = ("Dec–Feb", "Mar–May", "Jun–Aug", "Sep–Nov")
 
 
 def groups(shown: PlaceView, split: str, times: Times) -> dict[str, Bools]:
@@ -27,7 +27,7 @@ def groups(shown: PlaceView, split: str, times: Times) -> dict[str, Bools]:
         return {"in episodes": inside, "outside episodes": ~inside}
     local = Calendar.of(times, times + 2, shown.timezone)
     names, index = {
-        "season": (_SEASONS, (local.month + 1) % 12 // 3),
+        "season": (analyses.SEASONS, (local.month + 1) % 12 // 3),
         "weekday": (calendar.day_name, local.weekday),
         "weekend": (("Monday to Friday", "Saturday and Sunday"), local.weekday // 5),
     }[split]

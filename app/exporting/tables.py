@@ -286,10 +286,8 @@ class Exporter:
         )
 
     def _is_chosen(self, station: str, instrument: str) -> bool:
-        return self._chosen.owner in (None, station) and self._chosen.instrument in (
-            None,
-            instrument,
-        )
+        chosen = self._chosen
+        return chosen.owner in (None, station) and chosen.instrument in (None, instrument)
 
 
 def _step(average: str) -> int | str:
@@ -349,11 +347,5 @@ def _choices(names: list[str]) -> str:
 def _check_table(name: str) -> None:
     from ...stream.flow import product
 
-    tables = [
-        "observations",
-        "capture",
-        *NOTES,
-        *product().tables,
-    ]
-    if name not in tables:
+    if name not in (tables := ["observations", "capture", *NOTES, *product().tables]):
         raise ValueError(f"there is no table {name!r}; the tables are {', '.join(sorted(tables))}")

@@ -34,17 +34,20 @@ class FitResult:
         *,
         stored_as: Mapping[str, str] | None = None,
         units: Mapping[str, str] | None = None,
+        warnings: Sequence[str] = (),
         failures: Sequence[str] = (),
     ) -> None:
         """`files` has each table's columns under its file name.
 
         `stored_as` names the stored table whose units a file shares, if their names differ, and
         `units` has those that no stored table has, by column or for a whole file.
-        `failures` make the command end in an error.
+        `warnings` are logged, and `failures` make the command end in an error.
         """
         self._files, self._summary, self.report = files, to_json(summary), report
         self._stored_as, self._units, self.failures = stored_as or {}, units or {}, failures
         self._inputs: Sequence[Input] = ()
+        for warning in warnings:
+            log.warning("%s", warning)
 
     def _made_from(self, inputs: Sequence[Input]) -> Self:
         self._inputs = inputs

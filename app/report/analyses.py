@@ -11,12 +11,13 @@ from ...connectors.catalogue import MASS
 from ...models.analyses.cycles import Calendar, Period
 from ...models.analyses.groups import Spread, bin_of, round_edges, spread_by
 from ...models.analyses.wind import wind_bins
-from ...models.arrays import Bools, Floats, Times, as_times, local_times
+from ...models.arrays import Bools, Floats, Times, as_times
 from ...models.seasons import BEFORE_ALL, season_spans
 from ...models.settings import DAY, HOUR
 from ...stream.engine.columns import ORGANIC_CARBON
 from ...stream.methods.soc.tables import K1, K2
 from . import charts
+from .chart_numbers import local_clock
 from .charts import Figure, Series
 from .document import Report
 from .figure import floats
@@ -26,6 +27,7 @@ RATIO_TITLES = {"k1": K1.title, "k2": K2.title}
 PM25_CLASSES = (5, 10, 15, 25)
 DAYTIME = (7, 19)
 MIN_SAMPLES = 5
+SEASONS = ("Dec–Feb", "Mar–May", "Jun–Aug", "Sep–Nov")
 _TICKS = {"weekday": list(calendar.day_abbr), "month": list(calendar.month_abbr)[1:]}
 
 
@@ -297,7 +299,7 @@ def _by_season(start: Times, seasons: Sequence[str], timezone: str) -> dict[str,
 def _season_name(first: int, timezone: str) -> str:
     if first == BEFORE_ALL:
         return "earlier"
-    return f"from {local_times(np.array([first]), timezone).view('datetime64[us]').item():%d %b}"
+    return f"from {local_clock([first], timezone).item():%d %b}"
 
 
 def _pm25_classes(pm25: Floats) -> dict[str, Bools]:

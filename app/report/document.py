@@ -47,8 +47,10 @@ class Report:
         """With a `day` such as 2021-02-01, the live page offers to go there."""
         return self._add("text", text=text, day=day)
 
-    def warning(self, text: str, *, urgent: bool = False) -> Self:
-        return self._add("warning", text=with_labels(text), urgent=urgent)
+    def warning(self, *texts: str, urgent: bool = False) -> Self:
+        for text in texts:
+            self._add("warning", text=with_labels(text), urgent=urgent)
+        return self
 
     def key_figures(self, values: Mapping[str, Any]) -> Self:
         """A row of tiles. A value is a number, a text, or a pair of one and its unit or remark."""

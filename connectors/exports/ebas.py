@@ -14,6 +14,7 @@ from .. import catalogue
 from ..catalogue import DERIVED
 from ..data import flags
 from ..data.observations import Bools, Floats, Observations, Times
+from ..formats.reading import listing
 from .ebas_components import Component, component, particle_matrix
 from .ebas_header import Subject, header
 from .ebas_templates import is_concentration
@@ -122,7 +123,7 @@ def _components(data: Observations) -> dict[str, Component]:
     if catalogue.members("dndlogdp", found):
         # EBAS takes a total only from a particle counter.
         found.pop("n_total", None)
-    listed = ", ".join(others[:6]) + (f" and {len(others) - 6} more" if len(others) > 6 else "")
+    listed = listing(others, 6)
     if not found:
         raise ValueError(f"EBAS has no component for {listed or 'these'}: export as netcdf")
     if others:

@@ -1,6 +1,6 @@
 """A whole PMF analysis: many starts, a scan over factor counts, and error estimates."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import Any
@@ -9,8 +9,8 @@ import numpy as np
 
 from ..arrays import Floats
 from ..settings.pmf import PmfSettings
-from .batch import core_count, in_parallel
-from .bootstrap import Bootstrap, bootstrap
+from .batch import Progress, core_count, in_parallel
+from .bootstrap import Base, Bootstrap, bootstrap
 from .bs_disp import BsDisp, bs_disp
 from .constraints import ProfileTable
 from .displacement import Displacement, displace
@@ -23,8 +23,6 @@ GOOD_ENOUGH = 1.1
 """A Q/Qexp that leaves nothing for another factor to explain."""
 WORTHWHILE = 0.9
 """What another factor must bring Q/Qexp down to, as a share of its value before."""
-
-Progress = Callable[[int, int], None]
 
 
 @dataclass(frozen=True)
@@ -102,7 +100,7 @@ def analyse_pmf(
         fit = replace(solution.fit, q_expected=share * expected_q(cells, strong, count))
         scan.append(replace(solution, fit=fit))
     chosen = choose(scan)
-    base = cells, chosen.fit, chosen.limits, settings, workers
+    base = Base(cells, chosen.fit, chosen.limits, settings)
     return PmfAnalysis(
         settings,
         fitted,
@@ -111,9 +109,9 @@ def analyse_pmf(
         dict(zip(variables, signal_to_noise(stated).tolist(), strict=True)),
         tuple(scan),
         chosen,
-        bootstrap(*base) if settings.bootstrap else None,
-        displace(*base, progress) if settings.disp else None,
-        bs_disp(displaced, *base, progress) if settings.bs_disp else None,
+        bootstrap(base, workers) if settings.bootstrap else None,
+        displace(base, workers, progress) if settings.disp else None,
+        bs_disp(displaced, base, workers, progress) if settings.bs_disp else None,
     )
 
 

@@ -8,6 +8,7 @@ from typing import TypeVar
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
+Progress = Callable[[int, int], None]
 _WORTH_A_CORE = 100_000
 """Cells. With fewer, waking a thread takes about as long as its work."""
 
@@ -18,13 +19,20 @@ def core_count(workers: int | None = None) -> int:
 
 
 def in_parallel(
-    function: Callable[[Item], Result], items: Iterable[Item], workers: int | None = None
+    function: Callable[[Item], Result],
+    items: Iterable[Item],
+    workers: int | None = None,
+    progress: Progress | None = None,
 ) -> Iterator[Result]:
     """`map` on threads, in order. The kernels release the interpreter lock."""
     from threadpoolctl import threadpool_limits
 
+    items = list(items)
     with threadpool_limits(1, "blas"), ThreadPoolExecutor(core_count(workers)) as pool:
-        yield from pool.map(function, items)
+        for done, result in enumerate(pool.map(function, items), 1):
+            yield result
+            if progress:
+                progress(done, len(items))
 
 
 class Team:

@@ -1,6 +1,8 @@
 """Block bootstrap of a PMF solution, with each resample's factors mapped to the base ones."""
 
 from dataclasses import dataclass
+from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
@@ -14,6 +16,15 @@ from .solver import Cells, Limits, Options
 PERCENTILES = (5, 25, 50, 75, 95)
 
 
+class Base(NamedTuple):
+    """A fit whose errors are wanted, with what it was made from."""
+
+    cells: Cells
+    fit: PmfResult
+    limits: Limits | None
+    settings: PmfSettings
+
+
 @dataclass(frozen=True)
 class Bootstrap:
     mapping: Ints
@@ -23,60 +34,41 @@ class Bootstrap:
     block: int
 
 
-class Resampling:
-    """Resamples of blocks of consecutive samples. Each has a seed of its own."""
-
-    def __init__(
-        self, cells: Cells, base: PmfResult, limits: Limits | None, settings: PmfSettings
-    ) -> None:
-        self._cells, self._base, self._limits, self._settings = cells, base, limits, settings
-        self._measured = np.flatnonzero(cells.precision.any(axis=0))
-        size = len(self._measured)
-        self.block = settings.block or max(round(size ** (1 / 3)), 1)
-        if self.block >= size:
-            raise ValueError(f"a bootstrap block must be shorter than the {size} samples")
-
-    def refit(self, run: int) -> tuple[Cells, PmfResult, Ints]:
-        """A resample, its fit from the base fit, and the base factor that each maps to.
-
-        That is the one whose contributions it follows best, if their correlation reaches
-        `min_correlation`, and otherwise the number of factors.
-        """
-        cells, base, settings, size = self._cells, self._base, self._settings, len(self._measured)
-        generator = np.random.default_rng([settings.seed, 1, run])
-        firsts = generator.integers(size, size=size // self.block + 1)
-        drawn = self._measured[(firsts[:, None] + np.arange(self.block)).ravel()[:size] % size]
-        cells = cells._replace(
-            counts=cells.counts * np.bincount(drawn, minlength=len(cells.counts))
-        )
-        options = Options(settings.robust, settings.g_min, TOLERANCE)
-        fit = factorise(cells, base, self._limits, options)
-        r = correlations(fit.contributions, base.contributions)
-        mapped = r.max(axis=1) >= settings.min_correlation
-        return cells, fit, np.where(mapped, r.argmax(axis=1), len(r))
+def block_length(base: Base) -> int:
+    size = np.count_nonzero(base.cells.precision.any(axis=0))
+    if (block := base.settings.block or max(round(size ** (1 / 3)), 1)) >= size:
+        raise ValueError(f"a bootstrap block must be shorter than the {size} samples")
+    return block
 
 
-def bootstrap(
-    cells: Cells,
-    base: PmfResult,
-    limits: Limits | None,
-    settings: PmfSettings,
-    workers: int | None = None,
-) -> Bootstrap:
+def resample(base: Base, run: int) -> tuple[Base, Ints]:
+    """Blocks of consecutive samples, fitted from the base, and the factor that each maps to.
+
+    That is the one whose contributions it follows best, if their correlation reaches
+    `min_correlation`, and otherwise the number of factors. Each run has a seed of its own.
+    """
+    (cells, start, limits, settings), block = base, block_length(base)
+    measured = np.flatnonzero(cells.precision.any(axis=0))
+    generator, size = np.random.default_rng([settings.seed, 1, run]), len(measured)
+    firsts = generator.integers(size, size=size // block + 1)
+    drawn = measured[(firsts[:, None] + np.arange(block)).ravel()[:size] % size]
+    cells = cells._replace(counts=cells.counts * np.bincount(drawn, minlength=len(cells.counts)))
+    fit = factorise(cells, start, limits, Options(settings.robust, settings.g_min, TOLERANCE))
+    r = correlations(fit.contributions, start.contributions)
+    mapped = r.max(axis=1) >= settings.min_correlation
+    return Base(cells, fit, limits, settings), np.where(mapped, r.argmax(axis=1), len(r))
+
+
+def bootstrap(base: Base, workers: int | None = None) -> Bootstrap:
     """Refit the resamples, and gather the profiles that map to each base factor."""
-    resampling, k = Resampling(cells, base, limits, settings), len(base.profiles)
-
-    def refit(run: int) -> tuple[Ints, Floats]:
-        _, fit, targets = resampling.refit(run)
-        return targets, fit.profiles
-
-    refits = list(in_parallel(refit, range(settings.bootstrap), workers))
+    runs = in_parallel(partial(resample, base), range(base.settings.bootstrap), workers)
+    refits, (k, m) = [(targets, own.fit.profiles) for own, targets in runs], base.fit.profiles.shape
     targets, profiles = (np.array(part) for part in zip(*refits, strict=True))
-    percentiles = np.full((len(PERCENTILES), *base.profiles.shape), np.nan)
+    percentiles = np.full((len(PERCENTILES), k, m), np.nan)
     for a in np.unique(targets[targets < k]):
         percentiles[:, a] = np.percentile(profiles[targets == a], PERCENTILES, axis=0)
     mapping = np.array([np.bincount(column, minlength=k + 1) for column in targets.T])
-    return Bootstrap(mapping, percentiles, resampling.block)
+    return Bootstrap(mapping, percentiles, block_length(base))
 
 
 def correlations(first: Floats, second: Floats) -> Floats:

@@ -1,18 +1,15 @@
 """BS-DISP: displacement within each bootstrap resample (Paatero et al. 2014, AMT 7, 781)."""
 
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from ..arrays import Floats, Ints
-from ..settings.pmf import PmfSettings
-from .batch import in_parallel
-from .bootstrap import Resampling
+from .batch import Progress, in_parallel
+from .bootstrap import Base, resample
 from .displacement import Search
-from .problem import PmfResult
-from .solver import Cells, Limits
 
 LOWER_MINIMUM = 0.01
 """A fall of Q by this share shows that a fit was at no global minimum."""
@@ -35,12 +32,9 @@ class BsDisp:
 
 def bs_disp(
     displaced: Sequence[int],
-    cells: Cells,
-    base: PmfResult,
-    limits: Limits | None,
-    settings: PmfSettings,
+    base: Base,
     workers: int | None = None,
-    progress: Callable[[int, int], None] | None = None,
+    progress: Progress | None = None,
 ) -> BsDisp:
     """Displace these variables in each of the bootstrap's resamples, by `bs_dq_max`.
 
@@ -48,30 +42,27 @@ def bs_disp(
     displacement adds the rotational ambiguity. A resample is accepted if its factors map one to
     one to the base's, none changes places on displacement, and Q falls by under 1 %.
     """
-    resampling, k = Resampling(cells, base, limits, settings), len(base.profiles)
+    settings, (k, m) = base.settings, base.fit.profiles.shape
 
     def run(number: int) -> tuple[str, np.ndarray, Floats | None]:
-        resample, fit, targets = resampling.refit(number)
+        own, targets = resample(base, number)
         if (lost := np.bincount(targets, minlength=k)[:k] != 1).any():
             return UNMAPPED, lost, None
-        search, order = (
-            Search(resample, fit, limits, settings, settings.bs_dq_max),
-            targets.argsort(),
-        )
+        search, order = Search(own, settings.bs_dq_max), targets.argsort()
         found = search.gather(map(search.edge, search.places(displaced)))
         if (swapped := found.swaps[order] > 0).any():
             return SWAPPED, swapped, None
-        if found.q_drop > max(LOWER_MINIMUM * fit.q_true, settings.bs_dq_max):
+        if found.q_drop > max(LOWER_MINIMUM * own.fit.q_true, settings.bs_dq_max):
             return FELL, swapped, None
         return ACCEPTED, swapped, np.array([found.low[order], found.high[order]])
 
     outcomes, swaps, ends = Counter[str](), np.zeros(k, np.int64), []
-    for outcome, swapped, interval in in_parallel(run, range(settings.bootstrap), workers):
+    for outcome, swapped, interval in in_parallel(
+        run, range(settings.bootstrap), workers, progress
+    ):
         outcomes[outcome] += 1
         swaps += swapped
         ends += [] if interval is None else [interval]
-        if progress:
-            progress(outcomes.total(), settings.bootstrap)
-    lows, highs = np.stack(ends or [np.full((2, *base.profiles.shape), np.nan)], axis=1)
+    lows, highs = np.stack(ends or [np.full((2, k, m), np.nan)], axis=1)
     low, high = np.percentile(lows, 5, axis=0), np.percentile(highs, 95, axis=0)
     return BsDisp(low, high, displaced, {name: outcomes[name] for name in OUTCOMES}, swaps)

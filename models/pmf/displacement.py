@@ -1,6 +1,6 @@
 """DISP: how far each profile element can move before Q has risen by a given amount."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import product
 from typing import NamedTuple
@@ -8,12 +8,11 @@ from typing import NamedTuple
 import numpy as np
 
 from ..arrays import Floats, Ints
-from ..settings.pmf import PmfSettings
-from .batch import in_parallel
-from .bootstrap import standardised
+from .batch import Progress, in_parallel
+from .bootstrap import Base, standardised
 from .descent import Descent
-from .problem import PmfResult, survey
-from .solver import Cells, Limits, Options
+from .problem import survey
+from .solver import Limits, Options
 
 Place = tuple[int, int, int]
 """The direction, as 1 or −1, the factor and the variable."""
@@ -47,50 +46,32 @@ class Edge(NamedTuple):
 
 
 def displace(
-    cells: Cells,
-    base: PmfResult,
-    limits: Limits | None,
-    settings: PmfSettings,
-    workers: int | None = None,
-    progress: Callable[[int, int], None] | None = None,
+    base: Base, workers: int | None = None, progress: Progress | None = None
 ) -> Displacement:
     """Move each element, as a fraction of its profile, down and up, while all the rest follows.
 
     The interval ends where the minimised loss has risen by `dq_max`. It holds rotational
     ambiguity and, if the errors are right, random error: 4 gives about 95 %.
     """
-    search = Search(cells, base, limits, settings, settings.dq_max)
-    places = search.places(range(len(cells.x)))
-
-    def edges() -> Iterable[Edge]:
-        for done, edge in enumerate(in_parallel(search.edge, places, workers), 1):
-            yield edge
-            if progress:
-                progress(done, len(places))
-
-    return search.gather(edges())
+    search = Search(base, base.settings.dq_max)
+    places = search.places(range(len(base.cells.x)))
+    return search.gather(in_parallel(search.edge, places, workers, progress))
 
 
 class Search:
     """Moves of single elements away from one fit, until its loss has risen by `allowed`."""
 
-    def __init__(
-        self,
-        cells: Cells,
-        base: PmfResult,
-        limits: Limits | None,
-        settings: PmfSettings,
-        allowed: float,
-    ) -> None:
-        self._cells, self._base, self._allowed = cells, base, allowed
-        self._limits = limits or Limits.free(*base.profiles.shape)
-        tolerance = min(_SETTLED * allowed / max(base.q_robust, 1), 1e-6)
+    def __init__(self, base: Base, allowed: float) -> None:
+        cells, fit, limits, settings = base
+        self._cells, self._base, self._allowed = cells, fit, allowed
+        self._limits = limits or Limits.free(*fit.profiles.shape)
+        tolerance = min(_SETTLED * allowed / max(fit.q_robust, 1), 1e-6)
         self._options = Options(settings.robust, settings.g_min, tolerance)
         self._samples = np.flatnonzero(cells.precision.any(axis=0) * cells.counts)
         # Single precision serves while its rounding of the loss is far below the allowed rise.
-        rounding = 1e-7 * (np.linalg.norm(cells.x * cells.precision) + base.q_robust / 30)
+        rounding = 1e-7 * (np.linalg.norm(cells.x * cells.precision) + fit.q_robust / 30)
         self._dtype = survey(cells, 1e-6 if rounding < 5e-4 * allowed else 0)[1]
-        self._rest = self._settled(base.contributions[self._samples].T, base.profiles)
+        self._rest = self._settled(fit.contributions[self._samples].T, fit.profiles)
         g, f = self._rest.solution(best=False)
         self._values, self._series = _fractions(f), standardised(g)
         weights = cells.precision[:, self._samples] ** 2 * cells.counts[self._samples]

@@ -168,7 +168,7 @@ def _say_why_none(report: Report, city: PlaceView) -> None:
     else:
         report.text("Cannot tell: too few stations have PM2.5 in this range.")
     if len(known := city.run.read(EPISODES.name, city.place.name).data):
-        day = as_text(city.local(known.end[-1:])[0])[:10]
+        day = city.day(known.end[-1])
         report.text(f"The newest episode ended on {day}.", day=day * city.on_page)
 
 

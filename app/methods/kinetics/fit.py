@@ -1,6 +1,5 @@
 """`supersite fit kinetics` and `supersite.fit.kinetics`."""
 
-import logging
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
@@ -64,13 +63,12 @@ def kinetics(
         result = study_station(loaded, owner, marked, rules, settings, choices)
     else:
         raise ValueError("give a file for each experiment, or a --station with an `aging` section")
-    for warning in result.fit.warnings:
-        logging.getLogger(__name__).warning("%s", warning)
     return FitResult(
         kinetics_tables(result),
         kinetics_summary(result),
         kinetics_report(result, settings),
         stored_as={"evolution.csv": "aging_model"},
         units={**result.units, "elapsed_s": "s"},
+        warnings=result.fit.warnings,
         failures=result.failures,
     )

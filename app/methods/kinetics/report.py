@@ -22,8 +22,7 @@ _SAW_RAW = "This search saw the measurements. That of --method paper sees the fi
 
 
 def kinetics_tables(study: Study) -> dict[str, Any]:
-    parts = [_evolution_columns(study, evolution) for evolution in study.evolutions]
-    evolution = {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
+    evolution = joined([_evolution_columns(study, own) for own in study.evolutions])
     if np.isnat(evolution["start"]).all():
         del evolution["start"], evolution["end"]
     tables = {"terms.csv": study.fit.terms, "evolution.csv": evolution}
@@ -67,8 +66,7 @@ def kinetics_report(study: Study, settings: Any) -> Report:
         "Terms": len(fit.system.terms),
         "Error": (100 * (fit.chosen.rmse or 0), "% of each variable's peak"),
     })  # fmt: skip
-    for warning in (*study.failures, *fit.warnings):
-        report.warning(warning)
+    report.warning(*study.failures, *fit.warnings)
     weights = np.nan_to_num(fit.share) * np.sign(fit.system.coefficients)
     terms = zip(fit.system.responses, fit.system.factors, weights.tolist(), strict=True)
     add_graphs(

@@ -55,20 +55,19 @@ def multitime(
     counts = factor_counts(scan, "--scan", MOST_FACTORS) if scan else ()
     feeds = _read(inputs, errors or [], settings)
     fit = fit_multitime(feeds, settings=settings)
-    for note in fit.notes:
-        log.warning("%s", note)
     others = scan_factors(feeds, counts, settings)
     report = multitime_report(fit, others, settings, inputs.title, inputs.local_zone)
     tables, summary = multitime_tables(fit, others), multitime_summary(fit, others)
     stored_as = {"contributions.csv": "multitime_sources", "optics.csv": "multitime_optics"}
     units = {name: OPTICS.unit(f"source_{name}") for name in tables["optics.csv"]}
-    return FitResult(tables, summary, report, stored_as=stored_as, units=units)
+    return FitResult(tables, summary, report, stored_as=stored_as, units=units, warnings=fit.notes)
 
 
 def _read(
     inputs: "FitInputs", errors: list[Path], settings: MultitimeSettings
 ) -> list["SampleSet"]:
     """A feed a file, named by the file's stem where that is unique."""
+    from ....connectors.formats.reading import listing
     from ....stream.methods.multitime.inputs import feed_of
     from ...inputs.files import of_station, read_aloud
 
@@ -89,12 +88,7 @@ def _read(
         data = inputs.checked(of_station(reading, inputs.station), instrument, file)
         feeds.append(feed_of(file.stem if unique else str(file), data, settings))
         if others := [name for name in data.variables if name not in feeds[-1].variables]:
-            more = f" and {len(others) - 12} more" * (len(others) > 12)
-            log.info(
-                "%s: not fitted unless --variables names them: %s",
-                file,
-                ", ".join(others[:12]) + more,
-            )
+            log.info("%s: not fitted unless --variables names them: %s", file, listing(others, 12))
     return feeds
 
 

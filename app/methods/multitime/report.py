@@ -15,7 +15,6 @@ from ...report.document import MISSING, Report, as_text
 from ...report.words import species, worded
 from .tables import Scan, by_source, explained, scan_table, source_table, species_table
 
-_SEASONS = ("Dec–Feb", "Mar–May", "Jun–Aug", "Sep–Nov")
 _SOURCE_TITLES = (
     "Source", "Mean (µg/m³)", "Share (%)", "Best explained", "Species / mass", "Mapped",
     "Smoothing",
@@ -73,7 +72,7 @@ def _seasons(report: Report, fit: MultitimeResult, timezone: str) -> None:
         return
     means = [spread_by(season, own[hours.sample], len(present)).mean for own in fit.contributions.T]
     chart = charts.bars(
-        [_SEASONS[each] for each in present], by_source(fit, means), stack=True,
+        [analyses.SEASONS[each] for each in present], by_source(fit, means), stack=True,
         x_label="Season", y_label="Mean mass (µg/m³)",
     )  # fmt: skip
     report.section("Sources by season").figure(chart)

@@ -52,6 +52,5 @@ def oom(
     scores = oom.cross_validate(training, settings)
     fit = OomFit(assignment, training, scores, settings, signals, series)
     report = oom_report(fit, inputs.title, inputs.local_zone)
-    return FitResult(
-        oom_tables(fit), oom_summary(fit), report, stored_as={"concentrations.csv": "oom"}
-    )
+    summary, same = oom_summary(fit), {"concentrations.csv": "oom"}
+    return FitResult(oom_tables(fit), summary, report, stored_as=same, warnings=summary["warnings"])

@@ -1,6 +1,5 @@
 """The tables, summary and report of a precursor apportionment."""
 
-import logging
 from collections import Counter
 from dataclasses import dataclass
 from functools import cached_property
@@ -18,8 +17,6 @@ from ....models.settings.oom import OomSettings
 from ...report import charts
 from ...report.document import Report
 from ...report.words import worded
-
-log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -76,10 +73,8 @@ def oom_tables(fit: OomFit) -> dict[str, dict[str, Any]]:
 
 
 def oom_summary(fit: OomFit) -> dict[str, Any]:
-    """The figures of `summary.json`. What the user should know is also logged."""
+    """The figures of `summary.json`."""
     warnings, training = _warnings(fit), fit.training
-    for warning in warnings:
-        log.warning(warning)
     means = {
         name: dict(zip(DESCRIPTORS, row, strict=True))
         for name, row in training.mean_descriptors().items()
@@ -103,8 +98,7 @@ def oom_report(fit: OomFit, subtitle: str = "", timezone: str | None = None) -> 
     for basis, shares in fit.shares.items():
         tiles |= {name: (f"{shares[name]:.0%}", f"of the {basis}") for name in ORIGINS}
     report.key_figures(tiles)
-    for warning in _warnings(fit):
-        report.warning(warning)
+    report.warning(*_warnings(fit))
     if fit.grouped is not None:
         series = {name: fit.grouped.value(name) for name in ORIGINS}
         chart = charts.stacked(

@@ -72,7 +72,8 @@ def pmf(
     axis = sample_axis(matrix.labels, inputs.options(None), inputs.local_zone)
     report = pmf_report(analysis, axis, inputs.title, spectra)
     tables = pmf_tables(analysis, matrix.labels, spectra)
-    return FitResult(tables, pmf_summary(analysis, spectra), report)
+    summary = pmf_summary(analysis, spectra)
+    return FitResult(tables, summary, report, warnings=summary["warnings"])
 
 
 def _names(options: list[str] | None, variables: tuple[str, ...]) -> list[str]:

@@ -48,8 +48,7 @@ def pmf_report(
         "Q/Qexp": (chosen.q_ratio, f"expected Q {fit.q_expected:,.0f}"),
         "Starts at this minimum": f"{at_minimum(chosen)} of {len(chosen.run_q)}",
     })  # fmt: skip
-    for warning in warnings_of(analysis):
-        report.warning(warning)
+    report.warning(*warnings_of(analysis))
     if len(analysis.scan) > 1:
         report.text(reason_for_count(analysis))
     if spectra:

@@ -38,14 +38,12 @@ def pmf_tables(
 
 
 def pmf_summary(analysis: PmfAnalysis, spectra: PreparedSpectra | None = None) -> dict[str, Any]:
-    """The figures of `summary.json`. What the user should know is also logged."""
+    """The figures of `summary.json`."""
     chosen, fit, warnings = analysis.chosen, analysis.chosen.fit, warnings_of(analysis)
     log.info(
         "%d factors: Q(robust) %.1f, Q(true) %.1f, expected %.0f",
         len(chosen.sources), fit.q_robust, fit.q_true, fit.q_expected,
     )  # fmt: skip
-    for warning in warnings:
-        log.warning(warning)
     summary = {
         "method": "pmf",
         "factors": len(chosen.sources),

@@ -46,7 +46,8 @@ def protocol(
     report = protocol_report(result, summary, inputs.title, inputs.local_zone)
     units = dict.fromkeys((*result.sources, *result.sums, "residual", "org"), MASS)
     units["scaled_residuals.csv"] = "1"
-    return FitResult(protocol_tables(result), summary, report, units=units)
+    tables = protocol_tables(result)
+    return FitResult(tables, summary, report, units=units, warnings=summary["warnings"])
 
 
 def _anchors(path: Path, sources: tuple[str, ...] | None) -> "ProfileSet":

@@ -30,8 +30,7 @@ def protocol_report(
     report.key_figures(
         {"Organics": (summary["org"], MASS)} | shares | {"Accepted": accepted, "Q/Qexp": quality}
     )
-    for warning in summary["warnings"]:
-        report.warning(warning)
+    report.warning(*summary["warnings"])
     start, end = result.spectra.start, result.spectra.end
     series = dict(zip(result.sources, result.contributions.T, strict=True))
     errors = dict(zip(result.sources, result.errors.T, strict=False))

@@ -1,6 +1,5 @@
 """The tables and summary of the protocol."""
 
-import logging
 from collections.abc import Iterable
 from typing import Any
 
@@ -17,8 +16,6 @@ from ....models.rcmb import marker_fractions
 Columns = dict[str, Any]
 FEW_ACCEPTED = 0.2
 BAD_Q_RATIO = 2.0
-
-log = logging.getLogger(__name__)
 
 
 def protocol_tables(result: ProtocolResult) -> dict[str, Columns]:
@@ -58,7 +55,7 @@ def protocol_tables(result: ProtocolResult) -> dict[str, Columns]:
 
 
 def protocol_summary(result: ProtocolResult) -> dict[str, Any]:
-    """The figures of `summary.json`. What the user should know is also logged."""
+    """The figures of `summary.json`."""
     held, org = result.runs > 0, np.nanmean(result.org)
     means, errors = result.values[held].mean(axis=0), result.errors[held].mean(axis=0)
     markers = marker_fractions(result.spectra.mz, result.profiles()[0])
@@ -102,10 +99,7 @@ def protocol_summary(result: ProtocolResult) -> dict[str, Any]:
             for season in result.seasons
         ],
     }
-    warnings = _warnings(result, summary)
-    for warning in warnings:
-        log.warning(warning)
-    return summary | {"warnings": warnings, "settings": result.settings}
+    return summary | {"warnings": _warnings(result, summary), "settings": result.settings}
 
 
 def window_columns(result: ProtocolResult) -> Columns:
@@ -117,7 +111,7 @@ def window_columns(result: ProtocolResult) -> Columns:
             own["q_ratio"] = window.q_ratio[kept].mean()
             own |= _a_columns(window, window.a_values[kept].mean(axis=0))
             own |= dict(zip(window.sources, window.means, strict=True))
-        return _times(window, 1) | own
+        return _times(window.window, 1) | own
 
     return _joined(map(row, result.windows))
 
@@ -140,21 +134,18 @@ def _run_columns(window: WindowRuns) -> Columns:
     count = len(window.accepted)
     own = {"run": np.arange(1, count + 1), "accepted": window.accepted, "q_ratio": window.q_ratio}
     scores = {each.name: each.scores for each in window.criteria}
-    return _times(window, count) | own | _a_columns(window, window.a_values.T) | scores
+    return _times(window.window, count) | own | _a_columns(window, window.a_values.T) | scores
 
 
 def _profile_columns(window: WindowRuns, variables: tuple[str, ...]) -> Columns:
     by_mz = dict(zip(variables, window.profiles.T, strict=True))
-    return _times(window, len(window.sources)) | {"source": window.sources} | by_mz
+    return _times(window.window, len(window.sources)) | {"source": window.sources} | by_mz
 
 
 def _anchor_columns(result: ProtocolResult) -> Columns:
     variables = result.spectra.select(result.fitted).variables
     return _joined(
-        {
-            name: as_datetimes(np.full(len(s.anchors.sources), t))
-            for name, t in s.span._asdict().items()
-        }
+        _times(s.span, len(s.anchors.sources))
         | {"source": s.anchors.sources, "largest_a": s.anchors.largest}
         | dict(zip(variables, s.anchors.profiles.T, strict=True))
         for s in result.seasons
@@ -175,8 +166,8 @@ def _a_columns(window: WindowRuns, a_values: np.ndarray) -> Columns:
     return {f"a_{name}": own for name, own in zip(window.sources, a_values, strict=False)}
 
 
-def _times(window: WindowRuns, count: int) -> Columns:
-    return {name: as_datetimes(np.full(count, t)) for name, t in window.window._asdict().items()}
+def _times(span: Any, count: int) -> Columns:
+    return {name: as_datetimes(np.full(count, t)) for name, t in span._asdict().items()}
 
 
 def _joined(parts: Iterable[Columns]) -> Columns:

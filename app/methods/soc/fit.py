@@ -1,6 +1,5 @@
 """`supersite fit soc` and `supersite.fit.soc`."""
 
-import logging
 from typing import TYPE_CHECKING
 
 from ....models.settings.soc import IONS, SocSettings
@@ -44,11 +43,9 @@ def soc(inputs: "FitInputs") -> "FitResult":
         raise ValueError(f"no hour has oc, ec and {' or '.join(tracers)} together")
     bic, rival = record_bic(carbon, ions, settings), rival_tracer(carbon, ions, settings)
     summary = soc_summary(split, bic, rival, settings)
-    for warning in summary["warnings"]:
-        logging.getLogger(__name__).warning(warning)
     drivers = _at_hours(weather, split.start)
     report = soc_report(split, summary, drivers, inputs.title, inputs.local_zone)
-    return FitResult({"carbon.csv": split.columns()}, summary, report)
+    return FitResult({"carbon.csv": split.columns()}, summary, report, warnings=summary["warnings"])
 
 
 def _require_any(rows: "Results", names: tuple[str, ...], files: str) -> None:

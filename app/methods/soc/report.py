@@ -59,8 +59,7 @@ def soc_report(
         "K1 = POC/EC": (summary["k1"], f"± {summary['k1_err']:.2g}"),
         f"K2 = SOC/{tracer}": (summary["k2"], f"± {summary['k2_err']:.2g}"),
     })  # fmt: skip
-    for warning in summary["warnings"]:
-        report.warning(warning)
+    report.warning(*summary["warnings"])
     parts = {"POC": split.values["poc_given_oc"], "SOC": split.values["soc_given_oc"]}
     _series(report, split, parts, timezone)
     analyses.cycles(report, split.start, split.end, parts, timezone, CARBON)

@@ -13,7 +13,7 @@ from ....stream.engine.columns import ONE
 from ....stream.engine.sources import ALIGNED, Table
 from ....stream.flow import product
 from ....stream.qc.stored_samples import checked_samples
-from ..document import Report, as_text
+from ..document import Report
 from .place_view import PlaceView
 from .view import View
 
@@ -49,7 +49,7 @@ def strays(report: Report, shown: PlaceView) -> None:
     if not (record := shown.place.extent(shown.config, shown.run)) or shown.start != record[0]:
         return
     if (time := min(feed.first for feed in shown.feeds())) < record[0]:
-        day = _day(shown, time)
+        day = shown.day(time)
         report.text(
             f"Samples of {day} lie over a year before the rest, and are left out.",
             day=day * shown.on_page,
@@ -65,9 +65,9 @@ def _elsewhere(
     if not extent or (len(before) and before[0] > shown.start):
         return
     nearest = int(before[0]) if len(before) else min(extent[0] + shown.end - shown.start, extent[1])
-    first, last = _day(shown, extent[0]), _day(shown, extent[1] - 1)
+    first, last = shown.day(extent[0]), shown.day(extent[1] - 1)
     gap = ", with a gap here" * (extent[0] < shown.start and shown.end < extent[1])
-    report.text(f"{name} run from {first} to {last}{gap}.", day=_day(shown, nearest - 1))
+    report.text(f"{name} run from {first} to {last}{gap}.", day=shown.day(nearest - 1))
 
 
 def _why_invalid(shown: PlaceView, feed: Feed) -> str:
@@ -97,7 +97,3 @@ def holds_values(samples: Observations, kind: str) -> Bools:
 
     main = samples.select(filter(counts, samples.variables))
     return np.isfinite(main.masked().values).sum(axis=1) > 0
-
-
-def _day(shown: PlaceView, time: int) -> str:
-    return as_text(shown.local([time])[0])[:10]

@@ -313,6 +313,9 @@ class PlaceView:
     def local(self, times: Any) -> np.ndarray:
         return local_clock(np.array(times, np.int64), self.timezone)
 
+    def day(self, time: int) -> str:
+        return as_text(self.local([time])[0])[:10]
+
 
 def axis_label(quantity: str, unit: str) -> str:
     return quantity if unit in ("", ONE) else f"{quantity} ({unit})"

@@ -5,6 +5,7 @@ from scipy.optimize import minimize
 from supersite.app.methods.pmf.matrices import read_matrices
 from supersite.models.pmf import Bounds, Options, factorise, fit_pmf, prepare
 from supersite.models.pmf.analysis import analyse_pmf
+from supersite.models.pmf.bootstrap import Base
 from supersite.models.pmf.constraints import ProfileTable
 from supersite.models.pmf.displacement import displace
 from supersite.models.settings.pmf import PmfSettings
@@ -130,7 +131,8 @@ def test_displacement_finds_the_way_out_of_a_local_minimum(shared):
     cells = prepare(matrix.values, matrix.errors)
     fits = [fit_pmf(matrix.values, matrix.errors, 6, seed=seed) for seed in range(12)]
     best, *_, worst = sorted(fits, key=lambda fit: fit.q_robust)
-    drops = [displace(cells, fit, None, PmfSettings(dq_max=200)).q_drop for fit in (best, worst)]
+    far = PmfSettings(dq_max=200)
+    drops = [displace(Base(cells, fit, None, far)).q_drop for fit in (best, worst)]
     assert drops[0] < 1 and drops[1] > 0.01 * worst.q_true
 
 
