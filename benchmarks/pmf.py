@@ -107,7 +107,7 @@ def main():
         for k in counts
     ]
     untuned = [
-        compare(name, *matrix(), k, peers, args.starts, not args.quick)
+        compare(name, *matrix(), k, peers, args.starts, False)
         for name, (matrix, k) in UNTUNED.items()
     ]
     for label, results in (("Tuned", tuned), ("Untuned", untuned)):
