@@ -10,8 +10,8 @@ from ..reading import MAX_COLUMNS, Reading
 _NO_MEANS = ("max", "min", "std", "tmx", "tmn")
 _TOA5 = Layout(
     "Campbell TOA5 table",
-    # Without its first line, a table still opens with these.
-    also=lambda file: file.table.keys[:2] == ["timestamp", "record"],
+    # Without its first line, a table still has these.
+    titles=("timestamp", "record"),
     columns={"airtf(avg)?": "temp", "wsmsswvt": "ws", "winddird1wvt": "wd"},
     missing=(-6999, -7999),
     marks="end",

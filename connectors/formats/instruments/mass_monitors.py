@@ -1,13 +1,13 @@
 """Monitors of PM mass: TEOM, BAM, DustTrak, PurpleAir. Most files do not name the inlet's cut."""
 
-import re
 from dataclasses import replace
 
-from ...data.times import HOUR
+from ...data.times import HOUR, MINUTE
 from ..declaration import Sign
 from ..parsing.layout import Layout
 from ..parsing.open_file import OpenFile
 from ..parsing.raw_table import RawTable
+from ..parsing.stamps import NO_TIME, read_stamps
 from ..parsing.statuses import Status
 
 _TEOM_STATUS = "tmostatuscondition0|(system)?status"
@@ -22,8 +22,8 @@ def _dichotomous(layout: Layout, table: RawTable, remarks: str) -> Layout:
 
 def _hourly_or_running(layout: Layout, table: RawTable, remarks: str) -> Layout:
     """Rows within an hour repeat the last hour's result, so only the running value is theirs."""
-    stamps = table.text(table.need("time", "Time"))[:4].to_pylist()
-    minutes = set(re.findall(r" \d\d?:(\d\d)", "|".join(stamps)))
+    stamps = read_stamps(table.source, table.text(table.need("time", "Time"))[:4]).times
+    minutes = set(stamps[stamps != NO_TIME] // MINUTE % 60)
     running = table.has("concrt.*") and (len(minutes) > 1 or not table.has("conchr.*"))
     chosen = "concrt.*" if running else "conc(hr)?([um]gm3)?"
     # Beside the filter's humidity, a plain RH is the outside air's.

@@ -20,6 +20,7 @@ _MOST_CO = 60
 """In ppm or mg/m³. A greater median is in ppb or µg/m³."""
 _MOST_OXIDANT = 60
 """O₃ plus NO₂. Its median is mostly under this in ppb, and over it in µg/m³."""
+_MANY_VALUES = 20
 _FIX = "give --gases-in ppb, ppm or ug/m3, or set `gases_in` for the gases in the config"
 
 
@@ -59,7 +60,18 @@ def _in_our_units(
         return False
     usual = {gas: float(np.nanmedian(n)) for gas, n in gases.items() if not np.isnan(n).all()}
     oxidant = usual.get("o3", 0) + usual.get("no2", 0)
+    if any(c.name in ("pm25", "pm10") for c in known) and _is_networks_by_mass(gases, oxidant):
+        return False
     return not others or (oxidant <= _MOST_OXIDANT and usual.get("co", 0) <= _MOST_CO)
+
+
+def _is_networks_by_mass(gases: Mapping[str, Floats], oxidant: float) -> bool:
+    """Outdoor air is not at such levels in ppb for long, and China gives whole µg/m³."""
+    so2, no2 = (n[~np.isnan(n)] for n in (gases.get(gas, np.empty(0)) for gas in ("so2", "no2")))
+    if len(np.unique(no2)) < _MANY_VALUES:
+        return False
+    whole = len(so2) > 0 and not (np.concatenate([so2, no2]) % 1).any()
+    return oxidant > 1.5 * _MOST_OXIDANT or bool(whole and np.median(so2) >= 5)
 
 
 def settled(source: Source, stations: Mapping[str, Observations]) -> Mapping[str, Observations]:

@@ -256,3 +256,12 @@ def test_a_long_table_that_lost_its_titles_is_refused(read):
 def test_a_missing_value_in_a_table_without_titles_is_no_sodium(read):
     text = "2021-02-13 00:00,1,NA\n2021-02-13 01:00,2,5\n"
     assert read(text).observations.values[1].tolist() == [2, 5]
+
+
+@pytest.mark.parametrize(
+    ("row", "read_as_ppb"),
+    [("{}.5,30,8,40", True), ("{},30,2,40", True), ("{},30,8,40", False), ("{}.5,75,2,40", False)],
+)
+def test_a_long_record_at_the_levels_of_a_network_by_mass_is_in_doubt(read, row, read_as_ppb):
+    text = hourly("no2,o3,so2,pm25", *(row.format(no2) for no2 in range(10, 34)))
+    assert ("no2" in read(text).observations.variables) == read_as_ppb
