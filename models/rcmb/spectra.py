@@ -38,6 +38,13 @@ class Spectra:
     tracers: Floats
     """A column for each of `TRACERS`."""
 
+    @classmethod
+    def concat(cls, parts: Sequence[Self]) -> Self:
+        """Parts in order of time, over the m/z of all."""
+        mz = np.unique(np.concatenate([part.mz for part in parts]))
+        parts = [part.at(mz) for part in parts]
+        return cls(mz, *(np.concatenate([getattr(p, name) for p in parts]) for name in _BY_ROW))
+
     def __len__(self) -> int:
         return len(self.start)
 
@@ -62,8 +69,14 @@ class Spectra:
         return np.where(np.isnan(self.values), self._expected(), self.values).sum(axis=1)
 
     def take(self, rows: Any) -> Self:
-        by_row = (field.name for field in fields(self) if field.name != "mz")
-        return replace(self, **{name: getattr(self, name)[rows] for name in by_row})
+        return type(self)(self.mz, *(getattr(self, name)[rows] for name in _BY_ROW))
+
+    def at(self, mz: Ints) -> Self:
+        """With these columns, which are NaN where it has none."""
+        values, errors = np.full((2, len(self), len(mz)), np.nan)
+        _, ours, theirs = np.intersect1d(self.mz, mz, return_indices=True)
+        values[:, theirs], errors[:, theirs] = self.values[:, ours], self.errors[:, ours]
+        return replace(self, mz=mz, values=values, errors=errors)
 
     def select(self, columns: Bools) -> Self:
         values, errors = (np.compress(columns, part, 1) for part in (self.values, self.errors))
@@ -108,6 +121,9 @@ class Spectra:
         known, x = ~np.isnan(self.values), np.nan_to_num(self.values)
         mean = np.maximum(x.sum(axis=0) / np.maximum(known.sum(axis=0), 1), 0)
         return np.outer(x.sum(axis=1) / np.maximum(known @ mean, 1e-300), mean)
+
+
+_BY_ROW = [field.name for field in fields(Spectra)][1:]
 
 
 def prepare_spectra(

@@ -1,6 +1,6 @@
 """Relaxed chemical mass balance of one window, and of new spectra on its profiles."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Any, Self
 
 import msgspec
@@ -47,6 +47,8 @@ class WindowFit:
     """The given profiles served only as a prior."""
     tracers: dict[str, float] = field(default_factory=dict)
     """The trust in each tracer that took part."""
+    asked_tracers: bool = True
+    """If not, any other tracers would have given the same fit."""
 
     @property
     def breaks_bounds(self) -> bool:
@@ -95,8 +97,8 @@ def fit_window(
 
     # Where profiles drift, wrong ones can fit as well as the right ones.
     drifts = span and span.model_error > STEADY and lasts(_scaled_residual(core, whole))
-    found = None
-    if span and profiles.soft and (ratio > GOOD_MISFIT or drifts):
+    found, doubted = None, bool(span and profiles.soft and (ratio > GOOD_MISFIT or drifts))
+    if span and doubted:
         found = overrule(spectra, fitted, span, cells, profiles, settings, rng)
     overruled = found is not None
     if found is None:
@@ -123,15 +125,13 @@ def fit_window(
         ratio,
         overruled,
         found.tracers,
+        doubted,
     )
 
 
 def apportion_spectra(spectra: Spectra, model: SourceModel, settings: RcmbSettings) -> Apportioned:
     """Contributions of a window's fitted profiles, held fixed, to other spectra."""
-    values, errors = np.full((2, len(spectra), len(model.mz)), np.nan)
-    _, theirs, ours = np.intersect1d(spectra.mz, model.mz, return_indices=True)
-    values[:, ours], errors[:, ours] = spectra.values[:, theirs], spectra.errors[:, theirs]
-    spectra = replace(spectra, mz=model.mz, values=values, errors=errors)
+    spectra = spectra.at(model.mz)
     spectra = spectra.take(_apportionable(spectra, model.fitted, len(model.sources)))
     core, f = spectra.select(model.fitted), model.profiles[:, model.fitted]
     signal = apportion(prepare(core.values, core.errors), f, robust=False) @ f

@@ -5,6 +5,7 @@ import msgspec
 import numpy as np
 import pytest
 
+from supersite.connectors.data.observations import Observations
 from supersite.connectors.data.times import DAY, HOUR
 from supersite.models import rcmb
 from supersite.models.settings.rcmb import RcmbSettings
@@ -13,7 +14,7 @@ from supersite.stream.methods.rcmb.spectra import spectra_of
 from supersite.stream.methods.rcmb.state import DISCOVERED, newest_fit
 from supersite.stream.qc import stored_samples
 from tests.planted_spectra import PROFILES, SOURCES, START, planted, profile_frame, profile_set
-from tests.stream.harness import Site
+from tests.stream.harness import Site, assert_same_results
 
 SETTINGS = RcmbSettings(resamples=4)
 CONFIG = """
@@ -25,6 +26,7 @@ WITH_FILE = CONFIG + 'rcmb.profiles = "profiles.csv"\n'
 
 
 def new_site(folder, toml=WITH_FILE, **options):
+    folder.mkdir(exist_ok=True)
     profile_frame(0.05).to_csv(folder / "profiles.csv", index=False)
     return Site(folder, toml, **options)
 
@@ -109,6 +111,28 @@ def test_a_correction_refits_only_the_windows_that_hold_it(tmp_path, fitted):
     site.settle()
     assert sorted(fitted) == [30, 40, 50]
     assert_equals_one_fit(site, data)
+
+
+def test_late_tracers_refit_no_window_that_had_no_use_for_them(tmp_path, fitted):
+    data = planted(40).data
+    nox = Observations.of(data.start, data.end, {"nox": 400 * data.value("org_57")})
+    early, late = new_site(tmp_path / "early"), new_site(tmp_path / "late")
+    early.load("s", "gases", nox)
+    for site in (early, late):
+        site.load("s", "acsm", data)
+        site.settle()
+    fitted.clear()
+    late.load("s", "gases", nox)
+    assert_same_results(late.settle().store, early.store)
+    assert not fitted
+
+
+def test_history_is_binned_once_for_all_steps_and_windows(tmp_path):
+    site = new_site(tmp_path)
+    site.load("s", "acsm", planted(60).data)
+    with patch.object(spectra, "prepare_spectra", wraps=spectra.prepare_spectra) as binnings:
+        site.settle()
+    assert sum(len(call.args[0]) for call in binnings.call_args_list) < 1.2 * 60 * 8
 
 
 def test_invalid_samples_retract_their_rows(tmp_path):

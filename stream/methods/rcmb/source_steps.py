@@ -88,8 +88,7 @@ def _from_windows(ctx: Context, basis: Basis, task: SpanTask) -> tuple[list[Resu
     fits, held, waiting = [], set(), set()
     for planned in state.planned_windows(ctx, basis, task.start, task.end):
         held.update(planned.bins)
-        stamp = state.stored_stamp(ctx.documents, planned.window.start)
-        if not stamp or stamp.input != planned.input:
+        if not planned.is_met_by(state.stored_stamp(ctx.documents, planned.window.start)):
             waiting.update(planned.bins)
         elif fit := state.stored_fit(ctx.documents, planned.window.start):
             fits.append(fit)

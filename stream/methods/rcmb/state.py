@@ -11,6 +11,7 @@ from ....models.settings import duration
 from ....models.settings.rcmb import TRACERS
 from ...engine.context import Context
 from ...engine.sources import Document, Documents
+from ...engine.tasks import HISTORY
 from .config import RcmbConfig
 from .tables import OA_SOURCES
 
@@ -42,6 +43,7 @@ class Bins(msgspec.Struct):
 
     basis: str
     checksums: dict[int, int]
+    without_tracers: dict[int, int] = {}
 
 
 class Stamp(msgspec.Struct):
@@ -56,7 +58,12 @@ class Planned(NamedTuple):
     window: "Window"
     bins: list[int]
     input: str
-    """A digest of the basis and the spectra."""
+    """A digest of the basis, the spectra and their tracers."""
+    without_tracers: str
+    """The input of a fit that does not ask for them."""
+
+    def is_met_by(self, stamp: Stamp | None) -> bool:
+        return stamp is not None and stamp.input in (self.input, self.without_tracers)
 
 
 def digest(value: Any) -> str:
@@ -72,10 +79,13 @@ def stored_basis(documents: Documents) -> Basis | None:
     return _decode_basis(body) if body else None
 
 
-def stored_bins(ctx: Context, basis: Basis, block: int) -> dict[int, int]:
+def stored_bins(ctx: Context, basis: Basis, block: int) -> dict[int, tuple[int, int]]:
+    """The checksum of each, with its tracers and without."""
     body = ctx.document(named(BINS, block))
     bins = msgspec.msgpack.decode(body, type=Bins) if body else None
-    return bins.checksums if bins and bins.basis == basis.digest else {}
+    if not bins or bins.basis != basis.digest:
+        return {}
+    return {t: (whole, bins.without_tracers.get(t, whole)) for t, whole in bins.checksums.items()}
 
 
 def stored_stamp(documents: Documents, start: int) -> Stamp | None:
@@ -116,7 +126,7 @@ def planned_windows(ctx: Context, basis: Basis, start: int, end: int) -> list[Pl
     from ....models.rcmb import plan_windows
 
     margin = reach(basis) + basis.settings.window_length
-    checksums: dict[int, int] = {}
+    checksums: dict[int, tuple[int, int]] = {}
     for block in range(*whole_bins(start - margin, end + margin, BLOCK), BLOCK):
         checksums |= stored_bins(ctx, basis, block)
     starts = np.array(sorted(checksums), np.int64)
@@ -124,19 +134,29 @@ def planned_windows(ctx: Context, basis: Basis, start: int, end: int) -> list[Pl
     for window in plan_windows(starts, basis.settings):
         if window.start < end and window.end > start:
             bins = starts[slice(*np.searchsorted(starts, window))].tolist()
-            contents = basis.digest, window, [(time, checksums[time]) for time in bins]
-            planned.append(Planned(window, bins, digest(contents)))
+            contents = ([(time, checksums[time][kind]) for time in bins] for kind in (0, 1))
+            inputs = (digest((basis.digest, window, own)) for own in contents)
+            planned.append(Planned(window, bins, *inputs))
     return planned
 
 
 def read_spectra(ctx: Context, basis: Basis, start: int, end: int) -> "Spectra":
     """The bins that start in a span."""
+    from ....models.rcmb import Spectra
     from .spectra import spectra_of
 
     settings, cycle = basis.settings, duration(basis.cycle) if basis.cycle else 0
-    span = start - cycle, end + settings.step + cycle
     binned = partial(spectra_of, settings=settings, cycle=basis.cycle)
-    return ctx.of_samples(settings.feed, span, basis.digest, binned).between(start, end)
+
+    def within(low: int, high: int) -> Spectra:
+        span = low - cycle, high + settings.step + cycle
+        return ctx.of_samples(settings.feed, span, basis.digest, binned).between(low, high)
+
+    if end - start <= HISTORY:
+        return within(start, end)
+    # Whole blocks, which windows and steps then share.
+    blocks = range(*whole_bins(start, end, BLOCK), BLOCK)
+    return Spectra.concat([within(block, block + BLOCK) for block in blocks]).between(start, end)
 
 
 def measures_tracers(ctx: Context, instrument: str) -> bool:

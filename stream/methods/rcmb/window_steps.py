@@ -97,11 +97,9 @@ class CloseBins(Step[SpanTask]):
             old = state.stored_bins(ctx, basis, block)
             bins = {time: old[time] for time in old if not task.start <= time < task.end}
             bins |= {time: fresh[time] for time in fresh if block <= time < block + BLOCK}
-            body = _encode(state.Bins(basis.digest, dict(sorted(bins.items())))) if bins else None
+            checksums = ({time: bins[time][kind] for time in sorted(bins)} for kind in (0, 1))
+            body = _encode(state.Bins(basis.digest, *checksums)) if bins else None
             ctx.put_document(named(BINS, block), body, block, block + BLOCK)
-
-    def chunk(self, ctx: Context, task: SpanTask) -> int:
-        return 3 * BLOCK
 
 
 class FitWindows(Step[SpanTask]):
@@ -119,10 +117,11 @@ class FitWindows(Step[SpanTask]):
             start, end = change.start, change.start + 1
         else:
             start, end = whole_bins(change.start - reach, change.end + reach, shift)
-        wanted = {p.window.start: p.input for p in state.planned_windows(ctx, basis, start, end)}
+        wanted = {p.window.start: p for p in state.planned_windows(ctx, basis, start, end)}
         for place in range(start, end, shift):
             stamp = state.stored_stamp(ctx.documents, place)
-            if wanted.get(place) != (stamp and stamp.input):
+            is_current = wanted[place].is_met_by(stamp) if place in wanted else stamp is None
+            if not is_current:
                 yield SpanTask(place, place + basis.settings.window_length)
 
     def run(self, ctx: Context, task: SpanTask) -> None:
@@ -134,7 +133,7 @@ class FitWindows(Step[SpanTask]):
         near = state.planned_windows(ctx, basis, place, place + 1)
         planned = next((p for p in near if p.window.start == place), None)
         old = state.stored_stamp(ctx.documents, place)
-        if planned and old and old.input == planned.input:
+        if planned and planned.is_met_by(old):
             return
         stamp, fit, problem = None, None, ""
         if planned:
@@ -143,10 +142,16 @@ class FitWindows(Step[SpanTask]):
             spectra = state.with_station_tracers(ctx, spectra) if basis.uses_tracers else spectra
             profiles = ProfileSet.from_document(basis.profiles)
             outcome = try_window(spectra, profiles, planned.window, basis.settings)
-            fit, problem = (None, outcome) if isinstance(outcome, str) else (outcome.to_bytes(), "")
-            stamp = _encode(state.Stamp(basis.digest, planned.input, problem))
-            if not isinstance(outcome, str) and _is_newest(ctx, place):
-                _report_bounds(ctx, outcome)
+            used = planned.input
+            if isinstance(outcome, str):
+                problem = outcome
+            else:
+                fit = outcome.to_bytes()
+                used = used if outcome.asked_tracers else planned.without_tracers
+                newest = max(ctx.documents.keys(STAMPS), default="")
+                if named(STAMPS, place).key >= newest:
+                    _report_bounds(ctx, outcome)
+            stamp = _encode(state.Stamp(basis.digest, used, problem))
         ctx.put_document(named(STAMPS, place), stamp, *span)
         ctx.put_document(named(FITS, place), fit, *span)
         if problem:
@@ -154,10 +159,6 @@ class FitWindows(Step[SpanTask]):
             ctx.health("rcmb windows", "warning", message)
         elif old and old.problem:
             ctx.health("rcmb windows", None)
-
-
-def _is_newest(ctx: Context, place: int) -> bool:
-    return named(STAMPS, place).key >= max(ctx.documents.keys(STAMPS), default="")
 
 
 def _report_bounds(ctx: Context, fit: "WindowFit") -> None:
@@ -237,10 +238,12 @@ def has_spectra(variables: Iterable[str]) -> bool:
     return any(name.removeprefix("org_").isdecimal() for name in variables)
 
 
-def _checksums(spectra: "Spectra") -> Iterator[int]:
-    rest = np.column_stack([spectra.total, spectra.coverage, spectra.share, spectra.tracers])
-    rest = np.nan_to_num(rest, nan=-1)
-    for values, errors, others in zip(spectra.values, spectra.errors, rest, strict=True):
+def _checksums(spectra: "Spectra") -> Iterator[tuple[int, int]]:
+    """Of each bin, with its tracers and without."""
+    rest = np.nan_to_num(np.column_stack([spectra.total, spectra.coverage, spectra.share]), nan=-1)
+    rows = spectra.values, spectra.errors, rest, np.nan_to_num(spectra.tracers, nan=-1)
+    for values, errors, others, tracers in zip(*rows, strict=True):
         known = ~np.isnan(values)
         numbers = np.concatenate([spectra.mz[known], values[known], errors[known], others])
-        yield zlib.crc32(numbers.tobytes())
+        own = zlib.crc32(numbers.tobytes())
+        yield zlib.crc32(tracers.tobytes(), own), own
