@@ -15,6 +15,7 @@ from ...connectors.data.pieces import Pieces, cut
 from ...connectors.exports.tables import valid_rows
 from ...connectors.formats.reading import listing
 from ...connectors.store import Store
+from ...connectors.store.series import are_same
 from ...stream.config import Config
 from ...stream.qc.checked import checked
 
@@ -55,7 +56,7 @@ def compare(
             old = old.take(was)
             a, b = old.select(new.variables).values, new.values[now]
             rivals = ~np.isnan(a).all(axis=1)
-            differing += int((rivals & ((a != b) & ~(np.isnan(a) & np.isnan(b))).any(axis=1)).sum())
+            differing += int((rivals & ~are_same(a, b).all(axis=1)).sum())
             variables |= {old.variables[at] for at in np.flatnonzero(~np.isnan(old.values).all(0))}
     return Comparison(differing, absent, variables, met)
 

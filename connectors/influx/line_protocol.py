@@ -12,8 +12,7 @@ from typing import TYPE_CHECKING
 import msgspec
 import numpy as np
 
-from ..data.results import Results
-from ..store.series import Revision
+from ..store.series import Revision, are_same
 
 if TYPE_CHECKING:
     from influxdb_client.client.write.point import Point
@@ -35,25 +34,24 @@ def revision_lines(measurement: str, tags: Tags, revision: Revision) -> list[str
         _, was, now = np.intersect1d(old.data.start, new.data.start, True, return_indices=True)
         before, after = old.take(was), new.take(now)
         stale[was] &= ~stated[now]
-        no_errors = np.isnan(after.data.errors)
+        a, b = before.data, after.data
         errors = errors.copy()
-        errors[now] = np.where(no_errors & ~np.isnan(before.data.errors), 0.0, errors[now])
-        stated[now] &= ~_same_cells(before, after)
+        errors[now] = np.where(np.isnan(b.errors) & ~np.isnan(a.errors), 0.0, b.errors)
+        same = (a.values == b.values) & are_same(a.errors, b.errors)
+        stated[now] &= ~same | (before.final != after.final)[:, None]
     rows, columns = np.nonzero(stale)
     gone = zip(prefixes[columns], old.data.start[rows].tolist(), strict=True)
     lines = [f"{prefix} valid=false {time}000" for prefix, time in gone]
     rows, columns = np.nonzero(stated)
+    times = np.array([f"{time}000" for time in new.data.start.tolist()], object)
+    endings = _STATUS[new.final.astype(np.intp)] + times
+    known, texts = ~np.isnan(errors[stated]), np.full(len(rows), "", object)
+    texts[known] = [f",error={error}" for error in _numbers(errors[stated][known])]
+    values = _numbers(new.data.values[stated])
     cells = zip(
-        prefixes[columns].tolist(),
-        _numbers(new.data.values[stated]),
-        ["" if error == "null" else f",error={error}" for error in _numbers(errors[stated])],
-        _STATUS[new.final[rows].astype(np.intp)].tolist(),
-        _numbers(new.data.start[rows]),
-        strict=False,
+        prefixes[columns].tolist(), values, texts.tolist(), endings[rows].tolist(), strict=True
     )
-    return lines + [
-        f"{prefix} value={v}{error}{status}{t}000" for prefix, v, error, status, t in cells
-    ]
+    return lines + [f"{prefix} value={value}{error}{end}" for prefix, value, error, end in cells]
 
 
 def point_line(
@@ -97,15 +95,9 @@ def time_of(line: bytes) -> int:
     return int(line.rpartition(b" ")[2]) // 1000
 
 
-def _same_cells(before: Results, after: Results) -> np.ndarray:
-    a, b = before.data, after.data
-    same_errors = (a.errors == b.errors) | (np.isnan(a.errors) & np.isnan(b.errors))
-    return (a.values == b.values) & same_errors & (before.final == after.final)[:, None]
-
-
 def _numbers(numbers: np.ndarray) -> list[str]:
     """Shortest exact text of each number. The JSON encoder is ten times faster than `repr`."""
-    return msgspec.json.encode(numbers.tolist())[1:-1].decode().split(",")
+    return msgspec.json.encode(numbers.tolist())[1:-1].decode().split(",") if len(numbers) else []
 
 
 @lru_cache(maxsize=200_000)

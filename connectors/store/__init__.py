@@ -1,9 +1,9 @@
 """The embedded store: one SQLite file, so that results and the work they cause commit together."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
-from typing import Any, Self
+from typing import Any
 
 from ..data.times import wall_clock
 from .database import open_database
@@ -24,7 +24,7 @@ FILE_NAME = "store.db"
 _SCHEMA = Path(__file__).with_name("schema.sql")
 
 
-class Store:
+class Store(AbstractContextManager["Store"]):
     """Use one instance in one thread at a time.
 
     Unless it is `repairing`, it opens only beside the archive that it wrote.
@@ -44,6 +44,8 @@ class Store:
         )
         try:
             db.execute("PRAGMA cache_size = -32000")
+            # Each checkpoint waits for the disk twice, and copies the busiest pages again.
+            db.execute("PRAGMA wal_autocheckpoint = 4000")
             seal_on_writing(db)
             if not repairing:
                 check_store(self)
@@ -53,7 +55,7 @@ class Store:
         self.layouts = Layouts(db)
         self.feeds = Feeds(db)
         self.partitions = Partitions(db, data_path / ARCHIVE)
-        self.samples = Samples(db, self.layouts, self.partitions)
+        self.samples = Samples(db, self.feeds, self.layouts, self.partitions)
         self.results = Series(db, self.layouts)
         self.notes = Notes(db)
         self.tasks = Tasks(db)
@@ -105,9 +107,6 @@ class Store:
 
     def close(self) -> None:
         self.db.close()
-
-    def __enter__(self) -> Self:
-        return self
 
     def __exit__(self, *_: object) -> None:
         self.close()

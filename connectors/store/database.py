@@ -3,7 +3,7 @@
 import sqlite3
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
-from itertools import repeat
+from itertools import chain, repeat
 from pathlib import Path
 from typing import Any
 from zlib import crc32
@@ -17,6 +17,12 @@ _UPGRADE_WAIT_SECONDS = 3
 _PAGES_A_SLICE = 500
 _SHRINKABLE = "PRAGMA auto_vacuum = INCREMENTAL"
 _encode = msgspec.msgpack.encode
+_ROWS_A_STATEMENT = 50
+LIST = "(SELECT value FROM json_each(?))"
+
+# These change nothing, but spare `sqlite3` a slow search for an adapter for each such value.
+sqlite3.register_adapter(bytes, bytes)
+sqlite3.register_adapter(type(None), {None: None}.get)
 
 
 class DamagedError(OSError, ValueError):
@@ -27,14 +33,14 @@ class DamagedError(OSError, ValueError):
         self.fault = fault
 
 
+def as_list(items: Iterable[str | int]) -> str:
+    """The parameter of a `LIST`."""
+    return msgspec.json.encode(list(items)).decode()
+
+
 def seal(row: Sequence[Any], key: int = 0) -> int:
     """A row's checksum. SQLite has none, and would hand out a flipped bit as data."""
     return crc32(_encode(row), key)
-
-
-def sealed(rows: Iterable[Sequence[Any]], key: int = 0) -> list[tuple[Any, ...]]:
-    """Each row with its checksum at the end. `key` ties it to its feed or series."""
-    return [(*row, crc32(_encode(row), key)) for row in rows]
 
 
 class Database(sqlite3.Connection):
@@ -67,13 +73,28 @@ class Database(sqlite3.Connection):
             raise DamagedError(f"{self.path} is damaged, as a row differs from what was written")
         return rows
 
-    def payloads(self, query: str, *parameters: Any, size: int) -> list[Any]:
+    def insert(self, statement: str, rows: Iterable[Sequence[Any]], key: int) -> None:
+        """Write each row between the key of its feed or series and its checksum.
+
+        They stand for `{}` in the statement, many at a time, which is a fifth faster.
+        """
+        left = [(key, *row, crc32(_encode(row), key)) for row in rows]
+        for count in (_ROWS_A_STATEMENT, 1):
+            if taken := len(left) // count * count:
+                marks = ",".join([f"({','.join('?' * len(left[0]))})"] * count)
+                groups = ([*chain(*left[at : at + count])] for at in range(0, taken, count))
+                self.executemany(statement.format(marks), groups)
+                left = left[taken:]
+
+    def payloads(
+        self, query: str, *parameters: Any, size: int, weight: Callable[[bytes], int] = len
+    ) -> list[Any]:
         """Rows whose last column is bytes, and no more once they hold `size` of them."""
         rows = []
         with closing(self.execute(query, parameters)) as cursor:
             for row in cursor:
                 rows.append(row)
-                size -= len(row[-1])
+                size -= weight(row[-1])
                 if size <= 0:
                     break
         return rows

@@ -72,12 +72,8 @@ class Feeds:
         return self._select("WHERE samples OR remote" if remote_too else "WHERE samples")
 
     def stations(self) -> list[str]:
-        return [
-            name
-            for (name,) in self._db.execute(
-                "SELECT DISTINCT station FROM feeds WHERE samples ORDER BY 1"
-            )
-        ]
+        rows = self._db.execute("SELECT DISTINCT station FROM feeds WHERE samples ORDER BY 1")
+        return [name for (name,) in rows]
 
     def create(self, station: str, instrument: str, start: int, end: int, now: int) -> Feed:
         """Register a feed by its first sample."""

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from ..data.times import wall_clock
 from .database import DamagedError, Database, open_database, seal
+from .samples.blocks import weight_of
 
 FILE_NAME = "journal.db"
 DAMAGED_TOPIC = "$damaged"
@@ -50,7 +51,7 @@ class Journal:
         )
         entries = []
         for number, expected, received, name, payload in self.db.payloads(
-            query, after, count, size=size
+            query, after, count, size=size, weight=weight_of
         ):
             topic = name.decode(errors="replace")
             sound = seal((received, topic, payload)) == expected

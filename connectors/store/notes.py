@@ -72,15 +72,13 @@ class Notes:
 
     def put_health(self, health: Health) -> bool:
         """True if state or message changed. `since` moves only with the state."""
-        return bool(
-            self._db.execute(
-                "INSERT INTO health VALUES (?, ?, ?, ?, ?) ON CONFLICT DO UPDATE"
-                " SET since = iif(state = excluded.state, since, excluded.since),"
-                " state = excluded.state, message = excluded.message"
-                " WHERE (state, message) != (excluded.state, excluded.message)",
-                health,
-            ).rowcount
+        query = (
+            "INSERT INTO health VALUES (?, ?, ?, ?, ?) ON CONFLICT DO UPDATE"
+            " SET since = iif(state = excluded.state, since, excluded.since),"
+            " state = excluded.state, message = excluded.message"
+            " WHERE (state, message) != (excluded.state, excluded.message)"
         )
+        return bool(self._db.execute(query, health).rowcount)
 
     def drop_health(self, owner: str, subject: str) -> bool:
         query = "DELETE FROM health WHERE owner = ? AND subject = ?"

@@ -3,14 +3,10 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 
-import msgspec
-
 from ..data.times import MINUTE
-from .database import Database
+from .database import LIST, Database, as_list
 
 RETRY_AFTER = 10 * MINUTE
-_LIST = "(SELECT value FROM json_each(?))"
-_WAITING = f"SELECT * FROM tasks WHERE failed IS NULL AND step IN {_LIST}"
 
 
 class QueuedTask(NamedTuple):
@@ -54,17 +50,17 @@ class Tasks:
         return list(map(QueuedTask._make, rows))
 
     def still_queued(self, ids: Iterable[int]) -> list[int]:
-        query = f"SELECT id FROM tasks WHERE id IN {_LIST}"
-        return [number for (number,) in self._db.execute(query, (_json(ids),))]
+        query = f"SELECT id FROM tasks WHERE id IN {LIST}"
+        return [number for (number,) in self._db.execute(query, (as_list(ids),))]
 
-    def any_longer(self, steps: Iterable[str], owners: Iterable[str], length: int) -> bool:
-        query = f"{_WAITING} AND owner IN {_LIST} AND end - start > ?"
-        return bool(self._db.scalar(query, _json(steps), _json(owners), length))
-
-    def shorter_than(self, length: int, steps: Iterable[str], owner: str) -> list[QueuedTask]:
-        """One task for each step and key."""
-        query = f"{_WAITING} AND owner = ? AND end - start <= ? GROUP BY step, key"
-        return list(map(QueuedTask._make, self._db.execute(query, (_json(steps), owner, length))))
+    def loads(self, steps: Iterable[str], owners: Iterable[str]) -> list[tuple[QueuedTask, float]]:
+        """A waiting task of each step, owner and key, with the summed length of all such."""
+        query = (
+            f"SELECT *, total(end - start) FROM tasks WHERE failed IS NULL AND step IN {LIST}"
+            f" AND owner IN {LIST} GROUP BY step, owner, key"
+        )
+        rows = self._db.execute(query, (as_list(steps), as_list(owners)))
+        return [(QueuedTask._make(row[:-1]), row[-1]) for row in rows]
 
     def drop(self, step: str, owner: str) -> None:
         self._db.execute("DELETE FROM tasks WHERE step = ? AND owner = ?", (step, owner))
@@ -130,7 +126,3 @@ class Outbox:
 
     def waiting(self) -> dict[str, int]:
         return dict(self._db.execute("SELECT sink, count(*) FROM outbox GROUP BY 1"))
-
-
-def _json(items: Iterable[str | int]) -> str:
-    return msgspec.json.encode(list(items)).decode()

@@ -8,10 +8,9 @@ import numpy as np
 from ..data.observations import Observations
 from ..data.results import Results
 from ..data.times import BEGINNING, FOREVER, Span
-from .database import Database, sealed
+from .database import Database
 from .layouts import Layouts
-from .samples.packing import columns_of, gather, group_rows
-from .samples.versions import DOUBLE
+from .samples.packing import as_blobs, columns_of, gather, group_rows
 
 Key = tuple[str, str, str]
 """Table, owner and part."""
@@ -93,22 +92,21 @@ class Series:
             return
         data = rows.data
         layout = self._layouts.id(data.variables)
-        packed = np.hstack([data.values, data.errors, rows.coverage]).astype(DOUBLE).tobytes()
-        size = len(packed) // len(rows)
         fields = zip(
             data.start.tolist(),
             data.end.tolist(),
             rows.final.astype(int).tolist(),
             [layout] * len(rows),
-            [packed[at * size : (at + 1) * size] for at in range(len(rows))],
+            as_blobs(np.hstack([data.values, data.errors, rows.coverage])),
             _label_texts(rows),
             strict=True,
         )
-        self._db.executemany(
-            f"INSERT INTO results VALUES ({series}, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO UPDATE"
+        self._db.insert(
+            "INSERT INTO results VALUES {} ON CONFLICT DO UPDATE"
             " SET (end, final, layout, numbers, labels, seal) = (excluded.end, excluded.final,"
             " excluded.layout, excluded.numbers, excluded.labels, excluded.seal)",
-            sealed(fields, series),
+            fields,
+            series,
         )
 
     def _unpack(self, query: str, key: Key, *parameters: int) -> Results:
@@ -129,6 +127,10 @@ class Series:
             np.array(starts, np.int64), np.array(ends, np.int64), names, values, errors
         )
         return Results(data, np.array(final, bool), coverage, _label_columns(texts))
+
+
+def are_same(a: np.ndarray, b: np.ndarray) -> np.ndarray:
+    return (a == b) | (np.isnan(a) & np.isnan(b))
 
 
 def _tidy(rows: Results) -> Results:
@@ -152,29 +154,21 @@ def _differences(old: Results, new: Results) -> Revision:
         (before.data.errors, after.data.errors),
         (before.coverage, after.coverage),
     ):
-        same &= ((a == b) | (np.isnan(a) & np.isnan(b))).all(axis=1)
+        same &= are_same(a, b).all(axis=1)
     for name in old.labels.keys() | new.labels.keys():
         same &= before.label(name) == after.label(name)
-    return Revision(_without(new, in_new[same]), _without(old, in_old[same]))
-
-
-def _without(rows: Results, positions: np.ndarray) -> Results:
-    keep = np.ones(len(rows), bool)
-    keep[positions] = False
-    return rows.take(keep)
+    kept = ((new, in_new[same]), (old, in_old[same]))
+    return Revision(*(rows.take(np.delete(np.arange(len(rows)), own)) for rows, own in kept))
 
 
 def _label_texts(rows: Results) -> list[str | None]:
     if not rows.labels:
         return [None] * len(rows)
-    return [
-        msgspec.json.encode(
-            {n: str(t) for n, t in zip(rows.labels, texts, strict=True) if t}
-        ).decode()
-        if any(texts)
-        else None
+    stated = (
+        {name: str(text) for name, text in zip(rows.labels, texts, strict=True) if text}
         for texts in zip(*rows.labels.values(), strict=True)
-    ]
+    )
+    return [msgspec.json.encode(own).decode() if own else None for own in stated]
 
 
 def _label_columns(texts: list[str | None]) -> dict[str, np.ndarray]:

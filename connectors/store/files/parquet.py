@@ -23,8 +23,8 @@ from ...data.observations import Floats, Observations
 from ...data.times import BEGINNING, FOREVER, Span
 from ...exports.tables import valid_rows
 from ..layouts import Layouts
-from ..samples.packing import columns_of, flag_masks, group_rows, unpack
-from ..samples.versions import DOUBLE, FORMAT_1_ARRIVAL, RECEIVED, REPLACED, Version, as_version
+from ..samples.packing import as_blobs, columns_of, error_blobs, flag_masks, group_rows, unpack
+from ..samples.versions import FORMAT_1_ARRIVAL, RECEIVED, REPLACED, Version, as_version
 from .sealed import BLANK_SEAL
 
 _FIXED = ("start", "end", "flags", "valid", "revision")
@@ -248,10 +248,8 @@ def _numbers(
     own: list[Any] = [None] * len(data)
     for number, rows in group_rows(numbers).items():
         part, layout = data.take(np.asarray(rows)).select(lists[number]), layouts.id(lists[number])
-        values, errors = (np.ascontiguousarray(a, DOUBLE) for a in (part.values, part.errors))
-        stated = np.count_nonzero(~np.isnan(errors), axis=1)
-        for at, row in enumerate(rows):
-            own[row] = layout, values[at].tobytes(), errors[at].tobytes() if stated[at] else None
+        for row, *blobs in zip(rows, as_blobs(part.values), error_blobs(part.errors), strict=True):
+            own[row] = layout, *blobs
     return columns_of(own)
 
 

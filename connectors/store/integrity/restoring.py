@@ -1,7 +1,7 @@
 """Puts samples back from files, and stands in for versions that are lost."""
 
 from ...data.edits import FeedName
-from ...data.times import BEGINNING, DAY, Span
+from ...data.times import BEGINNING, Span
 from ..feeds import Feed
 from ..files.partitions import Partition
 from ..samples.revising import Reviser
@@ -74,8 +74,7 @@ class Restorer(Reviser):
         """Those whose own versions are back would stand twice after an undo."""
         if not (feed := self._known(region.feed)):
             return
-        for partition in self._store.partitions.of(feed, *region[1:]):
-            self._open_day(feed, partition.start // DAY)
+        self.open_span(feed, region[1:])
         starts = {
             version.start
             for table in ("samples", "superseded")

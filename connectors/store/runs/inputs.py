@@ -11,6 +11,7 @@ from typing import NamedTuple, Self
 import msgspec
 import numpy as np
 
+from ...data.edits import FeedName
 from ...data.observations import Bools, Observations, Times
 from ...data.results import Results
 from ...data.times import BEGINNING, DAY, FOREVER, HOUR, Span
@@ -20,9 +21,6 @@ from ..feeds import closed_until
 MEASURED = "aligned"
 _BLOCK = 30 * DAY
 _NO_HOURS = np.empty(0, np.int64)
-
-FeedName = tuple[str, str]
-"""Station and instrument."""
 
 
 class Dependence(msgspec.Struct, frozen=True):

@@ -1,9 +1,10 @@
 """Results as users see them: of the live run, of a named re-fit, or of the current choice."""
 
 from collections.abc import Mapping
+from contextlib import AbstractContextManager
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, NamedTuple, Self
+from typing import Any, NamedTuple
 
 import msgspec
 import numpy as np
@@ -110,7 +111,7 @@ class Refit(NamedTuple):
         return replace(rows, final=rows.final & ~outdated)
 
 
-class RunView:
+class RunView(AbstractContextManager["RunView"]):
     """Reads results. `live` is the store of samples, feeds, health and events.
 
     With no name it shows each station's and city's current run where that reaches, and live
@@ -168,9 +169,6 @@ class RunView:
         for run in self._refits.values():
             run.store.close()
         self.live.close()
-
-    def __enter__(self) -> Self:
-        return self
 
     def __exit__(self, *_: object) -> None:
         self.close()

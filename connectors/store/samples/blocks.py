@@ -13,13 +13,20 @@ from ...data import limits
 from ...data.observations import Observations
 from ...mqtt import messages
 from ..layouts import Layouts
-from .packing import check_names, flag_masks, flag_text, has_sound_times, is_from_the_future
+from .packing import (
+    as_blobs,
+    check_names,
+    error_blobs,
+    flag_masks,
+    flag_text,
+    has_sound_times,
+    is_from_the_future,
+)
 from .versions import DOUBLE, FUTURE, RECEIVED, Version, as_version
 
 _MARK = b"\0block"
 _CELLS_A_BLOCK = 30_000
-# The journal is read by the byte, and a batch must not hold too many samples.
-_FEWEST_VARIABLES = 5
+_LEAST_WEIGHT = 2**18
 
 
 class _Block(msgspec.Struct):
@@ -44,6 +51,11 @@ def encode_import(data: Observations) -> Iterator[bytes]:
 def is_block(payload: bytes, origin: str | None) -> bool:
     """Only an import has an origin, so nothing from a broker escapes its checks this way."""
     return origin is not None and payload.startswith(_MARK)
+
+
+def weight_of(payload: bytes) -> int:
+    """The journal is read by the byte, and a narrow block has many samples for its size."""
+    return max(len(payload), _LEAST_WEIGHT * payload.startswith(_MARK))
 
 
 def block_versions(
@@ -80,22 +92,11 @@ def _block(data: Observations) -> _Block:
     check_names(data.variables)
     start, end = data.start.tolist(), data.end.tolist()
     absurd = (np.abs(data.values) > limits.MAGNITUDE) | (data.errors > limits.MAGNITUDE)
-    if (
-        len(data.variables) < _FEWEST_VARIABLES
-        or (absurd | (data.errors <= 0)).any()
-        or not all(map(has_sound_times, start, end))
-    ):
+    if (absurd | (data.errors <= 0)).any() or not all(map(has_sound_times, start, end)):
         raise ValueError("these samples go as messages")
-    values, errors = (np.ascontiguousarray(cells, DOUBLE) for cells in (data.values, data.errors))
-    stated = np.count_nonzero(~np.isnan(errors), axis=1).tolist()
     flags: list[str | None] = [None] * len(data)
     for row in np.flatnonzero(data.flagged(data.flags).any(axis=1)).tolist():
         flags[row] = flag_text(messages.row_flags(data, row), data.variables)
     return _Block(
-        data.variables,
-        start,
-        end,
-        [row.tobytes() for row in values],
-        [row.tobytes() if own else None for row, own in zip(errors, stated, strict=True)],
-        flags,
+        data.variables, start, end, as_blobs(data.values), error_blobs(data.errors), flags
     )

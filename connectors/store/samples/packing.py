@@ -109,6 +109,19 @@ def columns_of(rows: Sequence[tuple[Any, ...]], count: int | None = None) -> lis
     return [list(map(itemgetter(column), rows)) for column in range(count or len(rows[0]))]
 
 
+def as_blobs(numbers: Floats) -> list[bytes]:
+    """Each row as the store packs it."""
+    if not numbers.size:
+        return [b""] * len(numbers)
+    return np.ascontiguousarray(numbers, DOUBLE).view(f"V{8 * numbers.shape[1]}").ravel().tolist()
+
+
+def error_blobs(errors: Floats) -> list[bytes | None]:
+    """A row that states none has none."""
+    unstated: Any = np.isnan(errors).all(axis=1).tolist()
+    return [None if none else own for own, none in zip(as_blobs(errors), unstated, strict=True)]
+
+
 def group_rows(keys: Sequence[Any]) -> dict[Any, Sequence[int]]:
     """The positions of each key."""
     if keys.count(keys[0]) == len(keys):

@@ -4,15 +4,14 @@ from collections.abc import Callable, Collection, Iterable, Iterator
 from itertools import chain, islice
 from typing import NamedTuple
 
-import msgspec
 import numpy as np
 
 from ...data.observations import Observations
 from ...data.pieces import cut
 from ...data.times import BEGINNING, FOREVER, Span, merge_spans
 from ...mqtt.messages import ROOT, encode
-from ..database import Database, sealed
-from ..feeds import Feed
+from ..database import LIST, Database, as_list
+from ..feeds import Feed, Feeds
 from ..files.partitions import Partition, Partitions
 from ..layouts import Layouts
 from .packing import sorted_names, unpack
@@ -38,8 +37,10 @@ class HeldGroup(NamedTuple):
 class Samples:
     """A `table` is `samples`, `superseded` or `held`."""
 
-    def __init__(self, db: Database, layouts: Layouts, partitions: Partitions) -> None:
-        self._db, self._layouts, self._partitions = db, layouts, partitions
+    def __init__(
+        self, db: Database, feeds: Feeds, layouts: Layouts, partitions: Partitions
+    ) -> None:
+        self._db, self._feeds, self._layouts, self._partitions = db, feeds, layouts, partitions
 
     def read(self, feed: Feed, start: int = BEGINNING, end: int = FOREVER) -> Observations:
         """The samples that overlap a span, as received."""
@@ -69,8 +70,8 @@ class Samples:
 
         def recent(*bounds: int) -> Observations:
             query = f"SELECT start, end FROM samples WHERE feed = ? AND {_OVERLAPPING} ORDER BY 1"
-            rows = self._db.execute(query, (feed.id, *bounds)).fetchall()
-            starts, ends = np.array(rows, np.int64).reshape(-1, 2).T
+            rows = self._db.execute(query, (feed.id, *bounds))
+            starts, ends = np.fromiter(chain.from_iterable(rows), np.int64).reshape(-1, 2).T
             return Observations.of(starts, ends, {})
 
         return Observations.concat(self._parts(feed, int(start), int(end), recent, times_only=True))
@@ -80,7 +81,7 @@ class Samples:
         for partition in self._partitions.of(feed, start, end):
             low, high = max(start, partition.start), min(end, partition.end)
             starts = self.times(feed, low, high).start
-            yield from cut(starts[starts >= low], self._width(feed))
+            yield from cut(starts[starts >= low], len(self._feeds.variables(feed)))
 
     def current(self, feed: Feed, start: int = BEGINNING, end: int = FOREVER) -> Iterator[Version]:
         """The samples that start in a span, in order, with how each arrived."""
@@ -127,18 +128,15 @@ class Samples:
         return (self.rows(table, feed, own) for own in cut(starts, width))
 
     def at(self, table: str, feed: Feed, starts: Collection[int]) -> list[Version]:
-        where = "start IN (SELECT value FROM json_each(?))"
-        rows = self._select(table, feed, where, _json(starts)) if starts else []
+        rows = self._select(table, feed, f"start IN {LIST}", as_list(starts)) if starts else []
         return list(map(as_version, rows))
 
     def put(self, table: str, feed: Feed, versions: Iterable[Version]) -> None:
-        marks = ", ?" * (len(Version._fields) + 1)
-        insert = f"INSERT OR REPLACE INTO {table} VALUES ({feed.id}{marks})"
-        self._db.executemany(insert, sealed(versions, feed.id))
+        self._db.insert(f"INSERT OR REPLACE INTO {table} VALUES {{}}", versions, feed.id)
 
     def remove(self, table: str, feed: Feed, starts: Collection[int]) -> int:
-        query = f"DELETE FROM {table} WHERE feed = ? AND start IN (SELECT value FROM json_each(?))"
-        return self._db.execute(query, (feed.id, _json(starts))).rowcount if starts else 0
+        query = f"DELETE FROM {table} WHERE feed = ? AND start IN {LIST}"
+        return self._db.execute(query, (feed.id, as_list(starts))).rowcount if starts else 0
 
     def bring_in(self, feed: Feed, partition: Partition) -> None:
         """Load an archived partition back, so that late data meets its earlier versions."""
@@ -215,14 +213,7 @@ class Samples:
                     parts += decode_observations(content, start, end, times_only=times_only)
         return [part for part in parts if len(part)]
 
-    def _width(self, feed: Feed) -> int:
-        return self._db.scalar("SELECT count(*) FROM feed_variables WHERE feed = ?", feed.id)
-
     def _select(self, table: str, feed: Feed, where: str, *parameters: int | str) -> list[Version]:
         order = "start" if table == "samples" else "start, arrival"
         query = f"SELECT {COLUMNS}, seal FROM {table} WHERE feed = ? AND {where} ORDER BY {order}"
         return self._db.checked(query, feed.id, *parameters, key=feed.id)
-
-
-def _json(starts: Iterable[int]) -> str:
-    return msgspec.json.encode(list(starts)).decode()

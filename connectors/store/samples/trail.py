@@ -201,7 +201,8 @@ class Trail:
         return [edit, *(own for own, is_apart in names if is_apart)]
 
     def _is_removed(self, file: ImportedFile, start: int) -> bool:
-        return any(r.start <= start < r.end for r in self._removed.get(file.origin, ()))
+        removals = self._removed.get(file.origin)
+        return removals is not None and any(r.start <= start < r.end for r in removals)
 
     def _follow(self, feed: FeedName, version: Version) -> Placed | None:
         name, start, held, last = feed, version.start, version.mark in HELD, None
