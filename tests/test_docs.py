@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 import typer
 
-from supersite.app.cli import build
+from supersite.app.cli.tree import build
 from supersite.stream.config import parse_config
 from supersite.stream.flow import product
 

@@ -35,7 +35,7 @@ From = Annotated[
 To = Annotated[
     str | None, typer.Option("--to", metavar="TIME", help="End, not included: as --from.")
 ]
-Seed = Annotated[int, typer.Option("--seed", min=0, help="Seed of all random draws.")]
+
 Reason = Annotated[str, typer.Option("--reason", metavar="TEXT", help="Why, for the audit trail.")]
 Author = Annotated[
     str | None,

@@ -1,7 +1,6 @@
 """Keeps processes running: restarts one that dies, and leaves none behind."""
 
 import ctypes
-import gc
 import logging
 import multiprocessing
 import os
@@ -16,6 +15,8 @@ from multiprocessing.process import BaseProcess
 from pathlib import Path
 from threading import Event, Thread
 from typing import Any
+
+from ..process_setup import set_up_process
 
 log = logging.getLogger(__name__)
 
@@ -114,11 +115,10 @@ def _main(
 ) -> None:
     # Ctrl-C reaches the whole group, and the parent decides what follows.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
-    logging.basicConfig(format=LOG_FORMAT, level=logging.WARNING)
-    logging.getLogger("supersite").setLevel(logging.INFO)
-    _name_process(name)
-    # A batch of messages is many small objects, which the default would scan over and over.
-    gc.set_threshold(50_000, 10, 10)
+    set_up_process(LOG_FORMAT)
+    # On Linux, `top` and `pgrep` then show which part this is.
+    with suppress(OSError):
+        Path("/proc/self/comm").write_text(f"ss-{name}")
     # Its own allocator keeps what it has once had.
     os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
     Thread(target=_follow_parent, args=[life], daemon=True).start()
@@ -136,12 +136,6 @@ def _main(
         log.error("%s: %s", name, cause)
         # An orderly exit would wait for this process's own children, which wait for it.
         os._exit(1)
-
-
-def _name_process(name: str) -> None:
-    """On Linux, `top` and `pgrep` then show which part this is."""
-    with suppress(OSError):
-        Path("/proc/self/comm").write_text(f"ss-{name}")
 
 
 def _follow_parent(life: _Life) -> None:
