@@ -1,7 +1,6 @@
 """The live run: journal entries and the clock in, queued tasks out."""
 
 from collections.abc import Iterable
-from threading import get_ident
 
 from ..connectors.data.times import HOUR, SECOND, Clock, wall_clock, whole_bins
 from ..connectors.store import Store
@@ -15,7 +14,6 @@ from .config import Config
 from .engine.config_changes import settle_config
 from .engine.ledger import Ledger
 from .engine.lost_feeds import start_afresh
-from .engine.sources import Change
 from .engine.step import Step
 from .intake.config_history import record_config
 from .intake.held_report import report_held
@@ -87,24 +85,11 @@ class Processor:
                     for owner in self.ledger.owners(step):
                         self.ledger.ask(step, owner, None)
 
-    def catch_up(self, workers: int = 1) -> None:
-        """Work off the journal and every task. Several workers are threads of this process."""
-        from .engine.coalescing import Worker
-        from .engine.dataflow import execute, finite_flow
-
+    def catch_up(self) -> list[QueuedTask]:
+        """Record the whole journal. Returns the tasks that are then due."""
         while entries := self.journal.read(self.store.cursor, size=_BYTES_A_BATCH):
             self.record(entries)
-        ledgers: dict[int, Ledger] = {}
-
-        def worker() -> Worker:
-            if workers > 1 and get_ident() not in ledgers:
-                ledgers[get_ident()] = Ledger(self.config, Store(self.store.path), self.clock)
-            return Worker(ledgers.get(get_ident(), self.ledger))
-
-        if tasks := self.due_tasks():
-            execute(finite_flow(self.ledger.graph, worker, lambda: tasks), threads=workers)
-        for ledger in ledgers.values():
-            ledger.store.close()
+        return self.due_tasks()
 
     def close(self) -> None:
         self.store.close()
@@ -120,7 +105,11 @@ class Processor:
             start_afresh(ledger, station)
         if stations := sorted(filter(self.store.feeds.of, came | went)):
             settle_config(ledger, stations)
-        ledger.announce(change for change in recorder.changes if self._has_feed(change, went))
+        ledger.announce(
+            change
+            for change in recorder.changes
+            if change.owner not in went or self.store.feeds.get(change.owner, change.instrument)
+        )
         for event, holds in recorder.events:
             ctx = ledger.context(event.owner)
             ctx.put_events([event] if holds else [], replacing=[event])
@@ -132,11 +121,6 @@ class Processor:
                 step_back = ClockWatch.step_back(self.store, revised.feed.name)
                 report_held(ctx, revised.feed.instrument, groups, step_back)
                 ledger.apply(ctx)
-
-    def _has_feed(self, change: Change, lost_one: set[str]) -> bool:
-        return change.owner not in lost_one or bool(
-            self.store.feeds.get(change.owner, change.instrument)
-        )
 
     def _close_spans(self, now: int) -> None:
         # Rows that lack a feed altogether close by the clock alone.

@@ -118,6 +118,11 @@ def parse_config(document: dict[str, Any], folder: Path, file: str = "") -> Conf
     return _convert(document | derived, Config, "")
 
 
+def plain(settings: object) -> Any:
+    """As they come back from JSON."""
+    return msgspec.json.decode(msgspec.json.encode(settings))
+
+
 def _convert(document: Any, kind: type[Any], prefix: str) -> Any:
     try:
         return msgspec.convert(document, kind)

@@ -75,11 +75,13 @@ class _Waiting(StatefulBatchLogic[QueuedTask, QueuedTask, None]):
     def __init__(self, worker: Worker, step: AnyStep) -> None:
         self._worker, self._ledger, self._step = worker, worker.ledger, step
         self._tasks: dict[int, QueuedTask] = {}
+        self._owner = ""
         self._wake: float | None = None
         self._input_awaited_since: float | None = None
 
     def on_batch(self, values: list[QueuedTask]) -> Emitted:
-        self._take(values)
+        self._owner = values[0].owner
+        self._tasks |= {task.id: task for task in values}
         return self.on_notify()
 
     def notify_at(self) -> datetime | None:
@@ -89,9 +91,6 @@ class _Waiting(StatefulBatchLogic[QueuedTask, QueuedTask, None]):
 
     def snapshot(self) -> None:
         return None
-
-    def _take(self, tasks: list[QueuedTask]) -> None:
-        self._tasks.update((task.id, task) for task in tasks)
 
     def _due(self) -> list[Merged]:
         """A task may have been done, or replaced by an equal one, since it was sent here."""
@@ -104,42 +103,34 @@ class _Waiting(StatefulBatchLogic[QueuedTask, QueuedTask, None]):
         queued = commit(self._ledger, self._step, merged, outcome)
         for number in merged.ids:
             self._tasks.pop(number, None)
-        self._take([task for task in queued if task.step == self._step.name])
+        self._tasks |= {task.id: task for task in queued if task.step == self._step.name}
         return [task for task in queued if task.step != self._step.name]
 
-    def _awaits_history(self, owner: str) -> bool:
+    def _earlier_loads(self, *owners: str) -> list[tuple[QueuedTask, float]]:
+        return self._ledger.store.tasks.loads(self._ledger.live_ancestors[self._step], owners)
+
+    def _awaits_history(self) -> bool:
         """Whether its input is still being rewritten in bulk."""
-        ledger = self._ledger
-        owners = [owner, *ledger.stations_of(self._step, owner)]
-        return self._worker.has_backlog() or ledger.store.tasks.any_longer(
-            ledger.live_ancestors[self._step], owners, HISTORY
+        owners = self._owner, *self._ledger.stations_of(self._step, self._owner)
+        return self._worker.has_backlog() or any(
+            length > HISTORY for _, length in self._earlier_loads(*owners)
         )
 
-    def _awaits_input(self, owner: str) -> bool:
+    def _awaits_input(self) -> bool:
         """A backlog, or an earlier step of this owner, is about to revise what this one reads."""
         worker, now = self._worker, time.monotonic()
-        since, backlog = self._input_awaited_since or now, worker.has_backlog()
-        earlier = self._ledger.live_ancestors[self._step]
+        since = self._input_awaited_since or now
         waits = now - since < _LONGEST_WAIT_FOR_INPUT and (
-            backlog
+            worker.has_backlog()
             or any(
-                worker.pause_left(task) <= 0
-                for task in self._ledger.store.tasks.shorter_than(HISTORY, earlier, owner)
+                length <= HISTORY and worker.pause_left(task) <= 0
+                for task, length in self._earlier_loads(self._owner)
             )
         )
         self._input_awaited_since = since if waits else None
         if waits:
-            self._wake_in(_RETRY if backlog else _BETWEEN_SLICES)
+            self._wake_in(min(_BETWEEN_SLICES + (now - since) / 4, _RETRY))
         return waits
-
-    def _still_awaits_input(self) -> bool:
-        """Asking again is far cheaper than merging the tasks."""
-        first = next(iter(self._tasks.values()), None)
-        if not first or not (since := self._input_awaited_since):
-            return False
-        return time.monotonic() - since < _LONGEST_WAIT_FOR_INPUT and self._awaits_input(
-            first.owner
-        )
 
     def _wake_in(self, seconds: float) -> None:
         self._wake = min(time.monotonic() + seconds, self._wake or float("inf"))
@@ -172,7 +163,7 @@ class Live(_Waiting):
         self._wake, emitted = None, []
         if (early := self._earliest() - time.monotonic()) > 0:
             self._wake_in(early)
-        elif not self._still_awaits_input() and (due := self._due()):
+        elif not self._awaits_input() and (due := self._due()):
             history = [merged for merged in due if merged.task.end - merged.task.start > HISTORY]
             self._only_history = len(history) == len(due)
             emitted += self._run_recent([merged for merged in due if merged not in history])
@@ -193,7 +184,7 @@ class Live(_Waiting):
         for pause in filter(lambda seconds: seconds > 0, pauses):
             self._wake_in(pause)
         ready = [merged for merged, pause in zip(due, pauses, strict=True) if pause <= 0]
-        if not ready or self._awaits_input(ready[0].task.owner):
+        if not ready:
             return emitted
         for merged in ready:
             emitted += self._run(merged)
@@ -213,7 +204,7 @@ class Live(_Waiting):
             return []
         if (early := worker.next_slice - time.monotonic()) > 0:
             self._wake_in(early)
-        elif self._awaits_history(due[0].task.owner) or worker.awaits_kernel(due[0].task):
+        elif self._awaits_history() or worker.awaits_kernel(due[0].task):
             self._wake_in(_RETRY)
         else:
             for merged in due:
@@ -248,11 +239,14 @@ class Background(_Waiting):
         jobs, emitted, self._wake = self._jobs, [], None
         if self._running and (outcome := jobs.outcome(self._running.task)):
             emitted, self._running = self._commit(self._running, outcome), None
-        if not self._running and len(jobs.under_way) < _JOBS_AHEAD and (due := self._due()):
-            task = due[0].task
-            if not self._awaits_history(task.owner) and not self._awaits_input(task.owner):
-                jobs.begin(task)
-                self._running = due[0]
+        has_room = not self._running and len(jobs.under_way) < _JOBS_AHEAD
+        if (
+            has_room
+            and not (self._awaits_history() or self._awaits_input())
+            and (due := self._due())
+        ):
+            self._running = due[0]
+            jobs.begin(due[0].task)
         if self._running or self._tasks:
             self._wake_in(_JOB_POLL if self._running else _RETRY)
         return emitted, self.RETAIN if self._wake else self.DISCARD

@@ -13,13 +13,13 @@ from typing import TYPE_CHECKING, Any
 import bytewax.operators as op
 from bytewax.dataflow import Dataflow, Stream
 from bytewax.inputs import DynamicSource, StatelessSourcePartition
-from bytewax.outputs import DynamicSink, StatelessSinkPartition
 from bytewax.run import cli_main
 
 from ...connectors.store.journal import Entry
 from ...connectors.store.queues import QueuedTask
 from .coalescing import Background, Jobs, Live, UntilEnd, Worker
 from .graph import Graph
+from .ledger import Ledger
 from .step import AnyStep
 from .tasks import FeedSpanTask, task_of
 
@@ -37,6 +37,14 @@ def live_flow(
 ) -> Dataflow:
     """The service. It follows the journal and the clock until it is stopped."""
     flow, sent = Dataflow("supersite"), set[QueuedTask]()
+    read = processor.store.cursor
+
+    def new_entries() -> list[list[Entry]]:
+        nonlocal read
+        if not (entries := processor.journal.read(read)):
+            return []
+        read = entries[-1][0]
+        return [entries]
 
     def tick() -> list[QueuedTask]:
         # The queue also holds what a start replays, and failed tasks whose time has come.
@@ -46,7 +54,7 @@ def live_flow(
         unsent, sent = [task for task in due if task not in sent], set(due)
         return unsent
 
-    entries = op.input("journal", flow, _Source(_JournalReader(processor), _JOURNAL_SECONDS))
+    entries = op.input("journal", flow, _Source(new_entries, _JOURNAL_SECONDS))
     recorded = op.flat_map("record", entries, processor.record)
     due = op.input("clock", flow, _Source(tick, _QUEUE_SECONDS))
     _add_steps(
@@ -66,6 +74,13 @@ def finite_flow(
     tasks = op.input("queue", flow, _Source(queued, None))
     _add_steps(graph, [tasks], lambda step: UntilEnd(worker(), step), _finest_key)
     return flow
+
+
+def work_off(ledger: Ledger, ports: Sequence[int] = (), index: int = 0) -> None:
+    """Do all that is queued."""
+    worker = Worker(ledger)
+    flow = finite_flow(ledger.graph, lambda: worker, lambda: ledger.store.tasks.due(ledger.clock()))
+    execute(flow, ports, index)
 
 
 def execute(flow: Dataflow, ports: Sequence[int] = (), index: int = 0, threads: int = 1) -> None:
@@ -98,7 +113,8 @@ def _add_steps(
         changes = op.merge(f"{step.name}_in", start, *upstream) if upstream else start
         tasks = op.flat_map_batch(f"{step.name}_tasks", changes, partial(addressed, step))
         streams[step] = op.stateful_batch(step.name, tasks, lambda _, step=step: logic(step))
-    op.output("end", op.merge("all", *streams.values()), _Nowhere())
+    # Each step commits its own results, but bytewax wants an end.
+    op.inspect("end", op.merge("all", *streams.values()), lambda *_: None)
 
 
 def _finest_key(step: AnyStep, queued: QueuedTask) -> str:
@@ -107,17 +123,6 @@ def _finest_key(step: AnyStep, queued: QueuedTask) -> str:
         return f"{queued.owner}/{queued.key}/{queued.start}"
     is_of_feed = isinstance(task_of(queued.key, queued.start, queued.end), FeedSpanTask)
     return queued.owner + queued.key * is_of_feed
-
-
-class _JournalReader:
-    def __init__(self, processor: "Processor") -> None:
-        self._journal, self._read = processor.journal, processor.store.cursor
-
-    def __call__(self) -> list[list[Entry]]:
-        if not (entries := self._journal.read(self._read)):
-            return []
-        self._read = entries[-1][0]
-        return [entries]
 
 
 class _Source(DynamicSource[Any], StatelessSourcePartition[Any]):
@@ -142,13 +147,3 @@ class _Source(DynamicSource[Any], StatelessSourcePartition[Any]):
             return None
         wait = self._looked + self._seconds - time.monotonic()
         return datetime.now(UTC) + timedelta(seconds=wait)
-
-
-class _Nowhere(DynamicSink[Any], StatelessSinkPartition[Any]):
-    """Each step commits its own results."""
-
-    def build(self, step_id: str, worker_index: int, worker_count: int) -> "_Nowhere":
-        return self
-
-    def write_batch(self, items: list[Any]) -> None:
-        pass

@@ -2,6 +2,7 @@
 
 import logging
 import sqlite3
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from functools import cached_property
 
@@ -43,6 +44,10 @@ class Ledger:
         self.graph: Graph = product().keeping(lambda step: run == LIVE or step.in_refits)
         self.steps = self.graph.steps
         self.cities = [name for name in config.cities if config.hosts_city(name)]
+        self._cities_of: dict[str, list[str]] = defaultdict(list)
+        for name in self.cities:
+            for station in config.members(name):
+                self._cities_of[station].append(name)
         # A re-fit is sent whole once it is finished.
         self.points = Points(run) if config.influx and run == LIVE else None
 
@@ -156,18 +161,10 @@ class Ledger:
 
     def _hearers(self, step: AnyStep, change: Change) -> list[str]:
         if step.for_cities and not change.of_city:
-            return self._cities_of.get(change.owner, [])
+            return self._cities_of[change.owner]
         if step.for_cities != change.of_city:
             return []
         return [change.owner] if change.of_city or self.config.hosts_station(change.owner) else []
-
-    @cached_property
-    def _cities_of(self) -> dict[str, list[str]]:
-        cities: dict[str, list[str]] = {}
-        for name in self.cities:
-            for station in self.config.members(name):
-                cities.setdefault(station, []).append(name)
-        return cities
 
 
 def settings_key(step: AnyStep, owner: str) -> str:

@@ -51,7 +51,8 @@ def compute(ledger: Ledger, step: AnyStep, queued: QueuedTask) -> Outcome:
             task = task_of(queued.key, start, queued.end)
             if not step.background:
                 chunk = step.chunk(ctx, task)
-                start = max(start, (queued.end - 1) // chunk * chunk)
+                if queued.end - start > chunk:
+                    start = (queued.end - 1) // chunk * chunk
                 pause = step.pause(ctx, task) if start == queued.start else 0.0
             # A city that left the config leaves its tasks behind.
             if not step.for_cities or queued.owner in ctx.config.cities:

@@ -24,6 +24,7 @@ class Step(Generic[T]):
     background: ClassVar[bool] = False
     """Runs off the live path, on each task as given, and commits only if that is still current."""
     in_refits: ClassVar[bool] = True
+    longest_task: ClassVar[int] = 30 * DAY
 
     @property
     def tables(self) -> list[Table]:
@@ -46,8 +47,8 @@ class Step(Generic[T]):
         return [FeedSpanTask(start, end, instrument) if instrument else SpanTask(start, end)]
 
     def chunk(self, ctx: "Context", task: T) -> int:
-        """The longest span of a live task. Cuts fall on its multiples since the epoch."""
-        return 30 * DAY
+        """The longest span of a live task. A longer one is cut at multiples of it."""
+        return self.longest_task
 
     def pause(self, ctx: "Context", task: T) -> float:
         """The least seconds between two runs, for a step that follows a very fast feed."""

@@ -12,7 +12,7 @@ from msgspec import structs
 from ...connectors.data.edits import CalibrationChange, ConfigChange
 from ...connectors.store import Store
 from ...connectors.store.samples.versions import PLACES_AN_ENTRY
-from ..config import Config
+from ..config import Config, plain
 
 _UNRECORDED = ("folder", "file", "data_dir", "names_broker")
 _REASON = "change.reason"
@@ -53,7 +53,7 @@ def _stated(value: Any, key: str = "") -> Iterator[tuple[str, Any]]:
         for name, own in value.items():
             yield from _stated(own, f"{key}{name}.")
     else:
-        yield key.removesuffix("."), msgspec.json.decode(msgspec.json.encode(value))
+        yield key.removesuffix("."), plain(value)
 
 
 def _model_files(config: Config) -> Iterator[tuple[str, str]]:

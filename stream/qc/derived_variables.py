@@ -107,11 +107,8 @@ def _absorption(data: Observations, config: InstrumentConfig) -> list[Derived]:
 
 def _optics(data: Observations, config: InstrumentConfig) -> list[Derived]:
     settings = config.aethalometer
-    channels = members("babs", data.variables)
-    if len(channels) < 2:
+    if not (groups := _exponent(data, "babs", "aae")):
         return []
-    exponent = angstrom_exponent(readings(data, list(channels)), np.array(list(channels.values())))
-    groups = [Derived({"aae": exponent}, list(channels))]
     inputs = [*(member("babs", nm) for nm in settings.wavelengths), "bc_880"]
     if set(inputs) <= set(data.variables):
         short, long, total = readings(data, inputs).T
@@ -122,11 +119,15 @@ def _optics(data: Observations, config: InstrumentConfig) -> list[Derived]:
 
 
 def _scattering(data: Observations, config: InstrumentConfig) -> list[Derived]:
-    channels = members("bscat", data.variables)
+    return _exponent(data, "bscat", "sae")
+
+
+def _exponent(data: Observations, family: str, name: str) -> list[Derived]:
+    channels = members(family, data.variables)
     if len(channels) < 2:
         return []
     exponent = angstrom_exponent(readings(data, list(channels)), np.array(list(channels.values())))
-    return [Derived({"sae": exponent}, list(channels))]
+    return [Derived({name: exponent}, list(channels))]
 
 
 def _markers(data: Observations, config: InstrumentConfig) -> list[Derived]:

@@ -4,14 +4,16 @@ import logging
 import shutil
 import time
 from collections.abc import Callable
+from pathlib import Path
 
 import msgspec
 from filelock import FileLock, Timeout
 
 from ...connectors.data.times import wall_clock
 from ...connectors.store import Store
-from ...connectors.store.runs.view import RunRecord, read_record, run_path
+from ...connectors.store.runs.view import RunRecord, open_run, read_record, run_path
 from ..config import Config
+from ..engine.dataflow import work_off
 from ..engine.ledger import Ledger
 from ..engine.sources import ALIGNED, Change
 from ..intake.recording import sample_changes
@@ -19,8 +21,15 @@ from ..service.supervisor import Part, free_ports, stop_all
 from . import publishing
 from .comparison import is_outdated
 from .inputs import input_span, note_finish, note_start
-from .plan import Request, config_of, describe_feeds, keep_files, make_record, settings_of
-from .workers import open_ledger, work
+from .plan import (
+    Request,
+    config_of,
+    describe_feeds,
+    keep_files,
+    ledger_of,
+    make_record,
+    settings_of,
+)
 
 log = logging.getLogger(__name__)
 
@@ -43,7 +52,7 @@ def refit(config: Config, request: Request, workers: int, progress: Progress) ->
         with held:
             record = _prepare(config, live, request)
             if record.finished is None:
-                ledger = open_ledger(config.data_path, record.name)
+                ledger = _open_ledger(config.data_path, record.name)
                 _queue_all(config, ledger, record)
                 _compute(ledger, workers, progress)
                 record = _finish(config, ledger, record)
@@ -100,10 +109,19 @@ def _queue_all(config: Config, ledger: Ledger, record: RunRecord) -> None:
                 ledger.announce(sample_changes(ledger.config, feed, live.samples.spans(feed, span)))
 
 
+def _open_ledger(data_path: Path, name: str) -> Ledger:
+    store, record = open_run(data_path, name)
+    return ledger_of(store, Store(data_path), record)
+
+
+def _work(data_path: Path, name: str, ports: list[int], index: int) -> None:
+    work_off(_open_ledger(data_path, name), ports, index)
+
+
 def _compute(ledger: Ledger, workers: int, progress: Progress) -> None:
     arguments = ledger.config.data_path, ledger.run
     ports = free_ports(workers)
-    parts = [Part(f"worker {n}", work, *arguments, ports, n) for n in range(workers)]
+    parts = [Part(f"worker {n}", _work, *arguments, ports, n) for n in range(workers)]
     most: dict[str, float] = {}
     try:
         while left := ledger.store.tasks.waiting_length():

@@ -5,9 +5,10 @@ from collections.abc import Iterator
 import msgspec
 import numpy as np
 
+from ...connectors.data.edits import FeedName
 from ...connectors.data.times import FOREVER, HOUR, Span, whole_bins
 from ...connectors.store.feeds import Feed
-from ...connectors.store.runs.inputs import MEASURED, Dependence, FeedName, Prints, Snapshot
+from ...connectors.store.runs.inputs import MEASURED, Dependence, Prints, Snapshot
 from ...connectors.store.runs.view import RunRecord
 from ...models.episodes.detection import look_back
 from ..config import Config
@@ -34,7 +35,7 @@ def note_start(config: Config, ledger: Ledger, record: RunRecord) -> None:
     """Keep the live means of the feeds that the run corrects otherwise: its own will differ."""
     span = input_span(ledger, record)
     for feed in _feeds(ledger, record):
-        name = feed.station, feed.instrument
+        name = feed.name
         live = Prints.of(ledger.source, name, span if _differs(config, ledger, name) else (0, 0))
         Snapshot.of(feed.closed, live.hours, live.marks, live.marks).save(ledger.store, name)
 

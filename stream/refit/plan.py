@@ -9,14 +9,12 @@ from importlib import metadata
 from pathlib import Path
 from typing import Any
 
-import msgspec
-
 from ...connectors.data.times import BEGINNING, DAY, FOREVER, Span, format_time
 from ...connectors.store import Store
 from ...connectors.store.archive import partitions
 from ...connectors.store.runs.view import LIVE, RunRecord, run_path
 from ...models.extras import require_extra
-from ..config import Config, parse_config
+from ..config import Config, parse_config, plain
 from ..engine.ledger import Ledger
 
 _FILE_KEYS = (("rcmb", "profiles"), ("oom", "train"), ("aging", "priors"))
@@ -45,8 +43,8 @@ def make_record(config: Config, live: Store, request: Request, now: int) -> RunR
         first, last = min(f.first for f in feeds), max(f.last for f in feeds)
         raise ValueError(f"the data runs from {format_time(first)} to {format_time(last)} only")
     document = {
-        "stations": {name: _plain(config.station(name)) for name in stations},
-        "cities": {name: _plain(config.cities[name]) for name in cities},
+        "stations": {name: plain(config.station(name)) for name in stations},
+        "cities": {name: plain(config.cities[name]) for name in cities},
     }
     for override in request.overrides:
         _apply(override, document)
@@ -90,7 +88,7 @@ def ledger_of(store: Store, live: Store, record: RunRecord) -> Ledger:
 
 def settings_of(config: Config) -> dict[str, Any]:
     """The models' settings, with every default spelled out."""
-    return {"stations": _plain(config.stations), "cities": _plain(config.cities)}
+    return {"stations": plain(config.stations), "cities": plain(config.cities)}
 
 
 def describe_feeds(live: Store, stations: list[str], span: Span) -> dict[str, Any]:
@@ -165,7 +163,3 @@ def _name_files(document: dict[str, Any], config: Config) -> dict[str, str]:
                 copy = f"inputs/{hashlib.sha256(path.read_bytes()).hexdigest()[:16]}{path.suffix}"
                 origins[copy], station[section][key] = origin, copy
     return origins
-
-
-def _plain(settings: object) -> Any:
-    return msgspec.json.decode(msgspec.json.encode(settings))

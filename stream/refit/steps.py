@@ -20,6 +20,7 @@ from ..engine.tasks import FeedSpanTask
 class RefitPoints(Step[FeedSpanTask]):
     name = "refit_points"
     in_refits = False
+    longest_task = FOREVER
 
     def touched(self, ctx: Context, change: Change) -> Iterator[FeedSpanTask]:
         if _runs_reached(ctx, change.start):
@@ -31,9 +32,6 @@ class RefitPoints(Step[FeedSpanTask]):
                 with RunView(ctx.config.data_path, name) as view:
                     for request in _requests(view, ctx.owner, task):
                         ctx.send(RESEND_SINK, msgspec.json.encode(request))
-
-    def chunk(self, ctx: Context, task: FeedSpanTask) -> int:
-        return FOREVER
 
 
 def _requests(view: RunView, station: str, task: FeedSpanTask) -> Iterator[Resend]:

@@ -72,13 +72,15 @@ def catch_up(config: Config) -> bool:
     try:
         with hold_data_folder(config):
             from ...connectors.store.archive import update_archive
+            from ..engine.dataflow import work_off
             from ..processor import Processor
 
             processor = Processor(config)
             try:
                 known = set(processor.store.notes.health())
                 processor.start()
-                processor.catch_up()
+                if processor.catch_up():
+                    work_off(processor.ledger)
                 for row in processor.store.notes.health():
                     if row.owner and row.state in ("warning", "error") and row not in known:
                         log.warning("%s %s: %s", row.owner, row.subject, row.message)

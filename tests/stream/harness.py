@@ -1,15 +1,21 @@
-"""The live processor in one thread, under a clock that the test sets."""
+"""The live processor under a clock that the test sets."""
 
 import json
 import tomllib
+from collections import defaultdict
+from threading import get_ident
 
 import numpy as np
 
 from supersite.connectors.data import edits
 from supersite.connectors.data.times import format_time, parse_time
 from supersite.connectors.mqtt import messages
+from supersite.connectors.store import Store
 from supersite.connectors.store.archive import partitions, update_archive
 from supersite.stream.config import parse_config
+from supersite.stream.engine.coalescing import Worker
+from supersite.stream.engine.dataflow import execute, finite_flow, work_off
+from supersite.stream.engine.ledger import Ledger
 from supersite.stream.processor import Processor
 
 
@@ -55,10 +61,22 @@ class Site:
 
     def settle(self, allow_faults=False):
         """Work off everything, background jobs too. A step that raised fails the test."""
-        self.processor.catch_up(self.workers)
+        tasks = self.processor.catch_up()
+        if self.workers > 1:
+            self._work_in_threads(tasks)
+        elif tasks:
+            work_off(self.processor.ledger)
         faults = [row for row in self.store.notes.health() if row.subject.startswith("step ")]
         assert allow_faults or not faults, faults
         return self
+
+    def _work_in_threads(self, tasks):
+        ledgers = defaultdict(lambda: Ledger(self.config, Store(self.store.path), lambda: self.now))
+        graph = self.processor.ledger.graph
+        flow = finite_flow(graph, lambda: Worker(ledgers[get_ident()]), lambda: tasks)
+        execute(flow, threads=self.workers)
+        for ledger in ledgers.values():
+            ledger.store.close()
 
     def edit(self, edit):
         self.processor.journal.append([edits.encode_edit(edit)], self.now)

@@ -6,7 +6,7 @@ import pytest
 from supersite.connectors.data.observations import Observations
 from supersite.connectors.data.times import DAY, HOUR, SECOND, parse_time
 from supersite.stream.engine.tasks import FeedSpanTask
-from supersite.stream.qc.align_steps import chunk_of
+from supersite.stream.qc.align_steps import Align
 from tests.stream.harness import Site
 
 T0 = parse_time("2021-03-01")
@@ -21,6 +21,6 @@ def test_slow_and_fast_stretches_of_one_feed_get_their_own_chunks(tmp_path, fast
         start = np.arange(first, last, length)
         site.load("a", "gases", Observations.of(start, start + length, {"o3": start % 7 + 20.0}))
         site.archive() if archived else site.settle()
-    ctx = site.context("a")
+    ctx, chunk_of = site.context("a"), Align().chunk
     assert chunk_of(ctx, FeedSpanTask(fast, fast + DAY, "gases")) <= 12 * HOUR
     assert chunk_of(ctx, FeedSpanTask(slow, slow + 20 * DAY, "gases")) >= 5 * DAY

@@ -12,10 +12,10 @@ from supersite.connectors.data.edits import Flag, encode_edit
 from supersite.connectors.data.observations import Observations
 from supersite.connectors.data.times import DAY, HOUR
 from supersite.connectors.store.runs.view import RunView, current_runs
+from supersite.stream.engine.dataflow import work_off
 from supersite.stream.refit import execution
 from supersite.stream.refit.plan import Request
 from supersite.stream.refit.publishing import deliver, make_current
-from supersite.stream.refit.workers import work_off
 from tests.stored.make_sample import NOW
 from tests.stream import workload
 from tests.stream.city import T0, City
@@ -28,7 +28,7 @@ HOURS = 12 * 24
 
 @pytest.fixture(autouse=True)
 def _in_this_process(monkeypatch):
-    monkeypatch.setattr(execution, "_compute", lambda ledger, *_: work_off(ledger, [], 0))
+    monkeypatch.setattr(execution, "_compute", lambda ledger, *_: work_off(ledger))
 
 
 def fill(site, stations="ab"):

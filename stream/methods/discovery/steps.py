@@ -12,6 +12,7 @@ from ....connectors.catalogue import members
 from ....connectors.data.times import BEGINNING, DAY, FOREVER, format_time
 from ....connectors.store.feeds import Feed
 from ....connectors.store.runs.view import LIVE
+from ...config import plain
 from ...engine.context import Context
 from ...engine.sources import ALIGNED, Change
 from ...engine.step import Step
@@ -65,7 +66,7 @@ class Discovery(Step[Task]):
             if pinned:
                 ctx.put_document(DISCOVERED, None)
             return
-        if ctx.run != LIVE and pinned and pinned["settings"] == _plain(ctx.station.discovery):
+        if ctx.run != LIVE and pinned and pinned["settings"] == plain(ctx.station.discovery):
             return
         try:
             found = _discover(ctx, feed, pinned)
@@ -106,10 +107,6 @@ def _wanted(ctx: Context) -> bool:
 def _inputs(ctx: Context) -> tuple[object, ...]:
     station = ctx.station
     return station.discovery, station.rcmb, station.instruments.get(station.rcmb.feed)
-
-
-def _plain(settings: object) -> Any:
-    return msgspec.json.decode(msgspec.json.encode(settings))
 
 
 def _is_filled(feed: Feed, end: int, step: int) -> bool:
@@ -181,7 +178,7 @@ def _set_of(
         return pinned
     found = discover(spectra, ctx.station.discovery, rcmb, workers=1)
     facts = {"name": name, "start": start, "end": end, "reason": found.reason}
-    return found.profiles.to_document() | facts | {"settings": _plain(found.settings)}
+    return found.profiles.to_document() | facts | {"settings": plain(found.settings)}
 
 
 def _spectra(ctx: Context, feed: Feed, start: int, end: int) -> "Spectra":

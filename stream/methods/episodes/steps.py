@@ -27,6 +27,7 @@ class Episodes(Step[SpanTask]):
     name = "episodes"
     writes = (EPISODES,)
     for_cities = True
+    longest_task = 120 * DAY
 
     def touched(self, ctx: Context, change: Change) -> Iterator[SpanTask]:
         if (
@@ -65,9 +66,6 @@ class Episodes(Step[SpanTask]):
             for name, site in sites.items()
         ]
         return ctx.city, [(site.soc.seasons, site.timezone) for site in sites.values()], ions
-
-    def chunk(self, ctx: Context, task: SpanTask) -> int:
-        return 120 * DAY
 
     def margin(self, ctx: Context) -> tuple[int, int]:
         """A season, for the increment ratios."""

@@ -20,6 +20,7 @@ class Unexplained(Step[SpanTask]):
 
     name = "unexplained_source"
     writes = (EVENTS,)
+    longest_task = 360 * DAY
 
     def touched(self, ctx: Context, change: Change) -> Iterator[SpanTask]:
         yield SpanTask(change.start, change.end)
@@ -54,9 +55,6 @@ class Unexplained(Step[SpanTask]):
         bins = -(-duration(settings.unexplained_for) // settings.step)
         reach = bins * (QUIET + settings.step)
         return reach, reach
-
-    def chunk(self, ctx: Context, task: SpanTask) -> int:
-        return 360 * DAY
 
 
 def _describe(share: float, mz: int) -> str:

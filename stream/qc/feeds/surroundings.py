@@ -36,6 +36,5 @@ def surrounded(
 def judged(data: Observations, span: Span, count: int) -> Span:
     """The span, widened to the starts of `count` rows on either side."""
     earlier, later = data.start[data.start < span[0]], data.start[data.start >= span[1]]
-    return int(earlier[-count:].min(initial=span[0])), int(
-        later[:count].max(initial=span[1] - 1)
-    ) + 1
+    last = int(later[:count].max(initial=span[1] - 1))
+    return int(earlier[-count:].min(initial=span[0])), last + 1

@@ -40,6 +40,7 @@ class UnitSteps(Step[FeedSpanTask]):
     name = "unit_steps"
     writes = (EVENTS,)
     in_refits = False
+    longest_task = 120 * DAY
 
     def touched(self, ctx: Context, change: Change) -> Iterable[FeedSpanTask]:
         if change.start < ctx.closed(change.instrument) or findings.recall(
@@ -70,9 +71,6 @@ class UnitSteps(Step[FeedSpanTask]):
 
     def settings(self, ctx: Context) -> object:
         return ctx.station.aging is None
-
-    def chunk(self, ctx: Context, task: FeedSpanTask) -> int:
-        return 120 * DAY
 
 
 def _closed_means(ctx: Context, feed: Feed, start: int, end: int) -> Observations:
