@@ -42,13 +42,14 @@ def children_cpu_seconds():
     return usage.ru_utime + usage.ru_stime
 
 
+def name_and_cpu_seconds(pid):
+    name, _, fields = Path(f"/proc/{pid}/stat").read_text().partition("(")[2].rpartition(")")
+    return name, sum(map(int, fields.split()[11:13])) / os.sysconf("SC_CLK_TCK")
+
+
 def cpu_seconds(running):
     """What the service's processes have used so far."""
-    stats = (
-        Path(f"/proc/{pid}/stat").read_text() for pid in (running.process.pid, *running.parts())
-    )
-    ticks = sum(int(field) for stat in stats for field in stat.rpartition(")")[2].split()[11:13])
-    return ticks / os.sysconf("SC_CLK_TCK")
+    return sum(name_and_cpu_seconds(pid)[1] for pid in (running.process.pid, *running.parts()))
 
 
 def megabytes(running):
