@@ -129,7 +129,7 @@ class _Waiting(StatefulBatchLogic[QueuedTask, QueuedTask, None]):
         )
         self._input_awaited_since = since if waits else None
         if waits:
-            self._wake_in(min(_BETWEEN_SLICES + (now - since) / 4, _RETRY))
+            self._wake_in(min(max((now - since) / 4, _BETWEEN_SLICES), _RETRY))
         return waits
 
     def _wake_in(self, seconds: float) -> None:

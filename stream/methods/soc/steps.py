@@ -66,26 +66,26 @@ class Carbon(Step[SpanTask]):
             yield SpanTask(low, high)
 
     def run(self, ctx: Context, task: SpanTask) -> None:
-        from ....models.carbon.ratios import convergence_warning
-        from ....models.carbon.split import Scope, split_carbon
-        from .rows import carbon_rows, hourly_rows
-
-        settings = _settings(ctx)
-        scope = Scope(task.start, task.end, task.hour if isinstance(task, LocalHourTask) else None)
+        settings, rows = _settings(ctx), Results.empty()
+        hour = task.hour if isinstance(task, LocalHourTask) else None
         _report_inputs(ctx, settings)
         _report_rival(ctx, task, settings)
-        rows = Results.empty()
-        if len(ctx.aligned(settings.carbon_feed, task.start, task.end)):
+        if ctx.feed(settings.ion_feed) and len(ctx.aligned(settings.carbon_feed, *task.span)):
+            from ....models.carbon.ratios import convergence_warning
+            from ....models.carbon.split import Scope, split_carbon
+            from .rows import carbon_rows, hourly_rows
+
             low, high = _periods(ctx, task.start, task.end)
             span = max(low - _slack(ctx), -FOREVER), min(high + _slack(ctx), FOREVER)
             carbon, ions, wind = (hourly_rows(ctx.aligned(f, *span)) for f in _feeds(settings))
+            scope = Scope(task.start, task.end, hour)
             split = split_carbon(carbon, ions, wind, settings, _timezone(ctx), scope)
             rows = carbon_rows(split, _closing(ctx, split.start) <= _closed(ctx))
             if warning := convergence_warning(split.values):
                 ctx.health(f"carbon from {format_time(task.start)}", "warning", warning)
-        if scope.hour is not None:
+        if hour is not None:
             old = ctx.read(CARBON, task.start, task.end)
-            kept = local_hours(old.data.start, _timezone(ctx)) != scope.hour
+            kept = local_hours(old.data.start, _timezone(ctx)) != hour
             rows = Results.concat(
                 [old.take(kept & ~np.isin(old.data.start, rows.data.start)), rows]
             )
@@ -149,11 +149,11 @@ def _closing(ctx: Context, start: np.ndarray) -> np.ndarray:
 
 def _report_rival(ctx: Context, task: SpanTask, settings: SocConfig) -> None:
     """Judged on the period of the newest hour, by the tasks that reach that hour."""
-    from ....models.carbon.rival import rival_tracer
-    from .rows import hourly_rows
-
     feed, rival = ctx.feed(settings.carbon_feed), None
-    if feed:
+    if feed and ctx.feed(settings.ion_feed):
+        from ....models.carbon.rival import rival_tracer
+        from .rows import hourly_rows
+
         _, end = whole_bins(feed.first, feed.last, HOUR)
         if task.end < end:
             return
