@@ -79,6 +79,11 @@ _HOUSEKEEPING = [
     ),
     *_group("%", _ANY_KIND, ("biomass_share", "an aethalometer's own share of biomass smoke", "")),
     *_group(
+        MASS, _ANY_KIND,
+        ("biomass_bc", "black carbon that an aethalometer's own share gives to biomass smoke", ""),
+        ("fossil_bc", "black carbon that an aethalometer's own share gives to fossil fuel", ""),
+    ),
+    *_group(
         "1", _ANY_KIND,
         ("tape_advances", "count of tape advances", ""),
         *((f"{part}_code", f"status of the {what}", "") for part, what in PARTS.items()),
@@ -296,6 +301,8 @@ def _key(spelling: str) -> str:
     plain = spelling.translate(_PLAIN_SIGNS).lower().replace(",", ".")
     # A lone first letter is a word: T_In is no tin, and T_C no total carbon.
     plain = re.sub(r"^([a-z])[\s_]+(?=[a-z])", r"\1:", plain)
+    # Where a point may not stand, PM1.0 is pm1_0, which is no PM10.
+    plain = re.sub(r"^(pm[ _]?(?:1|2|4|10))[_p -]([05])(?!\d)", r"\1.\2", plain)
     plain = re.sub(r"^(pm[ _]?\d+(?:\.5)?)\.?(?<=[.5])0+$", r"\1", plain) if "." in plain else plain
     return re.sub(r"[\s_/^]|\.(?!\d)", "", plain)
 

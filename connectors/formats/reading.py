@@ -90,6 +90,8 @@ class Source:
     """The order of day and month that the format's maker uses."""
     hints: list[date] = field(default_factory=list)
     """Dates near the samples, known from elsewhere, which can settle the order of day and month."""
+    years: set[int] | None = None
+    """Those that the name and header mention. None for a format that puts short years last."""
     watched: range | None = None
     """In an excerpt of a file, the only lines whose problems count."""
     sample_lines: list[tuple[np.ndarray, np.ndarray]] = field(default_factory=list)

@@ -7,6 +7,7 @@ import numpy as np
 
 from ...data.times import MINUTE
 from ..declaration import Format, Sign
+from ..parsing.columns import split_unit
 from ..parsing.grid import SPACES, Grid, Text
 from ..parsing.layout import Layout
 from ..parsing.open_file import OpenFile
@@ -18,6 +19,7 @@ from ..reading import Reading, Source
 WAVELENGTHS = (370, 470, 520, 590, 660, 880, 950)
 
 _CHANNELS = {f"(?:ae33)?bc{n}(?:[nu]?gm3)?": f"bc_{nm}" for n, nm in enumerate(WAVELENGTHS, 1)}
+_SHARES = {"bb": "biomass_share", "bcbb(.gm3)?": "biomass_bc", "bcff(.gm3)?": "fossil_bc"}
 _UNITS = {"bc_*": "ng/m3", "spot?_*": "ng/m3", "reference_pressure": "Pa", "spot?_flow": "ml/min"}
 _STATE = {
     "flow([12])": r"spot\1_flow",
@@ -40,6 +42,16 @@ def _in_nanograms(layout: Layout, table: RawTable, remarks: str) -> Layout:
             '"ng/m3" for the instrument in the config'
         )
     return layout
+
+
+def _with_its_shares(layout: Layout, table: RawTable, remarks: str) -> Layout:
+    """Shares are in the channels' unit. Under an AE33's titles, a pressure is not the air's."""
+    six = table.need("(ae33)?bc6([nu]?gm3)?", "BC6")
+    units = {"*_bc": split_unit(table.titles[six])[1] or table.units[six] or "ng/m3"}
+    own = table.has("flow[c1]|tapeadvcount") or table.has("pressurepa", "temperaturec")
+    columns = {**layout.columns, **(_STATE if own else {})}
+    units |= _AE33.units if own else layout.units
+    return _in_nanograms(replace(layout, columns=columns, units=units), table, remarks)
 
 
 _AE33 = Layout(
@@ -176,8 +188,8 @@ FORMATS = [
         titles=("(ae33)?bc6([nu]?gm3)?",),
         also=lambda file: not file.table.has("bc(8|9|10)([nu]?gm3)?"),
         sign=Sign.SPECIES,
-        columns={**_CHANNELS, "status": "status_code"},
+        columns={**_CHANNELS, **_SHARES, "status": "status_code"},
         units={"bc_*": "ng/m3"},
-        adapt=_in_nanograms,
+        adapt=_with_its_shares,
     ),
 ]

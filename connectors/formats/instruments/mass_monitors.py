@@ -33,6 +33,13 @@ def _hourly_or_running(layout: Layout, table: RawTable, remarks: str) -> Layout:
     )
 
 
+def _purple_air(layout: Layout, table: RawTable, remarks: str) -> Layout:
+    """With no PM10.0, a `pm10_atm` that follows PM2.5 is PM10, not PM1.0."""
+    fine, ten = (table.find(f"pm{cut}atm(ugm3)?") or 0 for cut in (25, 10))
+    whole = ten > fine and "10" in table.titles[ten] and not table.has("pm100atm.*")
+    return replace(layout, columns={**layout.columns, "pm10atm(ugm3)?": "pm10" if whole else "pm1"})
+
+
 def _lacks_its_points(file: OpenFile) -> bool:
     """Where PM10.0 is spelt pm100, the pm10 before pm25 is PM1.0."""
     found = [file.table.find(f"pm{cut}{_SENSOR}") for cut in (10, 25, 100)]
@@ -74,10 +81,19 @@ FORMATS = [
         adapt=_hourly_or_running,
     ),
     Layout(
+        "Met One sampler's log",
+        titles=("time", "ambienttemperature", "ambientpressure", r"filter\d*temperature"),
+        columns={r"flow\d*": "sample_flow"},
+        units={"pressure": "mmHg"},
+        marks="end",
+        order="mdy",
+    ),
+    Layout(
         "PurpleAir table",
         titles=("pm25atm[ab]?(ugm3)?", "pm25cf1[ab]?(ugm3)?|sensorindex"),
-        columns={"pm25atm(ugm3)?": "pm25", "pm10atm(ugm3)?": "pm1", "pm100atm(ugm3)?": "pm10"},
+        columns={"pm25atm(ugm3)?": "pm25", "pm100atm(ugm3)?": "pm10"},
         units={"temp": "degF", "pm*": "ug/m3"},
+        adapt=_purple_air,
     ),
     Layout(
         also=_lacks_its_points,

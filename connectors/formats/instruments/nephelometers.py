@@ -1,6 +1,7 @@
-"""Nephelometers: TSI's 3563 and Acoem's Aurora and NE series."""
+"""Nephelometers: TSI's 3563, Acoem's Aurora and NE series, and NOAA's and ARM's tables."""
 
 import re
+from dataclasses import replace
 
 import numpy as np
 
@@ -12,10 +13,13 @@ from ..parsing.open_file import OpenFile
 from ..parsing.plain import read_table
 from ..parsing.raw_table import RawTable
 from ..parsing.statuses import Status
-from ..reading import Reading
+from ..reading import Reading, listing
 
 _ZERO_OR_SPAN = 686
 _AURORA = {"b(?:lue)?": 450, "g(?:reen)?": 525, "r(?:ed)?": 635}
+_ABSORBED = 467, 530, 660
+_SUFFIX = r"(um)?(stp|[sa]\d\d|(neph|psap|clap)3w\d?)?"
+_COLOUR = f"(bb?sg|bag(?=.)|bab)(dry)?(10|0|1)?{_SUFFIX}"
 _SIGNALS = [f"{family}_{nm}" for family in ("bscat", "bback") for nm in (450, 550, 700)]
 _RECORDS = {
     "d": {1: "mode", **dict(enumerate(_SIGNALS, 3))},
@@ -74,7 +78,23 @@ def _following(grid: Grid, times: np.ndarray, kind: str, last_field: int) -> np.
     return found
 
 
+def _by_colour(layout: Layout, table: RawTable, remarks: str) -> Layout:
+    """NOAA and ARM name a colour, and then the size cut: 1 is PM1, and 0 or 10 is PM10."""
+    aurora = re.search("(?i)aurora|ecotech|acoem", f"{remarks} {table.source.name}")
+    scattered = tuple(_AURORA.values()) if aurora else (450, 550, 700)
+    families = ("bs", "bscat", scattered), ("bbs", "bback", scattered), ("ba", "babs", _ABSORBED)
+    columns = {}
+    for code, family, wavelengths in families:
+        cut = "(10|0)?" if table.has(f"{code}g(dry)?(10|0)?{_SUFFIX}") else "1"
+        for colour, nm in zip("bgr", wavelengths, strict=True):
+            if table.has(title := f"{code}{colour}(dry)?{cut}{_SUFFIX}", f"{code}g.*"):
+                columns[title] = f"{family}_{nm}"
+    table.source.note(f"colours are taken as {listing([*columns.values()], 9)} (see `columns`)")
+    return replace(layout, columns=columns)
+
+
 FORMATS = [
+    Layout(titles=(_COLOUR,), sign=Sign.SPECIES, adapt=_by_colour),
     Format(Sign.CELLS, is_tsi, read_tsi),
     Layout(
         "Aurora file",

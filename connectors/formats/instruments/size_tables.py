@@ -1,4 +1,4 @@
-"""Tables with a column a size bin: TSI's NanoScan and OPS, Grimm's counters, and any other."""
+"""Tables with a column a size bin: TSI's NanoScan and OPS, Grimm's, Brechtel's, any other."""
 
 import re
 from dataclasses import replace
@@ -124,7 +124,36 @@ def _ops(layout: Layout, table: RawTable, remarks: str) -> Layout:
     return replace(layout, computed=computed, interval=f"{seconds}s")
 
 
+def _on_one_grid(table: RawTable) -> Computed:
+    """Each scan has its own diameters, which drift with temperature and pressure."""
+    sizes, values = (table.numbers(table.find_all(rf"bin{w}\d+")) for w in ("dia", "conc"))
+    logs = np.log10(sizes)
+    sound = (np.diff(logs) > 0).all(axis=1) & (logs[:, 0] > 0) & (logs[:, -1] < 5)
+    if sizes.shape != values.shape or not sound.any():
+        raise ValueError("each bin needs a concentration, and a diameter that rises from the last")
+    table.source.report(table.lines, ~sound, lambda _: "the diameters do not rise; bins left out")
+    table.source.note("each scan's bins are interpolated to 64 fixed diameters a decade")
+    grid = (np.arange(5 * 64) + 0.5) / 64
+    grid = grid[(grid >= logs[sound, 0].min()) & (grid <= logs[sound, -1].max())]
+    found = np.full((len(table), len(grid)), np.nan)
+    for row in np.flatnonzero(sound):
+        # The outer bins stand for a bin's width more, so that drift leaves no gaps.
+        reach = np.pad(logs[row], 1, "reflect", reflect_type="odd")
+        found[row] = np.interp(grid, reach, np.pad(values[row], 1, "edge"), np.nan, np.nan)
+    return distribution(np.array([float(f"{nm:.4g}") for nm in 10**grid]), found)
+
+
 FORMATS = [
+    Layout(
+        "Brechtel SEMS file",
+        "smps",
+        titles=("bindia1", "bindia2", "binconc1"),
+        columns={"tempc?": "sample_temp", "press(ure)?(hpa|mbar)?": "sample_pressure"},
+        only=True,
+        computed=_on_one_grid,
+        statuses=(Status("m?(sems|cpc)errs?"),),
+        order="ymd",
+    ),
     Layout(
         "TSI OPS file",
         "opc",

@@ -135,6 +135,7 @@ FORMATS = [
         titles=("aqi.*", "pm25", "so2", "co", "o38h|pm2524h|质量等级"),
         columns={"timepoint|pubtime": "end", "stationcode": "station", "quality": ""},
         units={"co": "mg/m3", "*": "ug/m3"},
+        usual=HOUR,
     ),
     Layout(
         "Hong Kong EPD export",

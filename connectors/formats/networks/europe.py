@@ -1,6 +1,9 @@
 """Europe's networks: EEA, LCSQA, UBA, FMI, UK-AIR, London Air, GIOŚ, Madrid, and openair."""
 
+import re
 from dataclasses import replace
+
+import pyarrow as pa
 
 from ...data.times import HOUR
 from ..declaration import Format, Sign
@@ -125,7 +128,26 @@ def read_madrid(file: OpenFile) -> Reading:
     return read_table(table.with_cells(cells, table.lines), _MADRID)
 
 
+_AIRBASE_NAME = re.compile(r"(?i)([a-z]{2}\w{5})(\d{5})\d{5}(hour8?|day|dymax)\.\d").search
+
+
+def read_airbase(file: OpenFile) -> Reading:
+    """A row is a day, with a value and a flag for each hour. The name has station and pollutant."""
+    named = _AIRBASE_NAME(file.source.name)
+    if not named or named[3].lower() != "hour":
+        raise ValueError("of AirBase's raw files, only those of hourly means can be read")
+    titles = ["date", *(f"{part}{hour:02}" for hour in range(24) for part in "hv")]
+    table = RawTable.of(file.source, titles, file.grid)
+    cells = {title: table.text(column) for column, title in enumerate(titles)}
+    for title, text in (("station", named[1]), ("parameter", named[2].lstrip("0"))):
+        cells[title] = pa.repeat(text, len(table))
+    statuses = (Status("status", sound="[1-9]", code=INVALIDATED),)
+    layout = Layout("AirBase file", parameters=_POLLUTANT_CODES, units=_BY_MASS, statuses=statuses)
+    return read_table(table.with_cells(cells, table.lines), layout)
+
+
 FORMATS = [
+    Format(Sign.CELLS, lambda f: _AIRBASE_NAME(f.source.name) and not any(f.labels), read_airbase),
     _EEA,
     replace(
         _EEA,

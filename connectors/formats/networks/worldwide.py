@@ -61,7 +61,15 @@ def _refuse_index(file: OpenFile) -> Reading:
     )
 
 
+def _refuse_wdcgg(file: OpenFile) -> Reading:
+    raise ValueError(
+        "WDCGG's format with numbered header lines cannot be read: keep the rows' first date and "
+        "time and the gas, under titles such as `date time co2_ppm`"
+    )
+
+
 FORMATS = [
+    Format(Sign.LINES, lambda file: "C01 TITLE:" in "".join(file.head[:1]), _refuse_wdcgg),
     replace(_OPENAQ, titles=(*_OPENAQ_ROWS, "locationid")),
     replace(_OPENAQ, titles=(*_OPENAQ_ROWS, "city", "country(code)?")),
     replace(_OPENAQ, also=_was_openaq, sign=Sign.SPECIES),

@@ -26,7 +26,7 @@ def is_ebas(file: OpenFile) -> bool:
     if (opening := ames_opening(file.head)) is None:
         return False
     header = file.text.lines[: opening + int(re.findall(r"\d+", file.head[opening])[0])]
-    return bool(matches(header, r"^\W*data definition\s*:.*ebas").any())
+    return bool(matches(header, r"^\W*(data definition\s*:.*ebas|end_time of meas.*days)").any())
 
 
 @dataclass(frozen=True)
@@ -53,10 +53,13 @@ class AmesFile:
             year, month, day = (np.array([int(n)]) for n in re.findall(r"\d+", lines[6][:40])[:3])
             scales, missing = _list(lines[10], count), _list(lines[11], count)
             special = 12 + count
-            normal = special + 1 + int(lines[special])
             origin, step = int(midnights(year, month, day)[0]), float(_list(lines[7], 1)[0])
-            counted = normal + 1 + int(lines[normal]) == length == len(lines)
-            if not counted or origin == NO_TIME:
+            # Without the counts of comments, the titles show that the header ends where it says.
+            counted = not lines[special].isdigit() and re.match(r"start_?time\W+end", lines[-1])
+            if not counted:
+                normal = special + 1 + int(lines[special])
+                counted = normal + 1 + int(lines[normal]) == length
+            if not counted or length != len(lines) or origin == NO_TIME:
                 raise ValueError
         except (ValueError, IndexError, OverflowError):
             raise ValueError(

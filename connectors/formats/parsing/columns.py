@@ -153,7 +153,7 @@ def _column(
     chosen = stated.get(title.lower()) or stated.get(variable.name.lower())
     in_file = own_unit if is_unit(own_unit) or not given else ""
     # A logger numbers the members of an array, as in AirT(2), and gives their unit below.
-    in_file = "" if unit and own_unit.isdigit() else in_file
+    in_file = "" if (unit or given) and own_unit.isdigit() else in_file
     unit = chosen or in_file or unit.strip("-")
     if not unit:
         fitting = (u for names, u in fallbacks if fnmatchcase(variable.name, names))

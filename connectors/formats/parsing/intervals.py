@@ -2,6 +2,7 @@
 
 import re
 from datetime import timedelta
+from typing import Literal
 
 import numpy as np
 import pyarrow as pa
@@ -20,6 +21,7 @@ from .summer_time import both_passes
 _WINDOW = 32
 _FIRST_GAPS = 3
 _LEAST_RUN = 3
+_SPELT_ORDER = re.compile(r"(?:(?:dd|mm|yy)[\W_]?){3,4}|\b[dmy]+[-/.][dmy]+[-/.][dmy]+\b")
 
 
 def table_stamps(
@@ -75,12 +77,25 @@ def _refuse_swapped_dates(table: RawTable, times: Times) -> None:
 
 
 def _titled_order(table: RawTable, column: int) -> str | None:
-    """The order that a title such as `Date (dd/mm/yyyy)` spells out."""
+    """The order that the title spells out, or that columns of the month and day show."""
     if table.source.options.date_order:
         return None
-    said = key(table.titles[column] + table.units[column])
-    orders = {"ddmmyy": "dmy", "mmddyy": "mdy", "yymmdd": "ymd"}
-    return next((order for spelt, order in orders.items() if spelt in said), None)
+    parts = {word[0]: n for word in ("year", "month", "day") for n in table.find_all(word)}
+    fits = {"dmy", "mdy", "ymd"}
+    for row in range(0, len(table) if parts else 0, len(table) // 50 + 1):
+        if found := re.match(r"(\d\d?)\D(\d\d?)\D(\d\d)?(\d\d)", table.cell(row, column)):
+            fields = [found[n].zfill(2) for n in (1, 2, 4)]
+            fits -= {"ymd"} if found[3] else set()
+            for part, cell in ((p, table.cell(row, n).zfill(2)[-2:]) for p, n in parts.items()):
+                fits = {order for order in fits if fields[order.index(part)] == cell}
+    spelt = spelt_order(table.titles[column] + table.units[column])
+    return spelt or (fits.pop() if len(fits) == 1 else None)
+
+
+def spelt_order(text: str) -> Literal["dmy", "mdy", "ymd"] | None:
+    """The order in a text such as `Date (dd/mm/yyyy)`."""
+    said = re.sub(r"([dmy])\1+", r"\1", " ".join(_SPELT_ORDER.findall(text.lower())))
+    return next((order for order in ("dmy", "mdy", "ymd") if order in key(said)), None)
 
 
 def to_utc(source: Source, clock: Stamps, lines: np.ndarray, stated: str | None = None) -> Times:

@@ -21,7 +21,15 @@ from .numbers import MISSING_WORDS, NUMBER
 from .plausible import held_against_air
 from .raw_table import RawTable
 from .stamps import NO_TIME
-from .stations import PLACES, STATION, group_rows, is_station, role_columns, station_name
+from .stations import (
+    PLACES,
+    STATION,
+    group_rows,
+    is_station,
+    role_columns,
+    station_name,
+    told_apart,
+)
 from .statuses import find_verdicts
 from .timing import find_timing
 from .values import without_sentinels
@@ -109,7 +117,7 @@ def read_long(
     timing = find_timing(table, given, layout, remarks)
     verdicts = find_verdicts(table, layout.statuses, given)
     station = role_columns(table, given, "station", STATION, *PLACES)
-    places = group_rows(table, station, station_name)
+    places = told_apart(table, group_rows(table, station, station_name))
     taken = {*timing.columns, *station, *(verdict.column for verdict in verdicts), shape.parameter}
     holders = [shape.value] if shape.value is not None else _station_columns(table, given, taken)
     if station and shape.value is None:

@@ -34,7 +34,7 @@ def read_table(table: RawTable, layout: Layout, remarks: str = "") -> Reading:
     source.hint_from(source.name)
     layout = layout.adapt(layout, table, remarks)
     _settle_options(table, layout)
-    layout = with_remarks(source, layout, remarks)
+    layout = with_remarks(table, layout, remarks)
     if not len(table):
         return source.reading(layout.name, {})
     table = hours_as_rows(table)
@@ -84,6 +84,11 @@ def _read_wide(table: RawTable, layout: Layout, given: Mapping[str, str], remark
     places = group_rows(table, station, station_name)
     rows = read_values(table, layout, given, {*timing.columns, *station})
     rows = settled(source, {"": rows})[""]
+    if all(re.fullmatch(r"column \d+", name) for name in rows.variables):
+        raise ValueError(
+            "the file has no titles, so nothing says what its columns hold: put its first line "
+            'back, or map them in the config, as in columns = { "column 2" = "pm25" }'
+        )
     if layout.kind and (own := [name for name in rows.variables if not catalogue.describe(name)]):
         source.note(f"no known variables, and kept as they are: {listing(own, MAX_NAMED)}")
 

@@ -3,23 +3,38 @@
 import re
 from dataclasses import replace
 
-from ..reading import Source, listing
+import numpy as np
+
+from ...catalogue import lookup, recognise
+from ..reading import listing
+from .intervals import spelt_order
 from .layout import Layout
 from .raw_table import RawTable, key
 from .timing import HOUR_ENDING, stated_zone
-from .units import is_concentration
+from .units import conversion, is_concentration, is_unit
 
 _ZONE_REMARK = re.compile(
     r"(?:time ?zone|all (?:data|times)|times? (?:is |are )?in)\W+(?:(?:are|in) )*(.*)",
     re.IGNORECASE,
 )
 _UNIT_REMARK = re.compile(
-    r"(?im)(?:^\W*units?\W+|\b(?:concentrations|values|units|data) (?:are )?in )(\S+?(?: m-3)?)\W*$"
+    r"(?im)(?:^\W*(?:(?:conc\w*\.? |measurement |data )?units?|concentrations?)\W+"
+    r"|\b(?:concentrations|values|units|data) (?:are )?in )(\S+?(?: m-3)?)\W*$"
+)
+_YEAR_IN_NAME = re.compile(r"(?<!\d)(?:20(\d\d)|(\d\d)[01]\d[0-3]\d[_T-]\d{6})(?!\d)")
+_YEAR_IN_DATE = re.compile(r"\b20(\d\d)[-/.]\d\d?[-/.]\d|\d[-/.]\w{1,3}[-/.]20(\d\d)\b")
+_FILLER = re.compile(
+    r"(?i)\b(?:units?|is|are|in|and|all|given|reported|deg(?:rees?)?(?= [cfk]))\b|[#,;:=()\[\]]|\.$"
 )
 
 
-def with_remarks(source: Source, layout: Layout, remarks: str) -> Layout:
-    """Title lines may state the zone, that stamps are ends, and a unit for all columns."""
+def with_remarks(table: RawTable, layout: Layout, remarks: str) -> Layout:
+    """Title lines may state the zone, dates' order and year, that stamps are ends, and units."""
+    source = table.source
+    source.usual_order = spelt_order(remarks) or source.usual_order
+    if not layout.kind:
+        years = _YEAR_IN_NAME.findall(source.name) + _YEAR_IN_DATE.findall(remarks)
+        source.years = {2000 + int(one or other) for one, other in years}
     texts = _ZONE_REMARK.findall(remarks) + ["LST"] * ("local standard time" in remarks.lower())
     said = (stated_zone(text, source.options.timezone) for text in texts)
     if not layout.zone and (zone := next(filter(None, said), None)):
@@ -31,7 +46,39 @@ def with_remarks(source: Source, layout: Layout, remarks: str) -> Layout:
     if len(units) == 1 and not layout.units and "*" not in source.options.units:
         layout = replace(layout, units={"*": units.pop()})
         source.note(f"columns with no unit are in {layout.units['*']}, as a title line says")
-    return layout
+    stated = {} if layout.only else _stated_units(table, remarks)
+    for name, unit in stated.items():
+        source.note(f"{name} with no unit is in {unit}, as a title line says")
+    return replace(layout, units={**stated, **layout.units} | stated)
+
+
+def _stated_units(table: RawTable, remarks: str) -> dict[str, str]:
+    """The variables' units in lines such as `Pressure: 690 mmHg` or `NO and NO2 in ppm`."""
+    units = {}
+    for line in re.sub(r"(?<=\d),(?=\d)", ".", remarks).replace(" m-3", "/m3").splitlines():
+        words, number = [], None
+        for word in _FILLER.sub(" ", line).split():
+            if re.fullmatch(r"-?\d+(\.\d+)?", word):
+                number = float(word)
+            elif not is_unit(word):
+                words, number = [*words[:8], word] if number is None else [word], None
+            else:
+                names = [recognise(w) or recognise(w.removesuffix("s")) for w in words]
+                names = names if all(names) else [recognise(" ".join(words))]
+                units |= {name: word for name in names if name and _fits(table, name, word, number)}
+                words, number = [], None
+    return units
+
+
+def _fits(table: RawTable, name: str, unit: str, number: float | None) -> bool:
+    """A setting of 760 mmHg says nothing of a column whose numbers are nearer to 1013."""
+    factors = (variable := lookup(name)) and variable.unit and conversion(variable, unit)
+    if not factors or number is None:
+        return bool(factors)
+    columns = [n for n, title in enumerate(table.titles) if recognise(title) == name]
+    cells = np.arcsinh(100 * table.thinned().parse(columns[:1])[0])
+    said, converted = np.arcsinh([100 * number, 100 * (number * factors[0] + factors[1])])
+    return bool(np.nansum(abs(cells - said)) < np.nansum(abs(cells - converted)))
 
 
 def with_unit_columns(table: RawTable, layout: Layout) -> Layout:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass
+from datetime import date
 
 import numpy as np
 import pyarrow as pa
@@ -41,8 +42,9 @@ _CLOCK = (
     f" *(?P<zone>z|{'|'.join(ABBREVIATIONS).lower()})?"
     r" *(?:(?P<sign>[+-])(?P<zh>00?)(?::?(?P<zm>00))?)?)?"
 )
-_SHAPES = [re.compile(f"(?:[a-z]{{3,9}},? )??{date}{_CLOCK} *") for date in _DATES]
+_SHAPES = [re.compile(f"(?:[a-z]{{3,9}},? )??{day}{_CLOCK} *") for day in _DATES]
 _FIELDS = ("year", "month", "day", "first", "second", "hour", "minute", "s", "part", "zh", "zm")
+_GIVE_ORDER = "give --date-order dmy, mdy or ymd, or set the instrument's `date_order`"
 _TO_SHAPE = bytes.maketrans(b"123456789", b"000000000").lower()
 
 
@@ -126,13 +128,18 @@ def _from_text(source: Source, texts: pa.Array, order: str | None) -> Stamps:
     year = _full_year(f["year"])
     day_first = midnights(year, f["month"] + f["second"], f["day"] + f["first"])
     dates: dict[str, Times] = dict.fromkeys(("dmy", "mdy", "ymd"), day_first)
+    usual = "dmy" if f["dotted"].any() else source.usual_order
     if f["first"].any():
         dates["mdy"] = midnights(year, f["month"] + f["first"], f["day"] + f["second"])
         year_first = midnights(_full_year(f["first"]), f["second"], f["year"])
         dates["ymd"] = np.where(f["first"] > 0, year_first, dates["dmy"])
-        if not order and _year_comes_first(source, dates, bool(f["packed"].any())):
-            order = "ymd"
-    usual = "dmy" if f["dotted"].any() else source.usual_order
+        # Nobody who puts the year first writes 5/3/21.
+        habit = usual or ("dmy" if f["unpadded"].any() else None)
+        first = not order and _year_comes_first(source, dates, bool(f["packed"].any()), habit)
+        if first is None:
+            example = texts[int(opens[(f["first"] > 0).argmax()])].as_py()
+            raise ValueError(f"{example!r} may put the year first or last: {_GIVE_ORDER}")
+        order, usual = "ymd" if first else order, None if usual == "ymd" else usual
     days = dates[order or _choose_order(source, texts.take(opens), dates, usual)]
     days = np.repeat(days, np.diff(opens, append=len(texts)))
     hour = f["hour"]
@@ -163,19 +170,30 @@ def _full_year(year: np.ndarray) -> np.ndarray:
     return year + np.where(year < 100, np.where(year < 70, 2000, 1900), 0)
 
 
-def _year_comes_first(source: Source, dates: dict[str, Times], packed: bool) -> bool:
-    """Whether 21-03-14 is in 2021. Read the wrong way, a record's days are years apart."""
+def _year_comes_first(
+    source: Source, dates: dict[str, Times], packed: bool, usual: str | None
+) -> bool | None:
+    """Whether 21-03-14 is in 2021, or None. Read the wrong way, a record's days are years apart."""
     if source.options.date_order:
         return source.options.date_order == "ymd"
     known = {order: days[days != NO_TIME] for order, days in dates.items()}
     most = max(map(len, known.values()))
-    if not most or len(known["ymd"]) < most:
+    if not most or len(ours := known.pop("ymd")) < most:
         return False
-    spread = {order: np.ptp(days) for order, days in known.items() if len(days) == most}
-    ours, others = spread.pop("ymd"), min(spread.values(), default=np.inf)
-    if ours or others:
-        return bool(10 * ours < others or (packed and ours <= others))
-    return packed or _hinted(source, dates) == "ymd"
+    rivals = [days for days in known.values() if len(days) == most]
+    if not rivals or 10 * np.ptp(ours) < np.ptp(theirs := min(rivals, key=np.ptp)):
+        # Many years of months are close together too, but out of order.
+        rising = [bool((np.diff(days) >= 0).all()) for days in (ours, *rivals)]
+        return rising[0] or not any(rising)
+    if np.ptp(ours) > np.ptp(theirs) or (ours == theirs).all():
+        return False
+    if order := _hinted(source, dates) or (not packed and usual):
+        return order == "ymd"
+    if source.years is None:
+        return packed
+    years = [days.max().astype("M8[us]").item().year for days in (ours, theirs)]
+    named, past = [y in source.years for y in years], [y <= date.today().year for y in years]
+    return next((first for first, last in (named, (packed, False), past) if first != last), None)
 
 
 def _fields(source: Source, texts: pa.Array) -> dict[str, np.ndarray]:
@@ -186,7 +204,7 @@ def _fields(source: Source, texts: pa.Array) -> dict[str, np.ndarray]:
         texts = pc.if_else(lengths > width, "", texts)
     text = characters(pc.ascii_rpad(texts, width) if (lengths != width).any() else texts)
     digits = np.frombuffer(text, np.uint8).reshape(-1, width)
-    names = (*_FIELDS, "half", "sign", "utc", "timed", "dotted", "packed", "named")
+    names = (*_FIELDS, "half", "sign", "utc", "timed", "dotted", "packed", "unpadded", "named")
     fields: dict[str, np.ndarray] = {name: np.zeros(len(texts), np.int32) for name in names}
     for shape, rows in _by_shape(text.translate(_TO_SHAPE), width):
         spelt = shape.decode("latin-1")
@@ -219,6 +237,7 @@ def _read_shape(match: re.Match[str], digits: np.ndarray) -> dict[str, np.ndarra
         "timed": bool(found["hour"]),
         "dotted": found.get("mark") == ".",
         "packed": "packed" in found,
+        "unpadded": "0" in (found.get("first"), found.get("second")),
     }
     for name in filter(found.get, _FIELDS):
         first, last = match.span(name)
@@ -249,10 +268,8 @@ def _choose_order(
         raise ValueError(f"{example!r} does not fit the date order {given}")
     if order := given or next(iter(possible), None) or _hinted(source, day_or_month) or usual:
         return order
-    raise ValueError(
-        f"{texts[int(differ.argmax())].as_py()!r} may put the day or the month first: give "
-        "--date-order dmy or mdy, or set `date_order` for the instrument in the config"
-    )
+    example = texts[int(differ.argmax())].as_py()
+    raise ValueError(f"{example!r} may put the day or the month first: {_GIVE_ORDER}")
 
 
 def _hinted(source: Source, dates: dict[str, Times]) -> str | None:

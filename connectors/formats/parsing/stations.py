@@ -16,6 +16,8 @@ STATION = (
     "(?:observation|monitoring|measuring)?(?:station|site)(?:s?name|id|s?code)?|測站|站点|estacio?n"
 )
 PLACES = ("location(?:name)?", "locationid", "city")
+_ONE_SITE, _MOST_SITES = 0.02, 50
+"""Degrees, or about 2 km, and positions under one name."""
 _DESCRIBING = re.compile(
     r"(.*[ _.])?(code|id|no|number|count|lat(itude)?|lon(g|gitude)?|alt(itude)?|elevation|poc|aqi"
     r"|value|conc(entration)?|min|max|mean|avg|average|std|verification|year|month|day|hour)"
@@ -63,3 +65,27 @@ def group_rows(table: RawTable, columns: Sequence[int], as_name: Callable[[str],
     if "" in places:
         table.source.report(table.lines, which == places[""], lambda _: f"no {title}; row left out")
     return {name: rows for name, rows in zip(places, split_by(which), strict=True) if name}
+
+
+def told_apart(table: RawTable, places: Groups) -> Groups:
+    """Sites that share a name get their position added to it. One of many positions is moving."""
+    columns = table.find_all("coordinates|lat(itude)?|lon(g|gitude)?")
+    if not columns or "" in places:
+        return places
+    cells = pc.binary_join_element_wise(*map(table.peek, columns), " ").dictionary_encode()
+    found = (re.findall(r"-?\d+[.,]\d+", text) for text in cells.dictionary.to_pylist())
+    spots = [[float(n.replace(",", ".")) for n in pair[:2]] for pair in found]
+    spots = np.array([spot if len(spot) == 2 and any(spot) else [np.nan] * 2 for spot in spots])
+    apart, which = dict(places), cells.indices.to_numpy()
+    for name, rows in places.items():
+        its = spots[np.unique(which[rows])]
+        its = its[~np.isnan(its[:, 0])]
+        if 1 < len(its) <= _MOST_SITES and np.ptp(its, axis=0).max() > _ONE_SITE:
+            table.source.note(f"several sites are called {name}, so each gets its position added")
+            left = np.arange(len(table))[apart.pop(name)]
+            for north, east in its:
+                near = np.abs(spots[which[left]] - (north, east)).max(axis=1) <= _ONE_SITE
+                if near.any():
+                    apart[f"{name[:48]}_{north:.2f}_{east:.2f}"], left = left[near], left[~near]
+            apart |= {name: left} if len(left) else {}
+    return apart

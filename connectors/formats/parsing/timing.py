@@ -39,7 +39,7 @@ _SAYS_END = re.compile(r"(?i)(?<![a-z])(end|stop|off|finish|until|fin|ende|bis)(
 _OWNER = "(?:sample|sampling|period|acsm(?:utc|local)?)?"
 _STAMP = (
     f"(?:acsm|sample|sampling|abs|reading|measurement|valid|oa)?{_ZONE}"
-    f"(?:{_DATETIME}|tseries|tbase){_ZONE}{_LAYOUT}|utc|gmt|(?:yy|mm|dd){{3,4}}|hhmm(?:ss)?|日期"
+    f"(?:{_DATETIME}|tseries|tbase){_ZONE}{_LAYOUT}|utc|gmt|(?:yy|mm|dd){{3,4}}|hhmm(?:ss)?|hrmnsc|日期"
 )
 _PARTS = (
     "year|yyyy|yr|an?o|jahr|anno|anne?e|年",

@@ -27,6 +27,7 @@ _ERROR = re.compile(r"(?i)(.+?)[ _.](?:err|error|unc|uncert|uncertainty)")
 _BOOKKEEPING = re.compile(
     r"(.+[_ ])?units?(\.\d+)?|instrument|revision|run|city|calibrated|(.+_)?coverage"
 )
+_ROW_NUMBER = re.compile("(s[rl]?)?no|index|(row|rec(ord)?)(no|num(ber)?|id)?|unnamed0").fullmatch
 _POINTS = "n nne ne ene e ese se sse s ssw sw wsw w wnw nw nnw"
 _COMPASS = pa.array(_POINTS.split())
 
@@ -143,7 +144,7 @@ def _errors(
 
 def _counts_rows(table: RawTable, column: int) -> bool:
     """A column `No` of row numbers is no nitric oxide."""
-    if table.keys[column] not in ("no", "index", "row", "record", "unnamed0"):
+    if not _ROW_NUMBER(table.keys[column]):
         return False
     if table.titles[column].lower() != "no" or table.titles[column] == "No":
         return True

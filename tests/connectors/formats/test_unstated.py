@@ -255,7 +255,7 @@ def test_a_long_table_that_lost_its_titles_is_refused(read):
 
 def test_a_missing_value_in_a_table_without_titles_is_no_sodium(read):
     text = "2021-02-13 00:00,1,NA\n2021-02-13 01:00,2,5\n"
-    assert read(text).observations.values[1].tolist() == [2, 5]
+    assert read(text, columns={"column 2": "pm25"}).observations.values[1].tolist() == [2, 5]
 
 
 @pytest.mark.parametrize(
