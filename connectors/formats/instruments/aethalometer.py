@@ -47,7 +47,7 @@ def _in_nanograms(layout: Layout, table: RawTable, remarks: str) -> Layout:
 def _with_its_shares(layout: Layout, table: RawTable, remarks: str) -> Layout:
     """Shares are in the channels' unit. Under an AE33's titles, a pressure is not the air's."""
     six = table.need("(ae33)?bc6([nu]?gm3)?", "BC6")
-    units = {"*_bc": split_unit(table.titles[six])[1] or table.units[six] or "ng/m3"}
+    units = {"*_bc": split_unit(table.titles[six])[1] or table.units[six].strip("-") or "ng/m3"}
     own = table.has("flow[c1]|tapeadvcount") or table.has("pressurepa", "temperaturec")
     columns = {**layout.columns, **(_STATE if own else {})}
     units |= _AE33.units if own else layout.units

@@ -131,13 +131,17 @@ def read_madrid(file: OpenFile) -> Reading:
 _AIRBASE_NAME = re.compile(r"(?i)([a-z]{2}\w{5})(\d{5})\d{5}(hour8?|day|dymax)\.\d").search
 
 
+def is_airbase(file: OpenFile) -> bool:
+    return bool(_AIRBASE_NAME(file.source.name) and (file.grid.width > 48).any())
+
+
 def read_airbase(file: OpenFile) -> Reading:
     """A row is a day, with a value and a flag for each hour. The name has station and pollutant."""
     named = _AIRBASE_NAME(file.source.name)
     if not named or named[3].lower() != "hour":
         raise ValueError("of AirBase's raw files, only those of hourly means can be read")
     titles = ["date", *(f"{part}{hour:02}" for hour in range(24) for part in "hv")]
-    table = RawTable.of(file.source, titles, file.grid)
+    table = RawTable.of(file.source, titles, file.grid.take(file.grid.matches(0, r"^\d")))
     cells = {title: table.text(column) for column, title in enumerate(titles)}
     for title, text in (("station", named[1]), ("parameter", named[2].lstrip("0"))):
         cells[title] = pa.repeat(text, len(table))
@@ -147,7 +151,7 @@ def read_airbase(file: OpenFile) -> Reading:
 
 
 FORMATS = [
-    Format(Sign.CELLS, lambda f: _AIRBASE_NAME(f.source.name) and not any(f.labels), read_airbase),
+    Format(Sign.CELLS, is_airbase, read_airbase),
     _EEA,
     replace(
         _EEA,

@@ -117,8 +117,9 @@ AIRBASE = "".join(
 )
 
 
-def test_airbase_has_a_row_a_day_and_its_pollutant_in_its_name(read):
-    reading = read(AIRBASE, "XY0001A0000700100hour.1-1-2005.31-12-2005")
+@pytest.mark.parametrize("above", ["", "Hill station\n"])
+def test_airbase_has_a_row_a_day_and_its_pollutant_in_its_name(read, above):
+    reading = read(above + AIRBASE, "XY0001A0000700100hour.1-1-2005.31-12-2005")
     data = reading.stations["xy0001a"]
     assert (len(data), clock(data.start)[0]) == (48, "2005-03-01 00:00")
     assert data.value("o3")[0] == pytest.approx(10 / 1.9953, rel=1e-4)
@@ -189,6 +190,7 @@ def test_wdcggs_old_format_is_refused_by_name(read):
         ("Bs_G_Dry_1um_Neph3W_1", "5", "aurora.csv", {"bscat_525": 5}),
         ("bag,bar,pm25", "1,2,3", "a", {"bag": 1, "bar": 2, "pm25": 3}),
         ("BC6,BCbb,BCff", "300,100,200", "a", {"bc_880": 0.3, "biomass_bc": 0.1, "fossil_bc": 0.2}),
+        ("BC6,BCbb\n,-,-", "300,100", "a", {"bc_880": 0.3, "biomass_bc": 0.1}),
         ("BC6 (ug/m3),BCbb", "3.5,1", "a", {"bc_880": 3.5, "biomass_bc": 1}),
         (
             "BC6,Temperature,FlowC",
