@@ -17,7 +17,8 @@ from ..engine.dataflow import work_off
 from ..engine.ledger import Ledger
 from ..engine.sources import ALIGNED, Change
 from ..intake.recording import sample_changes
-from ..service.supervisor import Part, free_ports, stop_all
+from ..service.processes import Signals, await_earlier_workers
+from ..service.supervisor import SPAWN, Part, free_ports, stop_all
 from . import publishing
 from .comparison import is_outdated
 from .inputs import input_span, note_finish, note_start
@@ -114,14 +115,15 @@ def _open_ledger(data_path: Path, name: str) -> Ledger:
     return ledger_of(store, Store(data_path), record)
 
 
-def _work(data_path: Path, name: str, ports: list[int], index: int) -> None:
-    work_off(_open_ledger(data_path, name), ports, index)
+def _work(data_path: Path, name: str, signals: Signals, ports: list[int], index: int) -> None:
+    ledger = _open_ledger(data_path, name)
+    await_earlier_workers(signals, index)
+    work_off(ledger, ports, index)
 
 
 def _compute(ledger: Ledger, workers: int, progress: Progress) -> None:
-    arguments = ledger.config.data_path, ledger.run
-    ports = free_ports(workers)
-    parts = [Part(f"worker {n}", _work, *arguments, ports, n) for n in range(workers)]
+    arguments = ledger.config.data_path, ledger.run, SPAWN.RawValue(Signals), free_ports(workers)
+    parts = [Part(f"worker {n}", _work, *arguments, n) for n in range(workers)]
     most: dict[str, float] = {}
     try:
         while left := ledger.store.tasks.waiting_length():

@@ -82,11 +82,11 @@ def run_dataflow(config: Config, signals: Signals, ports: list[int], index: int)
         None if signals.hurry else Compilers(),
     )
     flow = live_flow(processor, worker, JobProcess(config), beat)
-    _await_earlier_workers(signals, index)
+    await_earlier_workers(signals, index)
     execute(flow, ports, index)
 
 
-def _await_earlier_workers(signals: Signals, index: int) -> None:
+def await_earlier_workers(signals: Signals, index: int) -> None:
     """Each worker calls those before it, and bytewax waits a second after a call too early."""
     deadline = time.monotonic() + 5.0
     while signals.listening < index and time.monotonic() < deadline:
