@@ -1,4 +1,4 @@
-"""python -m benchmarks.sources [METHOD ...] [--held-out] [--records A,B] [--command PATH]"""
+"""python -m benchmarks.sources [METHOD ...] [--held-out | --records A,B | --sites SERIES ...]"""
 
 import argparse
 import subprocess
@@ -11,6 +11,8 @@ import pandas as pd
 from benchmarks.sources import library, records, scoring
 from benchmarks.sources.methods import METHODS
 
+DRAWS = 5
+"""Records for each stretch of a site, which differ in drift, noise and tracers."""
 LAUNCH = """
 from pathlib import Path
 from supersite.app.cli import main
@@ -34,18 +36,21 @@ def main():
     parser.add_argument("methods", nargs="*", help=f"any of {', '.join(METHODS)} [default: all]")
     parser.add_argument("--held-out", action="store_true", help="the third kept for the end")
     parser.add_argument("--records", help="names, with commas")
+    parser.add_argument("--sites", nargs="+", type=Path, help=records.at_site.__doc__)
     parser.add_argument("--command", help="another release's `supersite`")
     args = parser.parse_args()
     names = records.HELD_OUT if args.held_out else records.DEVELOPMENT
+    chosen = map(records.load, args.records.split(",") if args.records else names)
+    if args.sites:
+        chosen = (records.at_site(path, draw) for path in args.sites for draw in range(DRAWS))
     rows = []
-    for name in args.records.split(",") if args.records else names:
-        record = records.load(name)
+    for record in chosen:
         with tempfile.TemporaryDirectory() as folder:
             record.write(folder)
             library.write(Path(folder, "library.json"), without=record.own_profiles)
             command = [args.command] if args.command else [sys.executable, "-c", LAUNCH]
             for method in args.methods or METHODS:
-                rows.append({"record": name, "method": method})
+                rows.append({"record": record.name, "method": method})
                 rows[-1] |= run(record, method, command, folder)
                 shown = (f"{v:.1f}" if isinstance(v, float) else v for v in rows[-1].values())
                 print(*shown, record.traits, sep="\t", flush=True)

@@ -11,10 +11,12 @@ HABITS = {
     "COA": (0.35, 0.6, (13, 20), 1.2, 0.45),
     "BBOA": (0.75, 0.9, (21, 23), 0.9, 0.35),
     "CCOA": (0.15, 0.6, (20, 7), 0.7, 0.35),
-    "LO-OOA": (0.85, 1.2, (2, 14), 0.4, 0.15),
+    "LO-OOA": (0.75, 1.2, (2, 14), 0.4, 0.15),
     "MO-OOA": (1, 1.7, (14, 15), 0.2, 0.15),
 }
 """The chance of a source, its mean, the hours and size of its peaks, and its quick changes."""
+MANNERS = {"equal": 0.45, "unequal": 0.3, "along lines": 0.15, "shared": 0.1}
+"""How often sources drift alike, each by its own amount, each in one direction, or as one."""
 
 
 def made_up(days, rng):
@@ -31,6 +33,8 @@ def made_up(days, rng):
     weather = rng.uniform(0.3, 0.8) * wander(rng.uniform(15, 60))
     layer = rng.uniform(0.1, 0.5) * (wander(5) + 0.7 * wave(2))
     series, rough = {}, rng.choice([0, 0.03, 0.08])
+    # At some sites OOA follows the boundary layer too, and has few ways of its own.
+    local, apart = rng.random(), rng.uniform(0.35, 1.1)
     for kind in kinds:
         (_, mean, hours, size, quick), primary = HABITS[kind], "OOA" not in kind
         z = sum(
@@ -38,8 +42,8 @@ def made_up(days, rng):
             for hour in hours
         )
         z += weather * rng.uniform(0.6, 1.2)
-        z += layer * rng.uniform(0.6, 1.3) * {"LO-OOA": 0.7, "MO-OOA": 0.1}.get(kind, 1)
-        z += rng.uniform(0.2, 0.55) * wander(rng.uniform(15, 70)) * (0.7 if primary else 1)
+        z += layer * rng.uniform(0.6, 1.3) * {"LO-OOA": 0.7, "MO-OOA": 0.8 * local}.get(kind, 1)
+        z += rng.uniform(0.2, 0.55) * wander(rng.uniform(15, 70)) * (0.7 if primary else apart)
         z += rng.uniform(0.5, 1.3) * quick * wander(rng.uniform(1.5, 5))
         z, power = z - z.mean(), rng.uniform(-0.05, 0.45)
         g = np.maximum(1 + power * z, 0) ** (1 / power) if power > 0.02 else np.exp(z)
@@ -47,6 +51,15 @@ def made_up(days, rng):
         g += rough * (1 + primary) * np.sqrt(g + 0.3) * rng.standard_normal(len(g))
         series[kind] = np.maximum(g, 0) * mean * rng.lognormal(0, 0.45)
     return pd.DataFrame(series, times) * rng.lognormal(0.2, 0.5)
+
+
+def varied(truth, rng):
+    """With other sizes and peaks, and often with OOA that forms from fresh emissions at once."""
+    shape = (truth / truth.mean()).clip(lower=0) ** rng.uniform(0.8, 1.3, truth.shape[1])
+    truth = shape / shape.mean() * truth.mean() * rng.lognormal(0, 0.3, truth.shape[1])
+    secondary = truth.columns.str.endswith("OOA")
+    formed = rng.exponential(0.15, (truth.shape[1],) * 2) * np.outer(~secondary, secondary)
+    return truth + truth.to_numpy() @ formed * (rng.random() < 0.5)
 
 
 def contributions(series, days, rng):
@@ -77,29 +90,55 @@ def profiles(library, kinds, rng):
     rows = [rng.choice(np.flatnonzero(library.kind == kind)) for kind in kinds]
     low, high = [(12, 100), (12, 100), (24, 100), (13, 120)][rng.integers(4)]
     chosen = table.loc[rows, (mz >= low) & (mz <= high)]
-    chosen = _tied(chosen)
     own = np.flatnonzero((unit @ unit[rows].T).max(axis=1) > TWINS).tolist()
-    return chosen.div(chosen.sum(axis=1), axis=0), own
+    return whole(chosen), own
 
 
-def unpublished(profiles, kinds, rng):
-    """With every peak moved, and often with smoke as oxidised as few published profiles are."""
+def remeasured(profiles, rng):
+    """Every peak moves. Instruments differ in m/z 44, and in how their signal falls with mass."""
     profiles = profiles * rng.lognormal(0, 0.2, profiles.shape)
-    if rng.random() < 0.6:
-        smoke = np.asarray(kinds) == "BBOA"
-        profiles.loc[smoke, "org_44"] += rng.uniform(0.03, 0.2)
-        profiles.loc[smoke, "org_60"] *= rng.uniform(0.6, 1.6)
+    profiles["org_44"] *= rng.lognormal(0, 0.2)
+    return profiles * (profiles.columns.str[4:].astype(int).to_numpy() / 50) ** rng.normal(0, 0.2)
+
+
+def whole(profiles):
     profiles = _tied(profiles)
     return profiles.div(profiles.sum(axis=1), axis=0)
 
 
-def spectra(truth, profiles, library, rng):
+def unpublished(library, kinds, rng):
+    """Between two published profiles, with every peak moved, and some smoke more oxidised."""
+    (first, own), (second, _) = (profiles(library, kinds, rng) for _ in range(2))
+    second = second.reindex(columns=first.columns).to_numpy()
+    part = rng.uniform(0, 0.4, (len(first), 1))
+    mixed = remeasured((1 - part) * first + part * np.where(np.isnan(second), first, second), rng)
+    if rng.random() < 0.3:
+        smoke = np.asarray(kinds) == "BBOA"
+        mixed.loc[smoke, "org_44"] += rng.uniform(0.03, 0.2)
+        mixed.loc[smoke, "org_60"] *= rng.uniform(0.6, 1.6)
+    return whole(mixed), own
+
+
+def _drifts(manner, times, shape, memory, rng):
+    """(source, time, m/z): how each peak moves, in multiples of the usual drift."""
+    k, m = shape
+    if manner == "shared":
+        return np.broadcast_to(_wander(times, m, memory, rng), (k, len(times), m))
+    if manner == "along lines":
+        return _wander(times, k, memory, rng).T[:, :, None] * rng.standard_normal((k, 1, m))
+    each = np.array([_wander(times, m, memory, rng) for _ in range(k)])
+    return each * rng.lognormal(-0.08, 0.4, (k, 1, 1)) if manner == "unequal" else each
+
+
+def spectra(truth, profiles, library, rng, manner=None):
     """Values, stated errors, and a description of the drift and noise."""
+    manner = manner or rng.choice(list(MANNERS), p=list(MANNERS.values()))
     drift, memory = rng.choice([0.03, 0.1, 0.1, 0.1, 0.15]), rng.choice([24, 72, 168])
     ageing = rng.random() < 0.3
     clean = np.zeros((len(truth), profiles.shape[1]))
-    for (kind, series), profile in zip(truth.items(), profiles.to_numpy(), strict=True):
-        moved = profile * np.exp(drift * _wander(truth.index, len(profile), memory, rng))
+    paths = _drifts(manner, truth.index, profiles.shape, memory, rng)
+    for (kind, series), profile, path in zip(truth.items(), profiles.values, paths, strict=True):
+        moved = profile * np.exp(drift * path)
         if ageing:
             # Towards another site's profile and back, so that all m/z move together.
             other = library[library.kind == kind].sample(random_state=rng)[profiles.columns]
@@ -117,7 +156,9 @@ def spectra(truth, profiles, library, rng):
     values += (rng.random(clean.shape) < 5e-4) * errors * rng.exponential(15, clean.shape)
     errors *= rng.choice([0.7, 1, 1, 1.4])
     values, errors = (pd.DataFrame(a, truth.index, profiles.columns) for a in (values, errors))
-    traits = f"drift {drift:.0%} over {memory} h{' and ageing' * ageing}, noise × {noise:g}"
+    traits = (
+        f"drift {drift:.0%} {manner} over {memory} h{' and ageing' * ageing}, noise × {noise:g}"
+    )
     return _tied(values), _tied(errors), traits
 
 

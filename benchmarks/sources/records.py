@@ -63,7 +63,8 @@ def barcelona():
 
 @cache
 def published():
-    return pd.read_csv(DATA / "published-profiles.csv")
+    # A copy holds its columns in one block, which is far quicker to work on.
+    return pd.read_csv(DATA / "published-profiles.csv").copy()
 
 
 def load(name):
@@ -78,6 +79,27 @@ def load(name):
     values, errors, truth = (frame.set_axis(hours) for frame in (values, errors, truth))
     tracers, traits = mixing.tracers(truth, rng)
     return Record(name, values, errors, truth, tracers, traits=traits)
+
+
+def at_site(series, draw):
+    """From a site's NAME-series.csv, and its NAME-profiles.csv or else published profiles.
+
+    Both have a column a factor, after one of hours or of m/z.
+    """
+    name = f"{series.name.removesuffix('-series.csv')}-{draw}"
+    rng = np.random.default_rng(list(name.encode()))
+    truth = pd.read_csv(series, index_col=0, parse_dates=True).clip(lower=0)
+    truth = truth.loc[:, truth.any()].set_axis(pd.to_datetime(truth.index, utc=True))
+    titles, table = truth.columns, series.with_name(series.name.replace("series", "profiles"))
+    truth.columns = titles.str.replace(r"-\d$", "", regex=True).str.replace(
+        "^OOA$", "MO-OOA", regex=True
+    )
+    if not table.exists():
+        return _mixed(name, truth, 12, rng)
+    profiles = pd.read_csv(table, index_col=0)[titles].clip(lower=0).T.add_prefix("org_")
+    profiles = profiles.loc[:, profiles.columns.isin(published().columns)]
+    values, errors, traits = mixing.spectra(truth, profiles, published(), rng)
+    return Record(name, values, errors, truth, mixing.tracers(truth, rng)[0], traits=traits)
 
 
 def _city(name):

@@ -1,119 +1,101 @@
-"""python -m benchmarks.sources.training rewrites the coefficients of `sources.correction`.
+"""python -m benchmarks.sources.training rewrites the weights of `sources.correction`.
 
-It also prints their worth on records that they were not fitted to. It takes some ten minutes.
+It also prints their worth on records that they were not fitted to. It takes some 40 minutes.
 """
 
-import json
 from dataclasses import replace
-from itertools import product
-from pathlib import Path
-from typing import NamedTuple
-from unittest.mock import patch
 
+import autograd.numpy as anp
 import numpy as np
+from autograd import grad
+from autograd.scipy.special import logsumexp
+from autograd.tracer import getval
 from scipy.optimize import minimize
-from sklearn.linear_model import LogisticRegression
 
-from benchmarks.sources import mixing, records
-from benchmarks.sources.library import derive
-from supersite.models.rcmb import prepare_spectra
-from supersite.models.settings import HOUR
-from supersite.models.settings.rcmb import RcmbSettings
-from supersite.models.sources import Posterior, Span, correction, find_span, infer, library
+from benchmarks.sources import lessons
+from supersite.models.sources import correction
 from supersite.models.sources.doubt import posterior_doubt, variances
-from supersite.models.sources.kinds import GROUPS, family_named, grouped
+from supersite.models.sources.kinds import GROUPS, grouped
 from supersite.models.sources.naming import families_of
-from supersite.models.sources.traits import traits_of
+from supersite.models.sources.network import judge
 
-NUMBERS = range(920, 3200)
-"""Those under 1,000 are eight times as long. From 2,500, they have more smoke and odd profiles."""
-SERIES = ("Barcelona", "made up", "cities", "Barcelona", "made up")
-HELD = 0.93
-"""How often 2σ is to hold the truth. Others' records are harder, so this is above the least."""
-
-
-class Case(NamedTuple):
-    number: int
-    traced: bool
-    span: Span
-    posterior: Posterior
-    traits: dict
-    truth: np.ndarray
-    """(bin, group)."""
-
-    @property
-    def mass(self):
-        return self.truth.sum(axis=1).mean()
-
-    def off(self, posterior):
-        """(bin, group), as a share of the mean organics."""
-        return (posterior.contributions @ grouped(families_of(posterior)) - self.truth) / self.mass
+UNITS, PAIR_UNITS = 48, 24
+EPOCHS, BATCH, RATE, DECAY = 30, 128, 4e-3, 1.0
+BLUR = 0.25
+"""Noise on the standardised traits, lest the network know single profiles or series by heart."""
+HEDGE = 0.7
+"""How much the miss counts under the network's own names, against under the best ones."""
+HELD = 0.96, 0.93
+"""How often 2σ is to hold the truth without tracers and with. New sites fall a little short."""
 
 
-def record(number):
-    rng, series = np.random.default_rng([7, number]), SERIES[number % len(SERIES)]
-    days = int(rng.choice([14, 14, 14, 21, 30, 30, 60])) * (8 if number < 1000 else 1)
-    if series == "Barcelona":
-        truth = mixing.contributions(records.barcelona(), days, rng)
-    elif series == "made up":
-        truth = mixing.made_up(days, rng)
-    else:
-        truth = records.load(records.OUTSIDE[rng.integers(len(records.OUTSIDE))]).truth
-        truth = truth * rng.lognormal(0, 0.3, truth.shape[1])
-    profiles, own = mixing.profiles(records.published(), truth.columns, rng)
-    if number >= 2500:
-        profiles = mixing.unpublished(profiles, truth.columns, rng)
-        truth = truth * np.where(truth.columns == "BBOA", rng.lognormal(0.4, 0.5), 1)
-    values, errors, _ = mixing.spectra(truth, profiles, records.published(), rng)
-    if rng.random() < (0.5 if series == "cities" else 0.12):
-        steady = truth.to_numpy() @ profiles.to_numpy()
-        errors = np.hypot(errors * rng.uniform(0.05, 0.5), 0.01 * steady)
-        values = steady + errors * rng.standard_normal(steady.shape)
-    return records.Record(series, values, errors, truth, mixing.tracers(truth, rng)[0], own)
+def first_weights(traits, pair_traits, rng):
+    h, e, groups = UNITS, PAIR_UNITS, len(GROUPS)
+    shapes = {"source": (traits, h), "heard": (e, h), "state": (h, h), "name": (h, groups)}
+    shapes |= {"first pair": (pair_traits, e), "second pair": (e, e)}
+    shapes |= {f"{a} {b}": (h, e) for a in ("first", "second") for b in ("own", "other")}
+    zeros = {"source bias": h, "state bias": h, "first bias": e, "second bias": e}
+    zeros |= {"name bias": groups, "plain name": (traits, groups), "flow": (e, 1)}
+    weights = {
+        name: rng.normal(0, 0.7 / np.sqrt(shape[0]), shape) for name, shape in shapes.items()
+    }
+    return weights | {name: np.zeros(shape) for name, shape in zeros.items()}
 
 
-def cases(number):
-    """A record without and with its tracers, under a prior that has not seen its profiles."""
-    made, settings = record(number), RcmbSettings()
-    start = made.values.index.as_unit("us").asi8
-    hours, values, errors = (start, start + HOUR), made.values.to_numpy(), made.errors.to_numpy()
-    spectra = prepare_spectra(*hours, made.values.columns, values, errors)
-    spectra = spectra.with_tracers((*hours, list(made.tracers), made.tracers.to_numpy()))
-    core = spectra.select(spectra.fitted(settings))
-    truth = made.truth.groupby(start - start % settings.step).mean().loc[core.start]
-    truth = truth.to_numpy() @ grouped([family_named(kind) for kind in truth])
-    with patch.object(library, "published", return_value=derive(made.own_profiles)):
-        span = find_span(core.values, core.errors, core.mz, 6)
-        for tracers in ({}, core.tracer_series) if len(span.basis) > 1 else ():
-            given = span, core.mz, core.start, spectra.summed, tracers, np.random.default_rng(0)
-            posterior = infer(*given, chains=2, sweeps=200)
-            traits = traits_of(posterior, span, core.mz, core.start)
-            yield Case(number, bool(tracers), span, posterior, traits, truth)
+def loss(weights, sources, pairs, variance, shares, best, true):
+    """Wrong names by their mass, and the groups' misses, of which a far one counts for little."""
+    logits, gains, _ = judge(weights, sources, pairs, variance)
+    wrong = ((logsumexp(logits, 2, keepdims=True) - logits) * best).sum(axis=2) * (shares + 0.05)
+
+    def missed(groups):
+        off = ((shares + gains)[:, :, None] * groups).sum(axis=1) - true
+        return anp.log(1 + (off**2).sum(axis=1) / 0.004)
+
+    own = np.eye(len(GROUPS))[getval(logits).argmax(axis=2)]
+    return (1.5 * wrong.sum(axis=1) + (1 - HEDGE) * missed(best) + HEDGE * missed(own)).mean()
 
 
-def best_names(case):
-    """Each source's group, such that the groups' series are nearest to the true ones."""
-    g = case.posterior.contributions
-    ways = np.eye(len(GROUPS))[list(product(range(len(GROUPS)), repeat=g.shape[1]))]
-    return ways[((g.T @ g @ ways - 2 * g.T @ case.truth) * ways).sum(axis=(1, 2)).argmin()].argmax(
-        1
-    )
+def fit_network(known, rng):
+    """AdamW, on batches of records with equally many sources."""
+    sources = np.vstack([case.traits.sources for case in known])
+    pairs = np.vstack([c.traits.pairs[~np.eye(len(c.traits.pairs), dtype=bool)] for c in known])
+    usual = {
+        f"usual {name}": np.array([rows.mean(axis=0), rows.std(axis=0)])
+        for name, rows in (("source", sources), ("pair", pairs))
+    }
+    by_count = {}
+    for case in known:
+        shares = case.posterior.contributions.mean(axis=0) / case.mass
+        row = *correction.standardised(usual, case.traits), shares, case.best_groups()
+        by_count.setdefault(len(shares), []).append((*row, case.truth.mean(axis=0) / case.mass))
+    tables = [list(map(np.array, zip(*rows, strict=True))) for rows in by_count.values()]
+    batches = [
+        (table, rows)
+        for table in tables * EPOCHS
+        for rows in np.array_split(rng.permutation(len(table[0])), max(len(table[0]) // BATCH, 1))
+    ]
+    weights = first_weights(sources.shape[1], pairs.shape[1], rng)
+    mean, square = dict.fromkeys(weights, 0), dict.fromkeys(weights, 0)
+    for step, index in enumerate(rng.permutation(len(batches)), 1):
+        table, rows = batches[index]
+        batch = [column[rows] for column in table]
+        batch[:2] = (rng.normal(traits, BLUR) for traits in batch[:2])
+        rate = RATE * min(step / 50, 1 - step / len(batches))
+        for name, slope in grad(loss)(weights, *batch).items():
+            mean[name] = 0.9 * mean[name] + 0.1 * slope
+            square[name] = 0.99 * square[name] + 0.01 * slope**2
+            size = np.sqrt(square[name] / (1 - 0.99**step)) + 1e-7
+            weights[name] = weights[name] * (1 - rate * DECAY) - rate * mean[name] / size
+    return weights | usual
 
 
-def table(case):
-    return np.column_stack(list(case.traits.values()))
-
-
-def fit_passing(design, off):
-    """Ridge regression, in which a record that is far off counts for little."""
-    rows, passing = design.reshape(-1, design.shape[2]), np.zeros(design.shape[2])
-    for _ in range(5):
-        weights = 1 / (1 + ((off + design @ passing) ** 2).sum(axis=1) / 0.006)
-        weighted = rows.T * np.repeat(weights, off.shape[1])
-        passing = -np.linalg.solve(
-            weighted @ rows + 0.2 * np.eye(len(passing)), weighted @ off.ravel()
-        )
-    return passing
+def judged(case, weights):
+    """The corrected posterior, and what its errors' width depends on."""
+    traits = correction.standardised(weights, case.traits)
+    verdict = judge(weights, *traits)
+    named = correction.renamed(case.posterior, verdict.logits)
+    doubts = correction.doubts(traits, verdict, bool(case.posterior.tracers))
+    return correction.moved(named, case.span, verdict.gains), doubts
 
 
 def standard_errors(case, posterior, z):
@@ -132,7 +114,7 @@ def standard_errors(case, posterior, z):
 
 
 def fit_widening(traits, off, shared, noise):
-    """Greatest likelihood for Student errors, then one factor that makes 2σ hold as wanted."""
+    """Greatest likelihood for Student errors, then the factors that make 2σ hold as wanted."""
 
     def loss(widening):
         wide = np.exp(2 * traits @ widening)[:, None] * shared
@@ -143,61 +125,46 @@ def fit_widening(traits, off, shared, noise):
 
     widening = minimize(loss, np.zeros(traits.shape[1]), jac=True, method="L-BFGS-B").x
     needed = (off**2 / 4 - noise) / (np.exp(2 * traits @ widening)[:, None] * shared)
-    widening[-1] += np.log(np.quantile(needed, HELD)) / 2 / traits[0, -1]
+    for column, held in zip((-2, -1), HELD, strict=True):
+        widening[column] += np.log(np.quantile(needed[traits[:, column] > 0.5], held)) / 2
     return widening
 
 
-def fit(known):
-    traits = np.vstack([table(case) for case in known])
-    empty = np.empty(0)
-    found = correction.Coefficients(traits.mean(axis=0), traits.std(axis=0), empty, empty, empty)
-    zs = [found.standardised(table(case)) for case in known]
-    labels = np.concatenate([best_names(case) for case in known])
-    weights = np.concatenate([case.posterior.shares + 0.05 for case in known])
-    regression = LogisticRegression(C=0.33, fit_intercept=False, max_iter=500)
-    naming = regression.fit(np.vstack(zs), labels, weights).coef_.T
-    now = [correction.renamed(c.posterior, z @ naming) for c, z in zip(known, zs, strict=True)]
-    design = np.array(list(map(correction.passages, now, zs)))
-    passing = fit_passing(design, np.array(list(map(lambda c, p: c.off(p).mean(0), known, now))))
-    now = map(correction.moved, now, (case.span for case in known), design @ passing)
-    errors = zip(*map(standard_errors, known, now, zs), strict=True)
-    return replace(
-        found, naming=naming, passing=passing, widening=fit_widening(*map(np.vstack, errors))
-    )
-
-
-def scores(case, coefficients):
+def scores(case, weights):
     """The miss before and after the correction, how often 2σ holds, and its mean, in percent."""
-    z = coefficients.standardised(table(case))
-    after = coefficients.applied(case.posterior, case.span, z)
+    after, z = judged(case, weights)
     traits, off, shared, noise = standard_errors(case, after, z)
-    wide = 2 * np.sqrt(np.exp(2 * traits @ coefficients.widening)[:, None] * shared + noise)
+    wide = 2 * np.sqrt(np.exp(2 * traits @ weights["wider"])[:, None] * shared + noise)
     misses = (np.abs(case.off(p).mean(axis=0)).max() for p in (case.posterior, after))
     return 100 * np.array([*misses, (np.abs(off) <= wide).mean(), wide.mean()])
 
 
-def validate(known, label, fold):
-    folds, rows = np.array([fold(case.number) for case in known]), np.empty((len(known), 4))
-    for own in (folds == one for one in np.unique(folds)):
-        coefficients = fit([case for case, left in zip(known, own, strict=True) if not left])
-        rows[own] = [scores(known[index], coefficients) for index in np.flatnonzero(own)]
+def report(cases, weights):
     for traced in (False, True):
-        before, after, held, width = rows[[case.traced == traced for case in known]].T
+        rows = [scores(case, weights) for case in cases if case.traced == traced]
+        before, after, held, width = np.array(rows).T
         print(
-            f"{label}, {'with tracers' if traced else 'spectra alone'}: median miss "
+            f"{len(rows)} records, {'with tracers' if traced else 'spectra alone'}: median miss "
             f"{np.median(before):.1f} to {np.median(after):.1f}, mean {before.mean():.1f} to "
             f"{after.mean():.1f}; 2σ holds {held.mean():.0f} %, mean 2σ {width.mean():.1f}"
         )
 
 
-def write(known):
-    document = {name: np.round(value, 4).tolist() for name, value in vars(fit(known)).items()}
-    text = json.dumps({"traits": list(known[0].traits)} | document, separators=(",", ":"))
-    Path(str(correction.COEFFICIENTS)).write_text(text + "\n")
+def train(known):
+    """A sixth of the records is kept from the network: half for the errors, half for the score."""
+    part = np.array([case.number // len(lessons.SERIES) % 12 for case in known])
+    weights = fit_network([known[i] for i in np.flatnonzero(part > 1)], np.random.default_rng(0))
+    kept = [known[i] for i in np.flatnonzero(part == 1)]
+    errors = zip(*(standard_errors(case, *judged(case, weights)) for case in kept), strict=True)
+    weights["wider"] = fit_widening(*map(np.vstack, errors))
+    report([known[i] for i in np.flatnonzero(part == 0)], weights)
+    return weights
+
+
+def write(weights):
+    np.savez(str(correction.WEIGHTS), **{n: w.astype(np.float32) for n, w in weights.items()})
 
 
 if __name__ == "__main__":
-    known = [case for number in NUMBERS for case in cases(number)]
-    validate(known, "other records", lambda number: number % 3)
-    validate(known, "another kind of series", lambda number: SERIES[number % len(SERIES)])
-    write(known)
+    numbers = (*lessons.MIXTURES, *lessons.CITIES)
+    write(train([case for number in numbers for case in lessons.cases(number)]))

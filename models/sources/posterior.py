@@ -115,7 +115,7 @@ def infer(
     chances = np.eye(len(prior.kinds))[kinds].mean(axis=0)
     family_of = np.array([FAMILIES.index(KINDS[kind].family) for kind in prior.kinds])
     members = np.eye(len(FAMILIES))[family_of]
-    cosines = _unit(profiles[:, prior.columns]) @ _unit(prior.typical[: len(KINDS)]).T
+    cosines = unit_length(profiles[:, prior.columns]) @ unit_length(prior.typical[: len(KINDS)]).T
     return Posterior(
         contributions=span.scores @ mean,
         profiles=profiles,
@@ -220,5 +220,5 @@ def unit_sum(profiles: Floats) -> Floats:
     return profiles / profiles.sum(axis=-1, keepdims=True)
 
 
-def _unit(rows: Floats) -> Floats:
+def unit_length(rows: Floats) -> Floats:
     return rows / np.maximum(np.linalg.norm(rows, axis=1, keepdims=True), 1e-300)

@@ -1,4 +1,6 @@
-"""What can be seen of each source once the chains have run, as numbers for `correction`."""
+"""What can be seen of each source and pair once the chains have run, as numbers for `network`."""
+
+from typing import NamedTuple
 
 import numpy as np
 from scipy.special import softmax
@@ -7,7 +9,7 @@ from ..arrays import Floats, Ints, Times
 from ..settings import DAY
 from . import library
 from .kinds import FAMILIES, GROUPS, KINDS, grouped
-from .posterior import Posterior
+from .posterior import Posterior, unit_length
 from .span import Span
 
 IONS = {43: 0.02, 44: 0.02, 55: 0.01, 57: 0.005, 60: 0.003, 73: 0.002}
@@ -15,37 +17,62 @@ IONS = {43: 0.02, 44: 0.02, 55: 0.01, 57: 0.005, 60: 0.003, 73: 0.002}
 _FOSSIL = ("bc_ff", "nox", "bc_880")
 
 
-def traits_of(posterior: Posterior, span: Span, mz: Ints, start: Times) -> dict[str, Floats]:
-    """Each trait has a value for each source. None depends on units or on the time zone."""
-    chances = posterior.families @ grouped(FAMILIES)
-    traits = {f"chance of {g}": np.log(p + 0.02) for g, p in zip(GROUPS, chances.T, strict=True)}
-    elsewhere = np.minimum(chances.sum(axis=0) - chances, 2)
-    traits |= {f"other {g}": count for g, count in zip(GROUPS, elsewhere.T, strict=True)}
-    traits |= _of_profiles(posterior.profiles, mz) | _of_tracers(posterior)
-    traits |= _of_series(posterior, span, start)
-    record = {
-        "sources": len(chances),
+class Traits(NamedTuple):
+    """None depends on units or on the time zone."""
+
+    sources: Floats
+    """(source, trait)."""
+    pairs: Floats
+    """(source, other source, trait)."""
+    variance: Floats
+    """Of each source's share, between the draws."""
+
+
+def traits_of(posterior: Posterior, span: Span, mz: Ints, start: Times) -> Traits:
+    means = np.maximum(posterior.contributions.mean(axis=0), 1e-300)
+    u = np.clip(posterior.contributions / means, -100, 100)
+    sources = _of_kinds(posterior) | _of_profiles(posterior.profiles, mz) | _of_tracers(posterior)
+    sources |= _of_series(u, posterior, span, start) | {
+        "sources": len(means),
         "length": np.log(len(start)),
         "model error": span.model_error,
         "pattern left": np.log(span.recurrence[-1] + 0.1),
     }
-    return traits | {name: np.full(len(chances), value) for name, value in record.items()}
+    pairs = np.stack(list(_of_pairs(u, posterior).values()), axis=-1)
+    return Traits(
+        np.column_stack(np.broadcast_arrays(*sources.values())),
+        np.concatenate([pairs, pairs.swapaxes(0, 1)], axis=-1),
+        (posterior.shares @ posterior.rotations).var(axis=0),
+    )
+
+
+def _of_kinds(posterior: Posterior) -> dict[str, Floats]:
+    chances = posterior.families @ grouped(FAMILIES)
+    elsewhere = np.minimum(chances.sum(axis=0) - chances, 2)
+    own = zip(FAMILIES, np.log(posterior.families.T + 0.02), strict=True)
+    others = zip(GROUPS, elsewhere.T, strict=True)
+    return {f"chance of {f}": p for f, p in own} | {f"other {g}": count for g, count in others}
 
 
 def _of_profiles(profiles: Floats, mz: Ints) -> dict[str, Floats]:
     traits = {f"f{ion}": np.log(profiles[:, mz == ion][:, 0] + low) for ion, low in IONS.items()}
     traits |= {f"{name} below most": traits[name] - traits[name].max() for name in ("f44", "f60")}
     traits["sugar"] = np.clip(profiles[:, mz == 60][:, 0], 0.015, 0.035)
-    densities = library.published().over(mz).log_densities(profiles)
-    for name, density in (("markers", densities[..., 0]), ("spectrum", densities[..., 1] / 4)):
-        like = softmax(density, axis=1) @ grouped([kind.family for kind in KINDS])
-        traits |= {f"{name} of {g}": np.log(p + 0.005) for g, p in zip(GROUPS, like.T, strict=True)}
+    prior = library.published().over(mz)
+    typical = np.zeros((len(KINDS), len(mz)))
+    typical[:, prior.columns] = prior.typical
+    densities = prior.log_densities(profiles)
+    best = np.einsum("ccp->cp", prior.log_densities(typical)).mean(axis=0)
+    odd = (best - densities.max(axis=1)) / [prior.markers, len(prior.columns)]
+    for part, (name, temperature) in enumerate({"markers": 1, "spectrum": 4}.items()):
+        like = np.log(softmax(densities[..., part] / temperature, axis=1) + 0.005)
+        traits |= {f"{name} of {kind.name}": p for kind, p in zip(KINDS, like.T, strict=True)}
+        traits[f"odd {name}"] = odd[:, part]
     return traits
 
 
-def _of_series(posterior: Posterior, span: Span, start: Times) -> dict[str, Floats]:
-    means = np.maximum(posterior.contributions.mean(axis=0), 1e-300)
-    u = np.clip(posterior.contributions / means, -100, 100)
+def _of_series(u: Floats, posterior: Posterior, span: Span, start: Times) -> dict[str, Floats]:
+    """u is each contribution over its mean."""
     z = np.arcsinh(5 * u)
     z -= z.mean(axis=0)
     waves = np.exp(2j * np.pi * (start % DAY) / DAY * np.array([[1], [2]]))
@@ -62,7 +89,14 @@ def _of_series(posterior: Posterior, span: Span, start: Times) -> dict[str, Floa
     del traits["haste"]
     noise = (span.score_noise.mean(axis=0) @ operator * operator).sum(axis=0)
     draws = posterior.shares @ posterior.rotations
+    total = u @ posterior.shares
+    parts = (u / np.maximum(total, 0.15)[:, None])[total >= np.quantile(total, 0.25)]
+    levels = (0.02, 0.15, 0.5, 0.98)
+    lows = zip(levels, np.quantile(parts, levels, axis=0).clip(-1, 5), strict=True)
+    traits |= {f"part at {level}": part for level, part in lows}
     return traits | {
+        "skew": ((z / spread) ** 3).mean(axis=0),
+        "tails": np.log(((z / spread) ** 4).mean(axis=0) + 1e-6),
         "twice daily": np.log(daily[1] + 0.03),
         "share": np.log(posterior.shares + 0.01),
         "doubt": np.log(draws.std(axis=0) + 0.003),
@@ -88,3 +122,31 @@ def _of_tracers(posterior: Posterior) -> dict[str, Floats]:
     traits["no smoke"] = traits["has smoke"] * np.exp(-6 * smoke)
     traits["smoke over fossil"] = traits["has smoke"] * np.maximum(smoke - fossil, 0)
     return traits
+
+
+def _of_pairs(u: Floats, posterior: Posterior) -> dict[str, Floats]:
+    """How alike two sources are, and how much of the second could be taken out of the first."""
+    z, f, total = np.arcsinh(5 * u), posterior.profiles, u @ posterior.shares
+    ratios = np.where(u[:, None] > 0.3, u[:, :, None] / np.maximum(u[:, None], 0.3), 9)
+    least, low = np.quantile(ratios, [0.02, 0.1], axis=0).clip(-1, 1.5)
+    peaks = np.sort(np.where(f > 0.004, f[:, None] / np.maximum(f, 0.004), 9)).clip(0, 1.5)
+    steps = np.diff(u, axis=0) / np.maximum(total[1:] + total[:-1], 0.3)[:, None]
+    return {
+        "together": _correlations(z),
+        "changing together": _correlations(np.diff(z, axis=0)),
+        "peaking together": _correlations(u),
+        "least ratio": least,
+        "low ratio": low,
+        "slope": (steps.T @ steps / ((steps**2).sum(axis=0) + 1e-12)).clip(-1, 3),
+        "least ratio of peaks": peaks[..., 0],
+        "low ratio of peaks": peaks[..., 2],
+        "unlike": np.log(1.01 - unit_length(f) @ unit_length(f).T),
+        "doubt": np.log(posterior.rotations.std(axis=0) * posterior.shares[:, None] + 0.003),
+        "trading": _correlations(posterior.shares @ posterior.rotations),
+    }
+
+
+def _correlations(columns: Floats) -> Floats:
+    """Zero for a column that does not vary."""
+    unit = unit_length((columns - columns.mean(axis=0)).T)
+    return unit @ unit.T

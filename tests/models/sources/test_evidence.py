@@ -8,13 +8,13 @@ import pandas as pd
 import pytest
 from scipy.signal import lfilter
 
+from benchmarks.sources import lessons, training
 from supersite.models.discovery import apportion_discovered, discover
 from supersite.models.rcmb import ProfileSet, fit_rcmb, prepare_spectra
 from supersite.models.settings import HOUR
 from supersite.models.settings.discovery import DiscoverySettings
 from supersite.models.settings.rcmb import RcmbSettings
 from supersite.models.sources import correction, find_span, infer, library
-from supersite.models.sources.traits import traits_of
 from tests.planted_spectra import planted
 from tests.simulated_spectra import compare, simulate
 
@@ -183,19 +183,33 @@ def test_the_shipped_statistics_are_those_of_the_published_profiles(shared):
     assert "credit" in json.loads(library.STATISTICS.read_bytes())
 
 
-def test_the_shipped_correction_is_for_the_traits_that_sources_have(reference):
-    spectra = drifting(reference, ("OOA", "HOA"))[0]
+def test_the_correction_keeps_the_mass_and_does_not_depend_on_the_order_of_sources(reference):
+    spectra = drifting(reference, FOUR)[0]
     core = spectra.select(spectra.fitted(QUICK))
     span = find_span(core.values, core.errors, core.mz, 6)
     posterior = infer(span, core.mz, core.start, spectra.summed, {}, _rng(0), chains=2, sweeps=100)
-    shipped = json.loads(correction.COEFFICIENTS.read_bytes())["traits"]
-    assert list(traits_of(posterior, span, core.mz, core.start)) == shipped
-    after = correction.corrected(posterior, span, core.mz, core.start)
+    after, turned = (
+        correction.corrected(one, span, core.mz, core.start)
+        for one in (posterior, posterior.ordered(np.roll(np.arange(len(span.basis)), 1)))
+    )
     assert after.contributions.sum(axis=1) == pytest.approx(posterior.contributions.sum(axis=1))
     assert after.families.sum(axis=1) == pytest.approx(1)
+    for name in ("contributions", "families", "widening"):
+        assert getattr(turned, name) == pytest.approx(getattr(after, name), rel=1e-6, abs=1e-9)
 
 
-@pytest.mark.parametrize(("name", "most"), [("paris", 0.07), ("rusanen", 0.09)])
+def test_training_makes_weights_like_the_shipped_ones_that_fit_their_records(shared, monkeypatch):
+    cases = [case for number in (10_001, 10_004, 10_005, 20_000) for case in lessons.cases(number)]
+    monkeypatch.setattr(training, "EPOCHS", 100)
+    weights = training.fit_network(cases, _rng(0))
+    shipped = {name: w.shape for name, w in correction.learnt().items() if name != "wider"}
+    assert {name: w.shape for name, w in weights.items()} == shipped
+    before = [np.abs(case.off(case.posterior).mean(axis=0)).max() for case in cases]
+    after = [np.abs(c.off(training.judged(c, weights)[0]).mean(axis=0)).max() for c in cases]
+    assert np.mean(after) < 0.7 * np.mean(before)
+
+
+@pytest.mark.parametrize(("name", "most"), [("paris", 0.05), ("rusanen", 0.07)])
 def test_others_records_get_their_smoke_and_traffic(name, most, shared):
     table = pd.read_csv(shared / f"acsm/{name}-spectra.csv")
     truth = pd.read_csv(shared / f"acsm/{name}-true-contributions.csv").iloc[:, 2:].mean()
