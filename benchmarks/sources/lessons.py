@@ -7,6 +7,7 @@ from unittest.mock import patch
 
 import numpy as np
 import pandas as pd
+from scipy.optimize import linear_sum_assignment
 
 from benchmarks.sources import mixing, records
 from benchmarks.sources.library import derive
@@ -30,6 +31,8 @@ class Case(NamedTuple):
     traits: Traits
     truth: np.ndarray
     """(bin, group)."""
+    planted: np.ndarray
+    """(bin, source)."""
 
     @property
     def mass(self):
@@ -44,6 +47,14 @@ class Case(NamedTuple):
         g = self.posterior.contributions
         ways = np.eye(len(GROUPS))[list(product(range(len(GROUPS)), repeat=g.shape[1]))]
         return ways[((g.T @ g @ ways - 2 * g.T @ self.truth) * ways).sum(axis=(1, 2)).argmin()]
+
+    def true_shares(self):
+        """Of the planted source that each found one is, or NaN if they are not as many."""
+        g = self.posterior.contributions
+        if g.shape != self.planted.shape:
+            return np.full(g.shape[1], np.nan)
+        order = linear_sum_assignment(-np.corrcoef(g.T, self.planted.T)[: len(g.T), len(g.T) :])[1]
+        return self.planted.mean(axis=0)[order] / self.mass
 
 
 @cache
@@ -93,12 +104,12 @@ def cases(number):
     spectra = prepare_spectra(*hours, made.values.columns, values, errors)
     spectra = spectra.with_tracers((*hours, list(made.tracers), made.tracers.to_numpy()))
     core = spectra.select(spectra.fitted(settings))
-    truth = made.truth.groupby(start - start % settings.step).mean().loc[core.start]
-    truth = truth.to_numpy() @ grouped([family_named(kind) for kind in truth])
+    planted = made.truth.groupby(start - start % settings.step).mean().loc[core.start]
+    truth = planted.to_numpy() @ grouped([family_named(kind) for kind in planted])
     with patch.object(library, "published", return_value=derive(made.own_profiles)):
         span = find_span(core.values, core.errors, core.mz, 6)
         for tracers in ({}, core.tracer_series) if len(span.basis) > 1 else ():
             given = span, core.mz, core.start, spectra.summed, tracers, np.random.default_rng(0)
             posterior = infer(*given, chains=2, sweeps=200)
             traits = traits_of(posterior, span, core.mz, core.start)
-            yield Case(number, bool(tracers), span, posterior, traits, truth)
+            yield Case(number, bool(tracers), span, posterior, traits, truth, planted.to_numpy())

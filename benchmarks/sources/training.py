@@ -25,6 +25,8 @@ BLUR = 0.25
 """Noise on the standardised traits, lest the network know single profiles or series by heart."""
 HEDGE = 0.7
 """How much the miss counts under the network's own names, against under the best ones."""
+SINGLE = 0.4
+"""How much the misses of single sources count, where all were found."""
 HELD = 0.96, 0.93
 """How often 2σ is to hold the truth without tracers and with. New sites fall a little short."""
 
@@ -42,8 +44,8 @@ def first_weights(traits, pair_traits, rng):
     return weights | {name: np.zeros(shape) for name, shape in zeros.items()}
 
 
-def loss(weights, sources, pairs, variance, shares, best, true):
-    """Wrong names by their mass, and the groups' misses, of which a far one counts for little."""
+def loss(weights, sources, pairs, variance, shares, best, single, true):
+    """Wrong names by their mass, and misses, of which a far one counts for little."""
     logits, gains, _ = judge(weights, sources, pairs, variance)
     wrong = ((logsumexp(logits, 2, keepdims=True) - logits) * best).sum(axis=2) * (shares + 0.05)
 
@@ -51,8 +53,10 @@ def loss(weights, sources, pairs, variance, shares, best, true):
         off = ((shares + gains)[:, :, None] * groups).sum(axis=1) - true
         return anp.log(1 + (off**2).sum(axis=1) / 0.004)
 
+    apart = np.isfinite(single) * (shares + gains - np.nan_to_num(single))
+    wrong = 1.5 * wrong.sum(axis=1) + SINGLE * anp.log(1 + (apart**2).sum(axis=1) / 0.004)
     own = np.eye(len(GROUPS))[getval(logits).argmax(axis=2)]
-    return (1.5 * wrong.sum(axis=1) + (1 - HEDGE) * missed(best) + HEDGE * missed(own)).mean()
+    return (wrong + (1 - HEDGE) * missed(best) + HEDGE * missed(own)).mean()
 
 
 def fit_network(known, rng):
@@ -66,7 +70,12 @@ def fit_network(known, rng):
     by_count = {}
     for case in known:
         shares = case.posterior.contributions.mean(axis=0) / case.mass
-        row = *correction.standardised(usual, case.traits), shares, case.best_groups()
+        row = (
+            *correction.standardised(usual, case.traits),
+            shares,
+            case.best_groups(),
+            case.true_shares(),
+        )
         by_count.setdefault(len(shares), []).append((*row, case.truth.mean(axis=0) / case.mass))
     tables = [list(map(np.array, zip(*rows, strict=True))) for rows in by_count.values()]
     batches = [

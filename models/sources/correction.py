@@ -15,7 +15,6 @@ from scipy.special import softmax
 from ..arrays import Floats, Ints, Times
 from .kinds import FAMILIES, grouped
 from .library import MARKERS
-from .naming import families_of
 from .network import Verdict, judge
 from .posterior import Posterior, unit_sum
 from .span import Span
@@ -69,9 +68,8 @@ def renamed(posterior: Posterior, logits: Floats) -> Posterior:
 
 
 def moved(posterior: Posterior, span: Span, gains: Floats) -> Posterior:
-    """Each group gains what its sources lack, by the rotation that the draws find easiest."""
-    members = grouped(families_of(posterior))
-    off, gains = posterior.shares @ posterior.rotations @ members, gains @ members
+    """Each source gains its share of the organics, by the rotation that the draws find easiest."""
+    off = posterior.shares @ posterior.rotations
     off -= off.mean(axis=0)
     scatter = off.T @ off / len(off)
     pull = np.linalg.solve(scatter + (1e-3 * scatter.trace() + 1e-14) * np.eye(len(gains)), gains)
