@@ -19,9 +19,13 @@ DAY = 8
 
 
 @pytest.fixture(scope="module")
-def data(shared):
+def record(shared):
     reference = pd.read_csv(shared / "acsm/reference-profiles.csv", index_col=0)
-    record = simulate(reference, ("LV-OOA", "SV-OOA", "HOA"), days=70, noise=0.5)
+    return simulate(reference, ("LV-OOA", "SV-OOA", "HOA"), days=70, noise=0.5)
+
+
+@pytest.fixture(scope="module")
+def data(record):
     return Observations(record.start, record.end, record.variables, record.values, record.errors)
 
 
@@ -30,7 +34,7 @@ def load(site, data, first_day, last_day):
     return site.settle().store.notes.document("hill", "profiles/discovered")
 
 
-def test_a_station_waits_for_a_window_then_pins_its_set(tmp_path, data, supersite):
+def test_a_station_waits_for_a_window_then_pins_its_set(tmp_path, record, data, supersite):
     site = Site(tmp_path, CONFIG)
     assert load(site, data, 0, 20) is None
     health = site.health("hill")["discovery"]
@@ -52,7 +56,7 @@ def test_a_station_waits_for_a_window_then_pins_its_set(tmp_path, data, supersit
     assert load(site, data, 30, 45) == pinned
     sources = site.read("oa_sources", "hill").data
     assert len(sources) == 45 * DAY
-    assert np.corrcoef(sources.value("HOA"), data.value("org_57")[: 45 * DAY])[0, 1] > 0.8
+    assert np.corrcoef(sources.value("HOA"), record.contributions[: 45 * DAY, 2])[0, 1] > 0.97
 
     table.rename(columns=lambda name: name.replace("HOA", "traffic")).to_csv(
         tmp_path / "own.csv", index=False
