@@ -1,6 +1,6 @@
 """Peak memory of whole commands on a 2-second PTR-MS of 300 masses: 6 hours beside 60.
 
-    python -m benchmarks.memory [HOURS ...] [csv] [hdf5] [files] [demo]
+    python -m benchmarks.memory [HOURS ...] [csv] [parquet] [hdf5] [files] [demo]
 
 `files` is one HDF5 file an hour. `demo` is the demo's memory once its history is archived.
 """
@@ -17,6 +17,7 @@ import h5py
 import numpy as np
 import pyarrow as pa
 import pyarrow.csv
+import pyarrow.parquet
 
 from benchmarks.rig import children_cpu_seconds
 from supersite.connectors.data.times import HOUR, SECOND, wall_clock
@@ -59,14 +60,26 @@ def hours_of(count):
         yield np.arange(hour, hour + HOUR, CADENCE), levels * noise
 
 
+def tables_of(count):
+    for start, values in hours_of(count):
+        table = {"time": np.datetime_as_string(start.astype("M8[us]"), "s", "UTC")}
+        table |= {f"mz_{m:.3f}": own.round(4) for m, own in zip(MASSES, values.T, strict=True)}
+        yield pa.table(table)
+
+
 def write_csv(folder, count):
     with (folder / "ptrms.csv").open("wb") as file:
-        for start, values in hours_of(count):
-            table = {"time": np.datetime_as_string(start.astype("M8[us]"), "s", "UTC")}
-            table |= {f"mz_{m:.3f}": own.round(4) for m, own in zip(MASSES, values.T, strict=True)}
+        for table in tables_of(count):
             options = pyarrow.csv.WriteOptions(include_header=not file.tell(), quoting_style="none")
-            pyarrow.csv.write_csv(pa.table(table), file, options)
+            pyarrow.csv.write_csv(table, file, options)
     return ["ptrms.csv"]
+
+
+def write_parquet(folder, count):
+    with pyarrow.parquet.ParquetWriter(folder / "ptrms.parquet", next(tables_of(1)).schema) as file:
+        for table in tables_of(count):
+            file.write_table(table)
+    return ["ptrms.parquet"]
 
 
 def write_ionicon(path, hours, count):
@@ -90,7 +103,7 @@ def write_files(folder, count):
     return [write_ionicon(folder / f"{n}.h5", [own], 1) for n, own in enumerate(hours_of(count))]
 
 
-WRITERS = {"csv": write_csv, "hdf5": write_hdf5, "files": write_files}
+WRITERS = {"csv": write_csv, "parquet": write_parquet, "hdf5": write_hdf5, "files": write_files}
 
 
 def tree(pid):

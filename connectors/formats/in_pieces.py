@@ -1,9 +1,9 @@
 """Reading a large file a piece at a time, with the result of reading it whole.
 
-A text file goes to its usual reader in excerpts. Each has the file's head, lines from all over the
-file, and one stretch with a margin around it. The reader thus settles dates, units and lengths on
-the evidence of the whole file. The excerpts must prove that it did: each has to give the same
-notes, and the same samples as its neighbour where they meet. Otherwise the file is read whole.
+A text or Parquet file goes to its usual reader in excerpts. Each has the file's head, lines from
+all over the file, and one stretch with a margin around it. The reader thus settles dates, units and
+lengths on the evidence of the whole file. The excerpts must prove that it did: each has to give the
+same notes, and the same samples as its neighbour where they meet. Otherwise the file is read whole.
 """
 
 import re
@@ -14,6 +14,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
+import pyarrow as pa
 
 from ..data import pieces
 from ..data.observations import Observations
@@ -22,12 +23,12 @@ from ..read_options import ReadOptions
 from . import read_file, refusing
 from .detect import read_any
 from .instruments import ptrms
+from .parsing.containers import PARQUET
 from .parsing.open_file import OpenFile
-from .reading import MAX_BYTES, MAX_PROBLEMS, Problem, Reading, Source
+from .reading import MAX_PROBLEMS, Problem, Reading, Source
+from .row_blocks import ParquetRows, Rows, TextRows, WholeOnlyError
 
 _LINE_NUMBER = re.compile(r"(?<=(?<!')line )\d+|(?<=as lines )\d+|(?<=\d and )\d+(?= do)")
-_BYTES_A_CELL = 12
-_LONGEST_LINE = 2**20
 _HEAD_LINES, _HEAD_BYTES, _LEAST_HEAD_LINES = 400, 2**16, 48
 _SPREAD_LINES, _SHARED_LINES, _OUTLINE_ROWS = 64, 48, 100
 # In the second, the margins hold all of the hour that autumn repeats, at a row a second.
@@ -38,10 +39,6 @@ class LargeReading(NamedTuple):
     reading: Reading
     """With `pieces`, it has only an outline: the first rows, and a value of each variable."""
     pieces: Pieces | None = None
-
-
-class _WholeOnlyError(Exception):
-    """The excerpts do not show what the whole file would give."""
 
 
 class _Excerpt(NamedTuple):
@@ -57,18 +54,23 @@ class _Excerpt(NamedTuple):
 
 
 def read_in_pieces(path: Path, options: ReadOptions, scratch: Scratch) -> LargeReading:
-    size, piece = path.stat().st_size, _BYTES_A_CELL * pieces.CELLS_A_PIECE
     with refusing(path):
         if ptrms.is_ionicon(file := OpenFile(Source(path.name, options), path)):
             kept = Pieces(scratch, ptrms.hdf5_pieces(file))
             return LargeReading(ptrms.hdf5_reading(file.source, _outline(kept)), kept)
-        for factor, margin in _PIECES_AND_MARGINS if size > piece and not file.is_hdf5 else ():
+        rows, piece = (
+            (ParquetRows if file.magic == PARQUET else TextRows)(path),
+            pieces.CELLS_A_PIECE,
+        )
+        for factor, margin in (
+            _PIECES_AND_MARGINS if rows.cells > piece and not file.is_hdf5 else ()
+        ):
             try:
-                with suppress(_WholeOnlyError):
-                    return _joined(_excerpts(path, options, factor * piece, margin), scratch)
+                with suppress(WholeOnlyError):
+                    return _joined(_excerpts(rows, options, factor * piece, margin), scratch)
             except ValueError:
                 # The whole file has the last word, if it is small enough to be asked.
-                if size > MAX_BYTES:
+                if not rows.fits_whole:
                     raise
                 break
     return LargeReading(read_file(path, options))
@@ -80,13 +82,13 @@ def _joined(excerpts: Iterator[_Excerpt], scratch: Scratch) -> LargeReading:
         data = excerpt.within(excerpt.own.start, excerpt.own.stop)
         goes_back = len(kept) and len(data) and data.start[0] <= kept.start[-1]
         if goes_back or (before and not _agree(before, excerpt)):
-            raise _WholeOnlyError
+            raise WholeOnlyError
         kept.add(data)
         notes |= dict.fromkeys(excerpt.reading.notes)
         problems += excerpt.reading.problems[: MAX_PROBLEMS - len(problems)]
         count, before = count + excerpt.reading.problem_count, excerpt
     if not before or not len(kept):
-        raise _WholeOnlyError
+        raise WholeOnlyError
     stations = dict.fromkeys(before.reading.stations, _outline(kept))
     remarks = {"notes": tuple(notes), "problems": tuple(problems), "problem_count": count}
     return LargeReading(replace(before.reading, stations=stations, **remarks), kept)
@@ -119,65 +121,56 @@ def _outline(kept: Pieces) -> Observations:
     return Observations.concat(rows)
 
 
-def _excerpts(path: Path, options: ReadOptions, size: int, margin: int) -> Iterator[_Excerpt]:
-    witnesses, stretches = _survey(path, size)
-    blocks, held, first = _blocks(path, size), [], 1
+def _excerpts(rows: Rows, options: ReadOptions, cells: int, margin: int) -> Iterator[_Excerpt]:
+    witnesses, places, stretches = _survey(rows, cells)
+    blocks, held, first = (block for block, _ in rows.blocks(cells)), witnesses[:0], 1
     for own in stretches:
         low = max(own.start - margin, 1)
         held, first = held[low - first :], low
         while first + len(held) < own.stop + margin and (block := next(blocks, None)):
-            held += block
+            held = pa.concat_tables([held, block])
         near = held[: own.stop + margin - first]
-        early = [number for number in witnesses if number < first]
-        late = [number for number in witnesses if number >= first + len(near)]
-        numbers = np.concatenate([early, np.arange(len(near)) + first, late]).astype(np.int64)
-        lines = [*(witnesses[n] for n in early), *near, *(witnesses[n] for n in late)]
-        yield _read_excerpt(path, options, lines, numbers, own)
+        early, late = np.searchsorted(places, (first, first + len(near))).tolist()
+        numbers = np.concatenate([places[:early], np.arange(len(near)) + first, places[late:]])
+        lines = pa.concat_tables([witnesses[:early], near, witnesses[late:]])
+        yield _read_excerpt(rows, options, lines, numbers, own)
 
 
-def _survey(path: Path, size: int) -> tuple[dict[int, bytes], list[range]]:
-    """The lines that every excerpt has, by their numbers, and the stretches."""
-    witnesses: dict[int, bytes] = {}
-    stretches, passed, block = [range(1)], 0, []
-    spread = np.linspace(0, path.stat().st_size, _SPREAD_LINES, endpoint=False)
-    for block in _blocks(path, size):
-        ends = passed + np.cumsum(np.fromiter(map(len, block), np.int64))
-        chosen = np.searchsorted(ends, spread[(spread >= passed) & (spread < ends[-1])], "right")
+def _survey(rows: Rows, cells: int) -> tuple[pa.Table, np.ndarray, list[range]]:
+    """The lines that every excerpt has, their numbers, and the stretches."""
+    witnesses, places, stretches, passed = [], [], [range(1)], 0.0
+    spread = np.linspace(0, 1, _SPREAD_LINES, endpoint=False)
+    for block, reached in rows.blocks(cells):
+        count, within = len(block), (spread - passed) / (reached - passed)
+        chosen = within[(within >= 0) & (within < 1)] * count
         if not passed:
-            head = np.clip(np.searchsorted(ends, _HEAD_BYTES), _LEAST_HEAD_LINES, _HEAD_LINES)
-            chosen = np.union1d(np.arange(min(head, len(block))), chosen)
-        stretches.append(range(stretches[-1].stop, stretches[-1].stop + len(block)))
-        witnesses |= {stretches[-1][at]: block[at] for at in chosen.tolist()}
-        passed = ends[-1]
-    witnesses |= dict(zip(stretches[-1][-3:], block[-3:], strict=True))
-    return dict(sorted(witnesses.items())), stretches[1:]
-
-
-def _blocks(path: Path, size: int) -> Iterator[list[bytes]]:
-    with path.open("rb") as file:
-        while block := file.read(size):
-            rest = file.readline(_LONGEST_LINE)
-            # Zeros show a binary format, or UTF-16, whose lines do not end at a byte.
-            if len(rest) == _LONGEST_LINE or (file.tell() == len(block + rest) and b"\0" in block):
-                raise _WholeOnlyError
-            yield (block + rest).splitlines(keepends=True)
+            head = np.clip(
+                _HEAD_BYTES * count // (block.nbytes + 1), _LEAST_HEAD_LINES, _HEAD_LINES
+            )
+            chosen = np.append(chosen, np.arange(head))
+        if (passed := reached) >= 1:
+            chosen = np.append(chosen, count - np.arange(1, 4))
+        chosen = np.unique(chosen.clip(0, count - 1).astype(np.int64))
+        stretches.append(range(stretches[-1].stop, stretches[-1].stop + count))
+        witnesses.append(block.take(chosen))
+        places.append(chosen + stretches[-1].start)
+    return pa.concat_tables(witnesses).combine_chunks(), np.concatenate(places), stretches[1:]
 
 
 def _read_excerpt(
-    path: Path, options: ReadOptions, lines: list[bytes], numbers: np.ndarray, own: range
+    rows: Rows, options: ReadOptions, lines: pa.Table, numbers: np.ndarray, own: range
 ) -> _Excerpt:
     first, stop = (np.searchsorted(numbers, (own.start, own.stop)) + 1).tolist()
-    file = OpenFile(source := Source(path.name, options, watched=range(first, stop)), path)
-    file.content = b"".join(lines)
+    file = rows.opened(source := Source(rows.path.name, options, watched=range(first, stop)), lines)
     try:
         reading = read_any(file)
     except ValueError as error:
         raise ValueError(_renumbered(str(error), numbers)) from None
     if len(reading.stations) > 1 or reading.instruments or len(source.sample_lines) != 1:
-        raise _WholeOnlyError
+        raise WholeOnlyError
     data, (starts, found) = reading.observations, source.sample_lines[0]
     if not np.array_equal(data.start, starts) or found.max() > len(numbers):
-        raise _WholeOnlyError
+        raise WholeOnlyError
 
     notes = {note for note in reading.notes if note not in source.notes_of_cells}
     choices = reading.format, reading.kind, reading.volume, *reading.stations, data.variables, notes

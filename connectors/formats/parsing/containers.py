@@ -4,7 +4,10 @@ import io
 import re
 import zipfile
 import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
 from datetime import datetime, timedelta
+from typing import Any
 
 import pyarrow as pa
 
@@ -59,17 +62,27 @@ def _check_package(package: zipfile.ZipFile) -> None:
 
 
 def parquet_table(source: Source, content: bytes) -> TypedTable:
+    with parquet_file(pa.BufferReader(content)) as file:
+        check_size(file.metadata.num_rows, file.metadata.num_columns)
+        table = flat_columns(file.read(use_threads=False))
+    return TypedTable(source, table)
+
+
+@contextmanager
+def parquet_file(opened: Any) -> Iterator[Any]:
     import pyarrow.parquet as pq
 
     try:
-        file = pq.ParquetFile(pa.BufferReader(content))
-        check_size(file.metadata.num_rows, file.metadata.num_columns)
-        table = file.read(use_threads=False)
-        table.validate(full=True)
+        yield pq.ParquetFile(opened, buffer_size=2**16, pre_buffer=False)
     except (pa.ArrowException, OSError) as error:
         raise ValueError(f"this is no readable Parquet file: {error}") from None
-    flat = [i for i, column in enumerate(table.schema) if not pa.types.is_nested(column.type)]
-    return TypedTable(source, table.select(flat))
+
+
+def flat_columns(table: pa.Table) -> pa.Table:
+    table.validate(full=True)
+    return table.select(
+        [n for n, own in enumerate(table.schema) if not pa.types.is_nested(own.type)]
+    )
 
 
 def _as_text(cell: object) -> str:

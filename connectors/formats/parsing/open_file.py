@@ -25,12 +25,16 @@ class OpenFile:
     whole_lines: bool = False
 
     @cached_property
-    def is_hdf5(self) -> bool:
-        # A pipe can be read only once.
+    def magic(self) -> bytes:
+        """The first bytes. A pipe has none to spare, since it can be read only once."""
         if not self.path.is_file():
-            return False
+            return b""
         with self.path.open("rb") as file:
-            return file.read(4) == HDF5
+            return file.read(4)
+
+    @property
+    def is_hdf5(self) -> bool:
+        return self.magic == HDF5
 
     @contextmanager
     def hdf5(self) -> Iterator[Any]:

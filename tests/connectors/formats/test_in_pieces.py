@@ -5,7 +5,7 @@ import pytest
 
 from supersite.connectors.data import pieces
 from supersite.connectors.data.observations import Observations
-from supersite.connectors.formats import in_pieces, read_file
+from supersite.connectors.formats import read_file, reading, row_blocks
 from supersite.connectors.formats.in_pieces import read_in_pieces
 from supersite.connectors.read_options import ReadOptions
 
@@ -58,9 +58,9 @@ def check_equal_to_whole(path, monkeypatch, cells):
     whole = read_file(path, OPTIONS)
     monkeypatch.setattr(pieces, "CELLS_A_PIECE", cells)
     with pieces.Scratch(path) as scratch:
-        reading, kept = read_in_pieces(path, OPTIONS, scratch)
-        found = [Observations.concat(list(kept))] if kept else reading.stations.values()
-    assert (reading.format, reading.remarks(999)) == (whole.format, whole.remarks(999))
+        outline, kept = read_in_pieces(path, OPTIONS, scratch)
+        found = [Observations.concat(list(kept))] if kept else outline.stations.values()
+    assert (outline.format, outline.remarks(999)) == (whole.format, whole.remarks(999))
     for data, expected in zip(found, whole.stations.values(), strict=True):
         np.testing.assert_equal(vars(data), vars(expected))
     return kept is not None
@@ -72,6 +72,23 @@ def test_a_text_file_in_pieces_is_the_whole_file(tmp_path, monkeypatch, name, ce
     make, is_flat = FILES[name]
     make().to_csv(tmp_path / "file.csv", index=False, lineterminator=ending)
     assert check_equal_to_whole(tmp_path / "file.csv", monkeypatch, cells) >= is_flat
+
+
+@pytest.mark.parametrize("name", FILES)
+def test_a_parquet_file_in_pieces_is_the_whole_file(tmp_path, monkeypatch, name):
+    make, is_flat = FILES[name]
+    frame = make().infer_objects()
+    frame = frame.astype(dict.fromkeys(frame.columns[frame.dtypes == "object"], str))
+    frame.to_parquet(tmp_path / "file.parquet", index=False, row_group_size=1100)
+    assert check_equal_to_whole(tmp_path / "file.parquet", monkeypatch, 900) >= is_flat
+
+
+def test_a_small_parquet_file_that_claims_too_many_cells_is_refused(tmp_path, monkeypatch):
+    pd.DataFrame({"time": 0, "pm25": np.ones(10**6)}).to_parquet(path := tmp_path / "file.parquet")
+    for module in (row_blocks, reading):
+        monkeypatch.setattr(module, "MAX_CELLS", 10**6)
+    with pytest.raises(ValueError, match="cells are over the limit"), pieces.Scratch() as scratch:
+        read_in_pieces(path, OPTIONS, scratch)
 
 
 @pytest.mark.parametrize("first", range(1200, 1500, 43))
@@ -88,7 +105,7 @@ def test_a_clock_that_was_behind_is_found_wherever_pieces_meet(
 
 @pytest.mark.parametrize("limit", [1, 2**30])
 def test_a_fault_in_a_late_piece_names_its_line(tmp_path, monkeypatch, limit):
-    monkeypatch.setattr(in_pieces, "MAX_BYTES", limit)
+    monkeypatch.setattr(row_blocks, "MAX_BYTES", limit)
     text = table().to_csv(index=False).splitlines()
     text[2500] = "time,temp,pm25,other"
     (tmp_path / "file.csv").write_text("\n".join(text))

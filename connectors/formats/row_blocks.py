@@ -1,0 +1,70 @@
+"""A text or Parquet file as blocks of rows, and any choice of those rows as a file again."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+import pyarrow as pa
+
+from .parsing.containers import PARQUET, flat_columns, parquet_file
+from .parsing.grid import characters
+from .parsing.open_file import OpenFile
+from .parsing.raw_table import TypedTable
+from .reading import MAX_BYTES, MAX_CELLS, MAX_COLUMNS, Source
+
+_BYTES_A_CELL = 12
+_LONGEST_LINE = 2**20
+_MOST_CELLS_A_BYTE = 4
+"""A small Parquet file can claim any number of rows."""
+
+
+class WholeOnlyError(Exception):
+    """Parts of this file do not show what the whole would give."""
+
+
+class TextRows:
+    """Each row is a line, with its line end."""
+
+    def __init__(self, path: Path) -> None:
+        self.path, self._size = path, path.stat().st_size
+        self.cells, self.fits_whole = self._size // _BYTES_A_CELL, self._size <= MAX_BYTES
+
+    def blocks(self, cells: int) -> Iterator[tuple[pa.Table, float]]:
+        """Each with the share of the file that is read by its end."""
+        with self.path.open("rb") as file:
+            while block := file.read(cells * _BYTES_A_CELL):
+                block += (rest := file.readline(_LONGEST_LINE))
+                # Zeros show a binary format, or UTF-16, whose lines do not end at a byte.
+                if len(rest) == _LONGEST_LINE or (file.tell() == len(block) and b"\0" in block):
+                    raise WholeOnlyError
+                lines = pa.array(block.splitlines(keepends=True), pa.binary())
+                yield pa.Table.from_arrays([lines], ["line"]), file.tell() / self._size
+
+    def opened(self, source: Source, rows: pa.Table) -> OpenFile:
+        file = OpenFile(source, self.path)
+        file.content = b"".join(map(characters, rows["line"].chunks))
+        return file
+
+
+class ParquetRows:
+    def __init__(self, path: Path) -> None:
+        with parquet_file(path) as file:
+            self.path, self._rows, self._width = path, file.metadata.num_rows, len(file.schema)
+        cells, size = self._rows * self._width, path.stat().st_size
+        is_sane = cells <= max(MAX_CELLS, _MOST_CELLS_A_BYTE * size) and self._width <= MAX_COLUMNS
+        self.cells = cells if is_sane else 0
+        self.fits_whole = size <= MAX_BYTES and cells <= MAX_CELLS
+
+    def blocks(self, cells: int) -> Iterator[tuple[pa.Table, float]]:
+        read = 0
+        with parquet_file(self.path) as file:
+            for batch in file.iter_batches(-(-cells // self._width), use_threads=False):
+                read += len(batch)
+                yield flat_columns(pa.Table.from_batches([batch])), read / self._rows
+
+    def opened(self, source: Source, rows: pa.Table) -> OpenFile:
+        file = OpenFile(source, self.path)
+        file.content, file.table = PARQUET, TypedTable(source, rows)
+        return file
+
+
+Rows = TextRows | ParquetRows
