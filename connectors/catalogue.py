@@ -191,7 +191,7 @@ _VARIABLES = [
     ),
     *_group(
         "%", "weather",
-        ("rh", "relative humidity", "relative_humidity humidity rhum relhumid relhum"),
+        ("rh", "relative humidity", "relative_humidity humidity rhum relhumid relhum %rh rh%"),
     ),
     *_group("m/s", "weather", ("ws", "wind speed", "wind_speed wspd wspm windspd")),
     *_group(

@@ -1,4 +1,4 @@
-"""Condensation particle counters: TSI's exports of one concentration a row."""
+"""Particle counters with one concentration a row: TSI's CPCs, and the DiSCmini."""
 
 import re
 from dataclasses import replace
@@ -41,5 +41,13 @@ FORMATS = [
         statuses=(Status("instrumenterrors", sound="none"),),
         order="mdy",
         length="samplelengths?",
+    ),
+    Layout(
+        "DiSCmini export",
+        "cpc",
+        titles=("timestamp", "number", "size", "ldsa"),
+        columns={"number": "n_total"},
+        units={"n_total": "1/cm3"},
+        marks="middle",
     ),
 ]

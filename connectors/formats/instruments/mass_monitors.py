@@ -11,6 +11,7 @@ from ..parsing.stamps import NO_TIME, read_stamps
 from ..parsing.statuses import Status
 
 _TEOM_STATUS = "tmostatuscondition0|(system)?status"
+_BAM_TIME = "time|datetimegmt"
 _SENSOR = "(?:env|atm)?(?:ugm3)?"
 
 
@@ -22,7 +23,7 @@ def _dichotomous(layout: Layout, table: RawTable, remarks: str) -> Layout:
 
 def _hourly_or_running(layout: Layout, table: RawTable, remarks: str) -> Layout:
     """Rows within an hour repeat the last hour's result, so only the running value is theirs."""
-    stamps = read_stamps(table.source, table.text(table.need("time", "Time"))[:4]).times
+    stamps = read_stamps(table.source, table.text(table.need(_BAM_TIME, "Time"))[:4]).times
     minutes = set(stamps[stamps != NO_TIME] // MINUTE % 60)
     running = table.has("concrt.*") and (len(minutes) > 1 or not table.has("conchr.*"))
     chosen = "concrt.*" if running else "conc(hr)?([um]gm3)?"
@@ -68,7 +69,7 @@ FORMATS = [
     Layout(
         "BAM file",
         "pm",
-        titles=("time", "conc(hr|rt)?([um]gm3)?", "qtot.*|flow.*|conc(hr|rt|mgm3).*"),
+        titles=(_BAM_TIME, "conc(hr|rt)?([um]gm3)?", "qtot.*|flow.*|conc(hr|rt|mgm3).*"),
         also=lambda file: not file.table.has("parameter.*|pollutant.*|species"),
         # On an error it writes the top of its range.
         missing=(0.985, 985, 0.995, 995, 99.999, 99999),
@@ -106,6 +107,13 @@ FORMATS = [
         titles=("elapsedtimes", "(mass|aerosol|pm25)mgm3"),
         columns={"(mass|aerosol)mgm3": "pm", "alarms": ""},
         statuses=(Status("errors"),),
+        marks="end",
+    ),
+    Layout(
+        "TrakPro export",
+        titles=("date", "time"),
+        also=lambda file: "trakpro" in file.remarks.lower(),
+        columns={"aerosol": "pm", "resp": "pm4"},
         marks="end",
     ),
 ]

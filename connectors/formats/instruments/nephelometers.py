@@ -17,7 +17,16 @@ from ..reading import Reading, listing
 
 _ZERO_OR_SPAN = 686
 _AURORA = {"b(?:lue)?": 450, "g(?:reen)?": 525, "r(?:ed)?": 635}
-_ABSORBED = 467, 530, 660
+_MAKERS = {
+    "bs": {
+        "aurora|ecotech|acoem": (450, 525, 635),
+        "airphoton|optec|radiance": (),
+        "": (450, 550, 700),
+    },
+    "ba": {r"(?<![a-z])(clap|tap)(?![a-z])": (467, 528, 652), "": (467, 530, 660)},
+}
+_SPEAKS_OF = {"bs": "(?i)scat|neph", "ba": r"(?i)absor|psap|clap|\btap\b"}
+_THREE = re.compile(r"\b(4\d\d)\D{1,20}(5\d\d)\D{1,20}([67]\d\d) ?nm")
 _SUFFIX = r"(um)?(stp|[sa]\d\d|(neph|psap|clap)3w\d?)?"
 _COLOUR = f"(bb?sg|bag(?=.)|bab)(dry)?(10|0|1)?{_SUFFIX}"
 _SIGNALS = [f"{family}_{nm}" for family in ("bscat", "bback") for nm in (450, 550, 700)]
@@ -78,18 +87,28 @@ def _following(grid: Grid, times: np.ndarray, kind: str, last_field: int) -> np.
     return found
 
 
+def _wavelengths(code: str, table: RawTable, remarks: str) -> tuple[int, ...]:
+    """Those that a title line states, or else the maker's. None are known of some makers."""
+    for line in remarks.splitlines():
+        subjects = {code for code, words in _SPEAKS_OF.items() if re.search(words, line)}
+        if (stated := _THREE.search(line)) and (subjects or {"bs"}) == {code}:
+            return tuple(map(int, stated.groups()))
+    said = " ".join([remarks, table.source.name, *table.titles]).lower()
+    return next(nm for maker, nm in _MAKERS[code].items() if re.search(maker, said))
+
+
 def _by_colour(layout: Layout, table: RawTable, remarks: str) -> Layout:
     """NOAA and ARM name a colour, and then the size cut: 1 is PM1, and 0 or 10 is PM10."""
-    aurora = re.search("(?i)aurora|ecotech|acoem", f"{remarks} {table.source.name}")
-    scattered = tuple(_AURORA.values()) if aurora else (450, 550, 700)
-    families = ("bs", "bscat", scattered), ("bbs", "bback", scattered), ("ba", "babs", _ABSORBED)
+    scattered, absorbed = (_wavelengths(code, table, remarks) for code in _MAKERS)
+    families = ("bs", "bscat", scattered), ("bbs", "bback", scattered), ("ba", "babs", absorbed)
     columns = {}
     for code, family, wavelengths in families:
         cut = "(10|0)?" if table.has(f"{code}g(dry)?(10|0)?{_SUFFIX}") else "1"
-        for colour, nm in zip("bgr", wavelengths, strict=True):
+        for colour, nm in zip("bgr", wavelengths, strict=False):
             if table.has(title := f"{code}{colour}(dry)?{cut}{_SUFFIX}", f"{code}g.*"):
                 columns[title] = f"{family}_{nm}"
-    table.source.note(f"colours are taken as {listing([*columns.values()], 9)} (see `columns`)")
+    taken = listing([*columns.values()], 9) or "they are titled"
+    table.source.note(f"colours are taken as {taken} (see `columns`)")
     return replace(layout, columns=columns)
 
 

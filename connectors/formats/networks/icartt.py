@@ -9,13 +9,22 @@ from ...data.times import SECOND
 from ..declaration import Format, Sign
 from ..parsing.ames import AmesFile, ames_opening, is_ebas
 from ..parsing.columns import convert, name_columns
+from ..parsing.flagging import INVALIDATED
 from ..parsing.intervals import around, samples, spans
 from ..parsing.numbers import NUMBER
 from ..parsing.open_file import OpenFile
 from ..parsing.plausible import held_against_air
 from ..parsing.stamps import NO_TIME, after
-from ..parsing.values import without_sentinels
+from ..parsing.statuses import find_verdicts
+from ..parsing.values import with_verdicts, without_sentinels
 from ..reading import Reading, listing
+
+_CODE = re.compile(r"(?<![\w.])(-?\d+) *(?:[=:]|- |(?:for|is|means|indicates) ) *(?=[A-Za-z])")
+_RULES_OUT = re.compile(
+    r"(?i)\b(invalid|bad|poor|suspect|questionable|unreliable|(do )?not (use|valid|good)|missing"
+    r"|cal(ibrati\w+)?\b|zero|span\b|blank|maintenance|malfunction|fail|error|contaminat)"
+).search
+_DENIED = re.compile(r"(?i)^(good|valid|ok|normal)\b.*|\b(no|without|free of) [^,;]*")
 
 
 def is_icartt(file: OpenFile) -> bool:
@@ -46,17 +55,34 @@ def read_icartt(file: OpenFile) -> Reading:
         start, end = spans(source, stamps, marks)
 
     given = source.mapped
-    wanted = [n for n, title in enumerate(table.titles) if given.get(title.lower()) != ""]
+    wanted = [
+        n for n, title in enumerate(table.titles) if given.get(title.lower()) not in ("", "status")
+    ]
     wanted = [n for n in wanted if n and n not in clocks]
     units = [[*re.split("[,;\t]", ames.descriptions[n - 1]), ""][1].strip(' "') for n in wanted]
     columns = name_columns(source, [table.titles[n] for n in wanted], units, given)
     values = without_sentinels(source, numbers[:, [n - 1 for n in wanted]])
     values = convert(values, columns := held_against_air(source, columns, values))
-    if flags := [table.titles[n] for n in table.find_all(".*(flag|qc).*") if n in wanted]:
-        source.note(f"these flags are kept as variables, and rule nothing out: {listing(flags)}")
+    flags = [n for n in table.find_all(".*(flag|qc|qual|status).*") if n in wanted]
+    verdicts = find_verdicts(table, (), given, defined={n: _defined(ames, n) for n in flags})
+    if idle := [table.titles[n] for n in flags if n not in {v.column for v in verdicts}]:
+        source.note(f"these flags are kept as variables, and rule nothing out: {listing(idle)}")
     names = tuple(column.name for column in columns)
     rows = Observations(start, end, names, values, np.full(values.shape, np.nan))
+    rows = with_verdicts(table, rows, verdicts, {n: place for place, n in enumerate(wanted)})
     return source.reading("ICARTT file", samples(source, rows, table.lines))
+
+
+def _defined(ames: AmesFile, column: int) -> dict[str, int]:
+    """The codes in words such as `0 = good; 1 = calibration`, after the flag's name."""
+    name = re.compile(rf"(?i)\b{re.escape(ames.table.titles[column])}\b")
+    after_name = (name.split(line, 1)[-1] for line in ames.comments if name.search(line))
+    codes = {f"{ames.missing[column - 1]:.0f}": 0}
+    for text in (*after_name, ames.descriptions[column - 1]):
+        parts = _CODE.split(re.split(r"(?i)\w+_flag|flag_\w+", name.sub("", text))[0])
+        for code, meaning in zip(parts[1::2], parts[2::2], strict=True):
+            codes[code] = INVALIDATED * bool(_RULES_OUT(_DENIED.sub("", meaning)))
+    return codes
 
 
 def _marks(title: str) -> str:

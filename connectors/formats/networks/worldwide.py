@@ -85,8 +85,8 @@ FORMATS = [
         # UNC is not in the unit of its value.
         columns={"sitecode": "station", "methodcode": "monitor", "unc": ""},
         parameters=on_filters("{species} {cut}")
-        | {"filter pm2.5 mass": "pm25", "filter pm10 mass": "pm10"},
-        # The network takes out the filters that its flags rule out.
+        | {"filter pm2.5 mass": "pm25", "filter pm10 mass": "pm10", "estimated pm2.5 mass": "pm25"},
+        # The network removes invalid filters before it publishes, so the flags left are remarks.
         statuses=(Status("flag", sound=".*"),),
         adapt=_with_flags_named,
     ),

@@ -8,6 +8,7 @@ import numpy as np
 import pyarrow as pa
 from numpy.lib.stride_tricks import sliding_window_view
 
+from ... import catalogue
 from ...data.observations import Bools, Observations, Times
 from ...data.times import DAY, EPOCH, HOUR, MICROSECOND, MINUTE
 from ...data.zones import zone
@@ -230,7 +231,10 @@ def samples(source: Source, rows: Observations, lines: np.ndarray) -> Observatio
     behind = _clock_errors(rows.start[kept], lines[kept], source.watched)
     source.report(lines[kept], behind > 0, lambda row: _wrong_clock(behind[row]))
     kept = kept[behind == 0]
-    kept = kept[np.argsort(rows.start[kept], kind="stable")]
+    # A logger's line of its own state, with the values left empty, replaces no sample.
+    known = [n for n, name in enumerate(rows.variables) if catalogue.lookup(name)]
+    filled = np.isfinite(rows.values)[:, known].sum(axis=1) > 0
+    kept = kept[np.lexsort((filled[kept], rows.start[kept]))]
     repeated = np.flatnonzero(np.diff(rows.start[kept]) == 0)
     old, new = kept[repeated], kept[repeated + 1]
     report_rivals(source, lines, old, new, _differ(rows.values[old], rows.values[new]))

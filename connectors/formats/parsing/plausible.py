@@ -46,7 +46,7 @@ _LOW_MARKS = (99, 99.9, 99.99, 200, 777, 888, 7777, 8888, 6999, 7999, 9900, 9999
 _SMALL_MARKS = (-1, -9, -9.9, -9.99, -9.999)
 # Of single values, where that is not the limit of the median.
 _MOST = {
-    **dict.fromkeys(("o3", "no", "no2", "nox", "so2"), 4000),
+    **dict.fromkeys(("o3", "no", "no2", "nox", "so2", "sample_flow"), 4000),
     **{"rh": 110, "wd": 360, "ws": 75, "rain": 900, "pressure": 1200, "dew_point": 60, "co": 900},
     **dict.fromkeys(("ec", "na", "k", "mg", "ca", *_CRUSTAL), 100),
 }
@@ -74,8 +74,9 @@ def held_against_air(source: Source, columns: Sequence[Column], values: Floats) 
         barometric = column.name in ("p", "P") and 500 < usual[column.name] < 1100
         if barometric and _is_lone(usual) and "pressure" not in usual:
             source.note(f"by its numbers, {column.title} is a pressure after all")
-            columns[index] = replace(column, name="pressure")
-        elif units := _doubt(source, column, numbers, usual):
+            column = columns[index] = replace(column, name="pressure")
+            usual["pressure"] = float(np.median(numbers))
+        if units := _doubt(source, column, numbers, usual):
             doubt = f"{column.title} may be in {units}"
             source.note(f"{doubt}, so is not {column.name} until `units` says")
             columns[index] = Column(column.title, own_name(f"{column.title} ({units})"))
@@ -97,8 +98,13 @@ def _doubt(source: Source, column: Column, numbers: Floats, usual: Mapping[str, 
     if name in _CUTS and all(usual.get(a, 0) > 2 * usual.get(b, 1e9) for a, b in pairwise(_CUTS)):
         # A counter titles its channels so, and the larger a size, the fewer particles are over it.
         return "ug/m3 or counts"
+    if name == "pressure" and 550 < median < 790:
+        # A mountain's hPa are a lowland's mmHg.
+        return "hPa or mmHg"
     if column.has_our_name:
         return ""
+    if name == "sample_flow":
+        return "L/min or a smaller unit" * (median > 100)
     if name.startswith("bc_") and source.options.kind != "photometer":
         # Instruments give it in ng/m³ and people in µg/m³. Between the two, either may be.
         whole = is_bare_carbon(column) and len(numbers) > 2 and not (numbers % 1).any()
@@ -108,8 +114,6 @@ def _doubt(source: Source, column: Column, numbers: Floats, usual: Mapping[str, 
     imperial = 20 < usual.get("pressure", 0) < 32
     if name == "ws" and (imperial or median > 9):
         return "m/s or mph" if imperial else "m/s, km/h or knots"
-    if name == "pressure" and 720 < median < 780:
-        return "hPa or mmHg"
     return _IMPERIAL.get(name, "") * imperial
 
 

@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from ...catalogue import lookup, recognise
+from ...data.zones import offsets
 from ..reading import listing
 from .intervals import spelt_order
 from .layout import Layout
@@ -17,6 +18,7 @@ _ZONE_REMARK = re.compile(
     r"(?:time ?zone|all (?:data|times)|times? (?:is |are )?in)\W+(?:(?:are|in) )*(.*)",
     re.IGNORECASE,
 )
+_WINDOWS_ZONE = re.compile(r"(?im)^\((UTC(?:[+-]\d\d:\d\d)?)\) \w")
 _UNIT_REMARK = re.compile(
     r"(?im)(?:^\W*(?:(?:conc\w*\.? |measurement |data )?units?|concentrations?)\W+"
     r"|\b(?:concentrations|values|units|data) (?:are )?in )(\S+?(?: m-3)?)\W*$"
@@ -36,6 +38,11 @@ def with_remarks(table: RawTable, layout: Layout, remarks: str) -> Layout:
         years = _YEAR_IN_NAME.findall(source.name) + _YEAR_IN_DATE.findall(remarks)
         source.years = {2000 + int(one or other) for one, other in years}
     texts = _ZONE_REMARK.findall(remarks) + ["LST"] * ("local standard time" in remarks.lower())
+    # Windows names a zone by its standard offset. If that is the station's, summer time may apply.
+    for text in _WINDOWS_ZONE.findall(remarks):
+        home = source.options.timezone
+        if not home or len(text) == 3 or offsets(stated_zone(text) or home)[0] != offsets(home)[0]:
+            texts.append(text)
     said = (stated_zone(text, source.options.timezone) for text in texts)
     if not layout.zone and (zone := next(filter(None, said), None)):
         layout = replace(layout, zone=zone)

@@ -23,6 +23,7 @@ IGOR_EPOCH = -24_107 * DAY
 
 _EARLIEST, _LATEST = -3653 * DAY, 47_482 * DAY  # 1960 and 2100
 _FIRSTS = np.arange("1960-01", "2100-02", dtype="M8[M]").astype("M8[D]").view(np.int64)
+_YEARS_EDGES = np.append(_FIRSTS[::12], _FIRSTS[::12] - 1) * DAY
 _WIDTH = 48
 _MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"]
 _CHINESE_MONTHS = [*"一二三四五六七八九十", "十一", "十二"]
@@ -128,16 +129,19 @@ def _from_text(source: Source, texts: pa.Array, order: str | None) -> Stamps:
     year = _full_year(f["year"])
     day_first = midnights(year, f["month"] + f["second"], f["day"] + f["first"])
     dates: dict[str, Times] = dict.fromkeys(("dmy", "mdy", "ymd"), day_first)
-    usual = "dmy" if f["dotted"].any() else source.usual_order
-    if f["first"].any():
+    usual = "dmy" if f["dotted"].any() and source.usual_order != "ymd" else source.usual_order
+    named = (f["month"] > 0) & (f["year"] < 100)
+    if (short := named | (f["first"] > 0)).any():
         dates["mdy"] = midnights(year, f["month"] + f["first"], f["day"] + f["second"])
-        year_first = midnights(_full_year(f["first"]), f["second"], f["year"])
-        dates["ymd"] = np.where(f["first"] > 0, year_first, dates["dmy"])
+        year_first = midnights(
+            _full_year(f["first"] + f["day"]), f["second"] + f["month"], f["year"]
+        )
+        dates["ymd"] = np.where(short, year_first, dates["dmy"])
         # Nobody who puts the year first writes 5/3/21.
-        habit = usual or ("dmy" if f["unpadded"].any() else None)
+        habit = usual or ("dmy" if f["unpadded"].any() or named.any() else None)
         first = not order and _year_comes_first(source, dates, bool(f["packed"].any()), habit)
         if first is None:
-            example = texts[int(opens[(f["first"] > 0).argmax()])].as_py()
+            example = texts[int(opens[short.argmax()])].as_py()
             raise ValueError(f"{example!r} may put the year first or last: {_GIVE_ORDER}")
         order, usual = "ymd" if first else order, None if usual == "ymd" else usual
     days = dates[order or _choose_order(source, texts.take(opens), dates, usual)]
@@ -184,15 +188,20 @@ def _year_comes_first(
     if not rivals or 10 * np.ptp(ours) < np.ptp(theirs := min(rivals, key=np.ptp)):
         # Many years of months are close together too, but out of order.
         rising = [bool((np.diff(days) >= 0).all()) for days in (ours, *rivals)]
-        return rising[0] or not any(rising)
+        yearly = any(len(days) > 1 and np.isin(days, _YEARS_EDGES).all() for days in rivals)
+        return not yearly and (rising[0] or not any(rising))
     if np.ptp(ours) > np.ptp(theirs) or (ours == theirs).all():
         return False
-    if order := _hinted(source, dates) or (not packed and usual):
+    if order := _hinted(source, dates):
         return order == "ymd"
+    years = [days.max().astype("M8[us]").item().year for days in (ours, theirs)]
+    named = [year in (source.years or ()) for year in years]
+    if usual and not packed:
+        # Habit puts the year last, and the file may name the other one.
+        return usual == "ymd" or (None if named == [True, False] else False)
     if source.years is None:
         return packed
-    years = [days.max().astype("M8[us]").item().year for days in (ours, theirs)]
-    named, past = [y in source.years for y in years], [y <= date.today().year for y in years]
+    past = [year <= date.today().year for year in years]
     return next((first for first, last in (named, (packed, False), past) if first != last), None)
 
 

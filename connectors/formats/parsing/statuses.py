@@ -36,7 +36,7 @@ _FAULTY = re.compile(
     "|maintenance|warm.?up|(field |lab )?blank|down|inactive"
 ).fullmatch
 _LABEL = (
-    "(?:sample|filter)(?:id|name|code|no)?|(?:filter)?type|comments?|remarks?|notes?|valve"
+    "(?:sample|filter)(?:id|name|code|no)?|(?:filter)?type|comments?|remarks?|notes?|valve|inlet"
     "|.*(?:mode|state)"
 )
 _NOT_AIR = (
@@ -76,10 +76,18 @@ class Verdict:
 
 
 def find_verdicts(
-    table: RawTable, rules: Sequence[Status], given: Mapping[str, str], guess: bool = True
+    table: RawTable,
+    rules: Sequence[Status],
+    given: Mapping[str, str],
+    guess: bool = True,
+    defined: Mapping[int, Mapping[str, int]] | None = None,
 ) -> list[Verdict]:
-    """By the format's rules, and with `guess` from each other column that is titled as a status."""
-    mapped = table.titled(given, "status")
+    """By the format's rules, and with `guess` from each other column that is titled as a status.
+
+    `defined` has the flag of each code that the file itself explains, by column.
+    """
+    defined = defined or {}
+    mapped = table.titled(given, "status") + [n for n in defined if any(defined[n].values())]
     ruled = {column: rule for rule in reversed(rules) for column in table.find_all(rule.title)}
     verdicts = [
         Verdict(column, None, _codes(table, column, rule.flag))
@@ -89,7 +97,7 @@ def find_verdicts(
     titled = table.find_all(f".*{_WORD}.*|{_OF_ROW}") if guess else []
     titled = [n for n in titled if n not in ruled and table.titles[n].lower() not in given]
     for column, owner in _owners(table, titled, mapped).items():
-        if (codes := _guessed_codes(table, column)) is not None:
+        if (codes := _guessed_codes(table, column, defined.get(column, {}))) is not None:
             verdicts.append(Verdict(column, owner, codes))
     for column in table.find_all(_LABEL) if guess else ():
         blanks = matches(table.peek(column), _NOT_AIR)
@@ -128,20 +136,23 @@ def _owners(table: RawTable, titled: list[int], mapped: list[int]) -> dict[int, 
     return owners
 
 
-def _guessed_codes(table: RawTable, column: int) -> Mapping[int, Bools] | None:
+def _guessed_codes(
+    table: RawTable, column: int, defined: Mapping[str, int]
+) -> Mapping[int, Bools] | None:
     """None for a column that turns out to hold measurements."""
     title = table.keys[column]
     cells = {_plain(cell) for cell in table.distinct(column)[0]} - {""}
     numbers = [re.fullmatch(r"\d{1,3}([ ,;|]+\d{1,3})*", cell) for cell in cells]
     listed = title.endswith("flags") and cells != {"1"} and cells != {"0", "1"}
-    if listed and all(numbers) and not table.source.options.flags:
+    if listed and all(numbers) and not cells & defined.keys() and not table.source.options.flags:
         return listed_codes(table, column)
     # A lone `Error` of numbers is an uncertainty.
     uncertain = title == "error" and all(re.fullmatch(f"{NUMBER}|nan?", cell) for cell in cells)
     if uncertain or sum(bool(re.fullmatch(r"-?[1-9]\d*\.\d+", cell)) for cell in cells) > 10:
         return None
     icos = "flag" in title and cells <= _ICOS.keys() and bool(cells & {"o", "u", "k"})
-    return _codes(table, column, _ICOS.get if icos else partial(_known_flag, title))
+    usual = _ICOS.get if icos else partial(_known_flag, title)
+    return _codes(table, column, lambda cell: defined.get(cell, usual(cell)))
 
 
 def _known_flag(title: str, cell: str) -> int | None:

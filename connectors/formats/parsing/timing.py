@@ -17,6 +17,7 @@ from ...data.zones import ABBREVIATIONS, abbreviated, fixed, offsets
 from ..reading import listing
 from .columns import split_unit
 from .durations import UNITS
+from .grid import characters
 from .intervals import around, spans, table_stamps, time_zero, to_utc
 from .layout import Layout
 from .raw_table import RawTable
@@ -164,6 +165,8 @@ def find_timing(table: RawTable, given: Mapping[str, str], layout: Layout, remar
         for which, word in _ENDS.items()
     )
     used = {*start, *end, *stamps, *mapped}
+    if stamp:
+        start, end = ([n for n in found if characters(table.peek(n))] for found in (start, end))
     start, end = (_date_then_hour(table, _in_utc_first(table, found)) for found in (start, end))
     # Start and end may be times of day, beside one column of dates.
     day = start[:1] if len(start) == 2 else stamp[:1]

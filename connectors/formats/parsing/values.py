@@ -66,7 +66,7 @@ def read_values(
     if layout.only:
         table.note_unread()
     places = {index: place for place, index in enumerate(wanted, len(names) - len(wanted))}
-    return flag_status(_with_verdicts(table, rows, verdicts, places))
+    return flag_status(with_verdicts(table, rows, verdicts, places))
 
 
 def is_our_own(table: RawTable) -> bool:
@@ -186,7 +186,7 @@ def without_sentinels(source: Source, values: Floats) -> Floats:
     return values
 
 
-def _with_verdicts(
+def with_verdicts(
     table: RawTable, rows: Observations, verdicts: list[Verdict], places: Mapping[int, int]
 ) -> Observations:
     for verdict in sorted(verdicts, key=lambda verdict: table.keys[verdict.column] == "valid"):

@@ -17,7 +17,7 @@ IN_STEPS = [round(n * NO2_PER_PPB, 2) for n in (1, 2, 3, 6, 9, 14)]
 @pytest.mark.parametrize("spell", [str.lower, str.upper, " {} ".format])
 @pytest.mark.parametrize(
     ("titles", "rows"),
-    [("O3,NO2", ["61,32"] * 2), ("WS,Pressure", ["11,760"] * 2), ("NO,NO2,NOx", BY_MASS)],
+    [("O3,NO2", ["61,32"] * 2), ("WS,Pressure", ["11,960"] * 2), ("NO,NO2,NOx", BY_MASS)],
 )
 def test_letter_case_and_blanks_change_nothing(read, spell, titles, rows):
     data = read(hourly(",".join(map(spell, titles.split(","))), *rows)).observations
