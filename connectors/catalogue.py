@@ -191,7 +191,8 @@ _VARIABLES = [
     ),
     *_group(
         "%", "weather",
-        ("rh", "relative humidity", "relative_humidity humidity rhum relhumid relhum %rh rh%"),
+        ("rh", "relative humidity",
+         "relative_humidity humidity rel_humidity rhum relhumid relhum %rh rh%"),
     ),
     *_group("m/s", "weather", ("ws", "wind speed", "wind_speed wspd wspm windspd")),
     *_group(
@@ -403,7 +404,8 @@ def recognise(spelling: str, ions: bool = True) -> str | None:
     if match := _NUMBERED_ELEMENT.fullmatch(spelling):
         symbol = match[1].capitalize()
         return symbol if _SYMBOLS.get(int(match[2])) == symbol and lookup(symbol) else None
-    bare = _PADDING.sub(" ", re.sub("(?i)</?su[bp]>", "", spelling))
+    spaced = re.sub(r"(?<=[a-z\d])(?=Mass|Conc)", " ", spelling)
+    bare = _PADDING.sub(" ", re.sub("(?i)</?su[bp]>", "", spaced))
     bare = re.sub(r"^\((.*)\)$", r"\1", re.sub(r"\(\s*\)", "", bare).strip(" _-,"))
     # P_Avg is a pressure or a power more often than phosphorus.
     if bare != spelling and (len(bare) > 1 or bare == "T"):

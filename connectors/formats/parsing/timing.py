@@ -260,6 +260,11 @@ def _read_stamps(
     if _is_elapsed(table, columns[0]) or _holds(table, columns[0], _IS_HOUR):
         return _from_header(table, columns[0], remarks), None
     stamps = table_stamps(table, *columns)
+    if (stamps.times == NO_TIME).all() and _holds(table, columns[0], _IS_COUNT):
+        raise ValueError(
+            f"the numbers in {table.titles[columns[0]]} are no dates. If they are elapsed time, "
+            "title them with their unit, as in `time (s)`"
+        )
     if parts[3] is None or (stamps.times[stamps.times != NO_TIME] % DAY).any():
         return stamps, None
     if _holds(table, parts[3], _IS_HOUR):

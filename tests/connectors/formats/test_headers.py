@@ -135,3 +135,25 @@ def test_a_relayed_bam_loses_no_hour_to_a_line_without_values(read):
     data = read(text, timezone="UTC-8", units={"ConcHr": "mg/m3"}).observations
     assert clock(data.start[:1]) == ["2021-03-14 04:00"]
     assert data.value("pm").tolist() == [11, 12, 13]
+
+
+@pytest.mark.parametrize(
+    ("title", "name"),
+    [
+        ("pm2_5MassConc[ug/m3]", "pm25"),
+        ("no2Conc[ppb]", "no2"),
+        ("relHumidity[%]", "rh"),
+        ("%RH", "rh"),
+        ("pm10NumConc", "pm10NumConc"),
+    ],
+)
+def test_titles_whose_words_are_joined(read, title, name):
+    assert read(hourly(title, 14, 15)).observations.variables == (name,)
+
+
+def test_elapsed_time_without_a_unit_is_refused_with_a_remedy_that_works(read):
+    text = "Start: 14.3.2021 08:00:00\ntime\tpm25\n0.0\t5\n60.0\t6\n120.0\t7\n"
+    with pytest.raises(ValueError, match=r"as in `time \(s\)`"):
+        read(text)
+    data = read(text.replace("time", "time (s)")).observations
+    assert clock(data.start[:2]) == ["2021-03-14 08:00", "2021-03-14 08:01"]

@@ -277,7 +277,7 @@ def test_the_outside_temperature_outranks_a_bare_one(read):
     ("text", "cause"),
     [
         ("Time_Start,pm25\n36000,5\n36001,6\n", "seconds of a day"),
-        ("time,pm25\n66000,5\n66010,6\n", "not a date and time"),
+        ("time,pm25\n66000,5\n66010,6\n", "are no dates"),
         ("Date,Time,pm25\n2021-02-13,10.25,5\n2021-02-13,10.75,6\n", "fractions"),
     ],
 )
