@@ -32,7 +32,7 @@ def stages() -> Iterator[Callable[[str, float], None]]:
         def say(stage: str, share: float) -> None:
             if stage not in said or time.monotonic() - said[stage] >= 10:
                 said[stage] = time.monotonic()
-                print(f"{stage}: {share:.0%}", file=sys.stderr)
+                print(f"{stage}: {share:.0%}" if share else f"{stage}…", file=sys.stderr)
 
         yield say
         return

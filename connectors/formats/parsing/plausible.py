@@ -98,8 +98,9 @@ def _doubt(source: Source, column: Column, numbers: Floats, usual: Mapping[str, 
     if name in _CUTS and all(usual.get(a, 0) > 2 * usual.get(b, 1e9) for a, b in pairwise(_CUTS)):
         # A counter titles its channels so, and the larger a size, the fewer particles are over it.
         return "ug/m3 or counts"
-    if name == "pressure" and 550 < median < 790:
-        # A mountain's hPa are a lowland's mmHg.
+    # A mountain's hPa are a lowland's mmHg. Our own name means hPa, unless it fits sea level.
+    low, high = (735, 775) if column.has_our_name else (550, 790)
+    if name == "pressure" and low < median < high:
         return "hPa or mmHg"
     if column.has_our_name:
         return ""

@@ -96,7 +96,9 @@ def test_a_name_that_speaks_against_the_usual_order_leaves_it_open(read, day):
 @pytest.mark.parametrize(
     ("title", "value", "name", "kept"),
     [
-        ("Pressure", 695, "pressure", False),
+        ("BP", 695, "pressure", False),
+        ("pressure", 655, "pressure", True),
+        ("Pressure", 758, "pressure", False),
         ("P", 745, "pressure", False),
         ("pressure (hPa)", 695, "pressure", True),
         ("BP", 850, "pressure", True),
