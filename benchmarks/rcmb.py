@@ -5,8 +5,11 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from scipy.optimize import linear_sum_assignment
 
 from supersite.connectors.formats import read_file
+from supersite.models.pmf import fit_pmf
+from supersite.models.pmf.bootstrap import correlations
 from supersite.models.rcmb import ProfileSet, fit_rcmb, prepare_spectra
 from supersite.models.settings.rcmb import RcmbSettings
 from supersite.stream.methods.rcmb.spectra import spectra_of
@@ -15,6 +18,7 @@ from tests.simulated_spectra import simulate
 DATA = Path(__file__).resolve().parents[2] / "shared" / "data" / "acsm"
 THREE = ["LV-OOA", "SV-OOA", "HOA"]
 # Sources, family of time series, noise, and how much each given profile element is disturbed.
+# With None, the profiles are those of a free PMF.
 CASES = {
     "exact profiles": (THREE, "lognormal", 1, 0.0),
     "disturbed 10 %": (THREE, "lognormal", 1, 0.1),
@@ -23,6 +27,7 @@ CASES = {
     "a seasonal source": ([*THREE, "BBOA"], "absent", 1, 0.1),
     "drifting profiles": (THREE, "drift", 1, 0.1),
     "disturbed 20 %": (THREE, "lognormal", 1, 0.2),
+    "a free PMF's profiles": (THREE, "lognormal", 1, None),
 }
 
 
@@ -31,11 +36,21 @@ def disturbed(profiles, size, seed):
     return ProfileSet.from_frame((profiles * factors).reset_index())
 
 
+def rotated(spectra, names, truth, seed):
+    """The profiles of a free PMF, each under the name of the source that it follows best."""
+    core = spectra.select(spectra.fitted(RcmbSettings()))
+    fit = fit_pmf(core.values, core.errors, len(names), seed=seed)
+    order = linear_sum_assignment(-correlations(truth, fit.contributions))[1]
+    return ProfileSet.from_frame(
+        {"variable": core.mz} | dict(zip(names, fit.profiles[order], strict=True))
+    )
+
+
 def score(result, truth):
     """The worst r of a source above 6 % of the mass, the worst bias, coverages, and events."""
-    g, means = result.rows.contributions, truth.mean(axis=0)
+    g, means = result.rows.contributions[:, : truth.shape[1]], truth.mean(axis=0)
     major = np.flatnonzero(means > 0.06 * means.sum())
-    distance = np.abs(g - truth) / result.rows.errors
+    distance = np.abs(g - truth) / result.rows.errors[:, : truth.shape[1]]
     return (
         min(np.corrcoef(g[:, a], truth[:, a])[0, 1] for a in major),
         np.abs(g.mean(axis=0) - means).max() / means.sum(),
@@ -78,8 +93,11 @@ def main():
                 reference, sources, days=args.days, seed=seed, family=family, noise=noise
             )
             spectra = prepare_spectra(mix.start, mix.end, mix.variables, mix.values, mix.errors)
-            fit = fit_rcmb(spectra, disturbed(reference[sources], size, 1000 + seed), settings)
-            scores.append(score(fit, mix.contributions))
+            if size is None:
+                given = rotated(spectra, sources, mix.contributions, seed)
+            else:
+                given = disturbed(reference[sources], size, 1000 + seed)
+            scores.append(score(fit_rcmb(spectra, given, settings), mix.contributions))
         show(name, scores)
 
 

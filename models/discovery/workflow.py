@@ -62,8 +62,8 @@ class Discovery:
             why = "more would stand out, but discovery.max_factors or the record's size allows none"
         else:
             why = (
-                f"the strongest pattern left has {last:.1f} times the variance of the next on "
-                f"other days, and a source needs {self.needed:.1f}"
+                f"what they leave unexplained recurs too weakly to be one more ({last:.2f}, where "
+                f"a source needs {self.needed:.2f})"
             )
         return f"Found {len(names)} source{'s' * (len(names) > 1)} ({', '.join(names)}): {why}."
 

@@ -32,7 +32,6 @@ class Solution(NamedTuple):
     spread: Floats
     """Of each source and then each sum, between resamples."""
     doubt: Floats
-    tracers: dict[str, float]
 
 
 def can_check(core: Spectra) -> bool:
@@ -93,6 +92,27 @@ def without_negatives(
     return replace(posterior, profiles=profiles), fit.contributions * sums.T
 
 
+def own_sources(
+    spectra: Spectra,
+    fitted: Bools,
+    span: Span,
+    profiles: ProfileSet,
+    rng: np.random.Generator,
+    *,
+    lean: bool,
+) -> Posterior:
+    """With `lean`, the given profiles are a prior. Otherwise they have no say."""
+    mz = spectra.mz[fitted]
+    # A short window is cheap, and usually the only one of its record.
+    chains = int(np.clip(2 * (240 / len(spectra)) ** 2, 2, 8)) if lean else 1
+    posterior = infer(
+        span, mz, spectra.start, spectra.summed, spectra.tracer_series, rng,
+        given=(profiles.sources, profiles.at(mz, profiles.values)), lean=lean, chains=chains,
+        sweeps=250,
+    )  # fmt: skip
+    return corrected(posterior, span, mz, spectra.start)
+
+
 def overrule(
     spectra: Spectra,
     fitted: Bools,
@@ -100,17 +120,10 @@ def overrule(
     cells: Cells,
     profiles: ProfileSet,
     settings: RcmbSettings,
-    rng: np.random.Generator,
+    posterior: Posterior,
 ) -> Solution | None:
     """The window's own sources under the given names, unless most of their mass would get none."""
-    mz, given = spectra.mz[fitted], profiles.at(spectra.mz, profiles.values)
-    # A short window is cheap, and usually the only one of its record.
-    chains = int(np.clip(2 * (240 / len(spectra)) ** 2, 2, 8))
-    posterior = infer(
-        span, mz, spectra.start, spectra.summed, spectra.tracer_series, rng,
-        given=(profiles.sources, given[:, fitted]), chains=chains, sweeps=250,
-    )  # fmt: skip
-    posterior = corrected(posterior, span, mz, spectra.start)
+    given = profiles.at(spectra.mz, profiles.values)
     posterior, g = without_negatives(posterior, span, cells, settings.robust)
     sources, parts = assign(posterior, profiles.sources, given[:, fitted])
     if (g @ parts).sum() < 0.5 * g.sum():
@@ -128,5 +141,4 @@ def overrule(
         full / full.sum(axis=1, keepdims=True),
         np.zeros((len(g), len(doubt))),
         doubt,
-        {tracer.name: tracer.trust for tracer in posterior.tracers},
     )

@@ -1,6 +1,7 @@
 """Relaxed chemical mass balance of one window, and of new spectra on its profiles."""
 
 from dataclasses import dataclass, field
+from functools import cache
 from typing import Any, Self
 
 import msgspec
@@ -23,8 +24,10 @@ from .overruling import (
     lasts,
     misfit,
     overrule,
+    own_sources,
 )
 from .profiles import ProfileSet
+from .second_opinion import contradicts, doubt_left
 from .spectra import Spectra
 from .windows import Window, resample_counts
 
@@ -47,8 +50,6 @@ class WindowFit:
     """The given profiles served only as a prior."""
     tracers: dict[str, float] = field(default_factory=dict)
     """The trust in each tracer that took part."""
-    asked_tracers: bool = True
-    """If not, any other tracers would have given the same fit."""
 
     @property
     def breaks_bounds(self) -> bool:
@@ -69,7 +70,7 @@ def fit_window(
 
     Each resample starts from its own random profiles within the bounds, so that their spread
     holds the rotations that the bounds allow as well as the sampling error. Soft profiles are
-    overruled unless they clearly fit as well as free ones.
+    overruled unless they fit as well as free ones, and give the sources that free ones do.
     """
     spectra = spectra.between(*window)
     mz = profiles.fitted_mz(spectra.mz, settings)
@@ -97,15 +98,20 @@ def fit_window(
 
     # Where profiles drift, wrong ones can fit as well as the right ones.
     drifts = span and span.model_error > STEADY and lasts(_scaled_residual(core, whole))
-    found, doubted = None, bool(span and profiles.soft and (ratio > GOOD_MISFIT or drifts))
-    if span and doubted:
-        found = overrule(spectra, fitted, span, cells, profiles, settings, rng)
-    overruled = found is not None
-    if found is None:
-        found = _resample(spectra, fitted, cells, f, profiles, settings, rng)
+    doubted, posterior, own = bool(ratio > GOOD_MISFIT or drifts), None, None
+    bounded = cache(lambda: _resample(spectra, fitted, cells, f, profiles, settings, rng))
+    if profiles.soft and checked:
+        span = span or free_span(core, len(profiles.sources))
+        posterior = own_sources(spectra, fitted, span, profiles, rng, lean=doubted)
+        if doubted or contradicts(posterior, bounded(), fitted):
+            own = overrule(spectra, fitted, span, cells, profiles, settings, posterior)
+    if (found := own) is None:
+        found = bounded()
         doubts = [] if profiles.doubt is None else [profiles.doubt]
         if ratio > BAD_MISFIT or (profiles.soft and not checked):
             doubts.append(unchecked_doubt(profiles.sources))
+        if posterior:
+            doubts.append(doubt_left(posterior, found, fitted))
         found = found._replace(doubt=np.sum(doubts, axis=0)) if doubts else found
 
     g, full = found.contributions, found.profiles
@@ -123,9 +129,8 @@ def fit_window(
         np.histogram(np.clip(residual[known], *RESIDUAL_EDGES[[0, -1]]), RESIDUAL_EDGES)[0],
         np.nansum(residual, axis=0) / np.maximum(known.sum(axis=0), 1),
         ratio,
-        overruled,
-        found.tracers,
-        doubted,
+        own is not None,
+        {tracer.name: tracer.trust for tracer in posterior.tracers} if posterior else {},
     )
 
 
@@ -192,7 +197,7 @@ def _resample(
     columns = mass[:, None] * with_sums(profiles.sources)
     variance = (g @ columns).var(axis=0, ddof=1) + ((unbound - g.mean(axis=0)) @ columns) ** 2
     mean, full = g.mean(axis=0) * mass, full / mass[:, None]
-    return Solution(profiles.sources, mean, full, np.sqrt(variance), np.empty(0), {})
+    return Solution(profiles.sources, mean, full, np.sqrt(variance), np.empty(0))
 
 
 def _nearest_rotations(f: Floats, anchors: Floats, width: Floats) -> Floats:

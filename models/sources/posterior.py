@@ -81,15 +81,18 @@ def infer(
     rng: np.random.Generator,
     *,
     given: tuple[Sequence[str], Floats] | None = None,
+    lean: bool = True,
     chains: int = 6,
     sweeps: int = 500,
 ) -> Posterior:
     """Sample the rotations. `total` is each sample's mass, with that of the m/z left out.
 
     `given` holds names and profiles over `mz`, which join the kinds that a source may be.
+    Without `lean`, they have no say.
     """
     prior = library.published().over(mz)
-    prior = prior.with_given(*given) if given else prior
+    with_given = prior.with_given(*given) if given else prior
+    prior, given_kinds = with_given if lean else prior, with_given.kinds[len(KINDS) :]
     regressions = regress(span, tracers)
     e = _evidence(smoothed(span), start, prior, regressions)
     unmixing, unknown = _first_unmixing(span), np.full(len(span.basis), OTHER)
@@ -121,8 +124,8 @@ def infer(
         profiles=profiles,
         rotations=back @ operators,
         families=chances @ members,
-        given=chances[:, len(KINDS) :],
-        given_families=tuple(FAMILIES[family] for family in family_of[len(KINDS) :]),
+        given=chances[:, len(KINDS) :] if lean else np.zeros((len(profiles), len(given_kinds))),
+        given_families=tuple(KINDS[kind].family for kind in given_kinds),
         likeness=(cosines[:, :, None] * members[: len(KINDS)]).max(axis=1),
         tracers=tuple(
             _tracer_use(e, t, tracer, mixings[::8], kinds[::8])

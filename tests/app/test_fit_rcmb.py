@@ -63,5 +63,11 @@ def test_a_bad_fit_within_bounds_is_said_and_tracers_are_checked(shared, supersi
     hoa, sums = summary["sources"]["HOA"], pd.read_csv(tmp_path / "soft/sums.csv")
     assert abs(hoa["mean"] - table.HOA.mean()) < 2 * hoa["mean_err"]
     assert sums.OOA.mean() == pytest.approx(summary["sums"]["OOA"]["mean"], rel=1e-4)
+    noise = np.random.default_rng(0).lognormal(size=len(table))
+    table[["start", "end"]].assign(NOx=noise).to_csv(tmp_path / "gas.csv", index=False)
+    few = ("--sources", "HOA,OOA", "--tracers", "gas.csv")
+    said = supersite("fit", "rcmb", spectra, *given[:2], *few, "-o", "few").stderr
+    for words in ("had no say: nox", "Added to the given sources: BBOA", "Q/Qexp is"):
+        assert words in said
     wrong = supersite("fit", "rcmb", spectra, *given, "--tracers", truth, "-o", "no", fails=True)
     assert "none of the tracers" in wrong.stderr

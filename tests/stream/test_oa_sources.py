@@ -113,10 +113,11 @@ def test_a_correction_refits_only_the_windows_that_hold_it(tmp_path, fitted):
     assert_equals_one_fit(site, data)
 
 
-def test_late_tracers_refit_no_window_that_had_no_use_for_them(tmp_path, fitted):
+@pytest.mark.parametrize("bounds", ["", "rcmb.a_value = 0.3"])
+def test_late_tracers_refit_windows_unless_profiles_have_bounds(tmp_path, fitted, bounds):
     data = planted(40).data
     nox = Observations.of(data.start, data.end, {"nox": 400 * data.value("org_57")})
-    early, late = new_site(tmp_path / "early"), new_site(tmp_path / "late")
+    early, late = (new_site(tmp_path / name, WITH_FILE + bounds) for name in ("early", "late"))
     early.load("s", "gases", nox)
     for site in (early, late):
         site.load("s", "acsm", data)
@@ -124,7 +125,7 @@ def test_late_tracers_refit_no_window_that_had_no_use_for_them(tmp_path, fitted)
     fitted.clear()
     late.load("s", "gases", nox)
     assert_same_results(late.settle().store, early.store)
-    assert not fitted
+    assert bool(fitted) != bool(bounds)
 
 
 def test_history_is_binned_once_for_all_steps_and_windows(tmp_path):

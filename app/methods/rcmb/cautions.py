@@ -1,10 +1,13 @@
 """What a user should know before trusting a rolling rCMB."""
 
+from collections.abc import Mapping
+
 import numpy as np
 
 from ....models.rcmb import RcmbResult
 
 _ALIKE = 0.98
+_POOR_Q, _MOST_RESIDUAL, _LEAST_TRUST = 2, 0.1, 0.5
 
 
 def warnings_of(result: RcmbResult) -> list[str]:
@@ -31,6 +34,14 @@ def warnings_of(result: RcmbResult) -> list[str]:
             "The record is too short to check the profiles, so they are taken on trust and the "
             "errors are wide."
         )
+    if (q_ratio := result.rows.q_ratio.mean()) > _POOR_Q and not broken:
+        warnings.append(
+            f"Q/Qexp is {q_ratio:.1f}, far above 1: the model misses the spectra by about "
+            f"{np.sqrt(q_ratio):.1f} times their errors. Profiles drift, a source is missing, or "
+            "the errors are too small."
+        )
+    if abs(left := result.rows.residual.mean() / result.rows.org.mean()) > _MOST_RESIDUAL:
+        warnings.append(f"The sources add up to {1 - left:.0%} of the organics.")
     if result.errors_estimated:
         warnings.append("Unstated errors were estimated from the signal and detection limit.")
     ratio = result.rows.org_ratio.mean()
@@ -52,6 +63,17 @@ def warnings_of(result: RcmbResult) -> list[str]:
             f"from {iso(worst.start)} to {iso(worst.end)}, with an excess at m/z {worst.mz}."
         )
     return warnings
+
+
+def idle_tracers(trust: Mapping[str, float], *, asked: bool) -> list[str]:
+    """A warning if none had a say. An ACSM's own sulfate and nitrate come unbidden."""
+    names = [name for name in trust if name not in ("so4", "no3")]
+    if not names or max(trust[name] for name in names) >= _LEAST_TRUST:
+        return []
+    why = "Tracers count only where sources are discovered, or profiles have no bounds."
+    if asked:
+        why = "They follow no source, or have too few values. Check their time zone."
+    return [f"These tracers had no say: {', '.join(names)}. {why}"]
 
 
 def typical_misfit(result: RcmbResult) -> float | None:

@@ -18,7 +18,7 @@ from ....models.sources import SUMS, sum_members
 from ...report import analyses, charts
 from ...report.document import Report, as_text
 from ...report.words import species, worded
-from .cautions import iso, typical_misfit, warnings_of
+from .cautions import idle_tracers, iso, typical_misfit, warnings_of
 
 Trust = dict[str, float]
 """In each tracer that helped to find the sources."""
@@ -40,7 +40,9 @@ def rcmb_tables(result: RcmbResult) -> dict[str, dict[str, Any]]:
 
 def rcmb_summary(result: RcmbResult, trust: Trust | None = None) -> dict[str, Any]:
     """The figures of `summary.json`. What the user should know is also logged."""
-    rows, table, warnings = result.rows, _source_columns(result), warnings_of(result)
+    rows, table, warnings = result.rows, _source_columns(result), _warnings(result, trust)
+    if how := _how(result):
+        log.info(how)
     for warning in warnings:
         log.warning(warning)
     return {
@@ -100,7 +102,7 @@ def add_rcmb(
     shares |= residual_tile(rows.org.mean(), table["mean"].sum())
     quality = (rows.q_ratio.mean(), f"{len(rows.start):,} bins of {result.settings.average}")
     report.key_figures({"Organics": (rows.org.mean(), MASS)} | shares | {"Q/Qexp": quality})
-    for warning in warnings_of(result):
+    for warning in _warnings(result, trust):
         report.warning(warning)
     errors, end = dict(zip(result.sources, rows.errors.T, strict=True)), _ends(result)
     analyses.parts_over_time(
@@ -169,6 +171,11 @@ def _with_residual(result: RcmbResult, table: dict[str, Any]) -> dict[str, Any]:
     rest = {"mean": result.rows.org.mean() - table["mean"].sum(), "share": 1 - table["share"].sum()}
     columns = {key: [*own, rest.get(key)] for key, own in table.items()}
     return source_table({"source": [*result.sources, "residual"]} | columns)
+
+
+def _warnings(result: RcmbResult, trust: Trust | None) -> list[str]:
+    asked = trust is not None or result.given.soft
+    return warnings_of(result) + idle_tracers(_trust(result, trust), asked=asked)
 
 
 def _how(result: RcmbResult) -> str:

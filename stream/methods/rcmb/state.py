@@ -43,7 +43,6 @@ class Bins(msgspec.Struct):
 
     basis: str
     checksums: dict[int, int]
-    without_tracers: dict[int, int] = {}
 
 
 class Stamp(msgspec.Struct):
@@ -59,11 +58,9 @@ class Planned(NamedTuple):
     bins: list[int]
     input: str
     """A digest of the basis, the spectra and their tracers."""
-    without_tracers: str
-    """The input of a fit that does not ask for them."""
 
     def is_met_by(self, stamp: Stamp | None) -> bool:
-        return stamp is not None and stamp.input in (self.input, self.without_tracers)
+        return stamp is not None and stamp.input == self.input
 
 
 def digest(value: Any) -> str:
@@ -79,13 +76,10 @@ def stored_basis(documents: Documents) -> Basis | None:
     return _decode_basis(body) if body else None
 
 
-def stored_bins(ctx: Context, basis: Basis, block: int) -> dict[int, tuple[int, int]]:
-    """The checksum of each, with its tracers and without."""
+def stored_bins(ctx: Context, basis: Basis, block: int) -> dict[int, int]:
     body = ctx.document(named(BINS, block))
     bins = msgspec.msgpack.decode(body, type=Bins) if body else None
-    if not bins or bins.basis != basis.digest:
-        return {}
-    return {t: (whole, bins.without_tracers.get(t, whole)) for t, whole in bins.checksums.items()}
+    return bins.checksums if bins and bins.basis == basis.digest else {}
 
 
 def stored_stamp(documents: Documents, start: int) -> Stamp | None:
@@ -126,7 +120,7 @@ def planned_windows(ctx: Context, basis: Basis, start: int, end: int) -> list[Pl
     from ....models.rcmb import plan_windows
 
     margin = reach(basis) + basis.settings.window_length
-    checksums: dict[int, tuple[int, int]] = {}
+    checksums: dict[int, int] = {}
     for block in range(*whole_bins(start - margin, end + margin, BLOCK), BLOCK):
         checksums |= stored_bins(ctx, basis, block)
     starts = np.array(sorted(checksums), np.int64)
@@ -134,9 +128,8 @@ def planned_windows(ctx: Context, basis: Basis, start: int, end: int) -> list[Pl
     for window in plan_windows(starts, basis.settings):
         if window.start < end and window.end > start:
             bins = starts[slice(*np.searchsorted(starts, window))].tolist()
-            contents = ([(time, checksums[time][kind]) for time in bins] for kind in (0, 1))
-            inputs = (digest((basis.digest, window, own)) for own in contents)
-            planned.append(Planned(window, bins, *inputs))
+            contents = [(time, checksums[time]) for time in bins]
+            planned.append(Planned(window, bins, digest((basis.digest, window, contents))))
     return planned
 
 

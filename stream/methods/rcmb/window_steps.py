@@ -97,8 +97,7 @@ class CloseBins(Step[SpanTask]):
             old = state.stored_bins(ctx, basis, block)
             bins = {time: old[time] for time in old if not task.start <= time < task.end}
             bins |= {time: fresh[time] for time in fresh if block <= time < block + BLOCK}
-            checksums = ({time: bins[time][kind] for time in sorted(bins)} for kind in (0, 1))
-            body = _encode(state.Bins(basis.digest, *checksums)) if bins else None
+            body = _encode(state.Bins(basis.digest, dict(sorted(bins.items())))) if bins else None
             ctx.put_document(named(BINS, block), body, block, block + BLOCK)
 
 
@@ -142,16 +141,14 @@ class FitWindows(Step[SpanTask]):
             spectra = state.with_station_tracers(ctx, spectra) if basis.uses_tracers else spectra
             profiles = ProfileSet.from_document(basis.profiles)
             outcome = try_window(spectra, profiles, planned.window, basis.settings)
-            used = planned.input
             if isinstance(outcome, str):
                 problem = outcome
             else:
                 fit = outcome.to_bytes()
-                used = used if outcome.asked_tracers else planned.without_tracers
                 newest = max(ctx.documents.keys(STAMPS), default="")
                 if named(STAMPS, place).key >= newest:
                     _report_bounds(ctx, outcome)
-            stamp = _encode(state.Stamp(basis.digest, used, problem))
+            stamp = _encode(state.Stamp(basis.digest, planned.input, problem))
         ctx.put_document(named(STAMPS, place), stamp, *span)
         ctx.put_document(named(FITS, place), fit, *span)
         if problem:
@@ -238,12 +235,10 @@ def has_spectra(variables: Iterable[str]) -> bool:
     return any(name.removeprefix("org_").isdecimal() for name in variables)
 
 
-def _checksums(spectra: "Spectra") -> Iterator[tuple[int, int]]:
-    """Of each bin, with its tracers and without."""
+def _checksums(spectra: "Spectra") -> Iterator[int]:
     rest = np.nan_to_num(np.column_stack([spectra.total, spectra.coverage, spectra.share]), nan=-1)
     rows = spectra.values, spectra.errors, rest, np.nan_to_num(spectra.tracers, nan=-1)
     for values, errors, others, tracers in zip(*rows, strict=True):
         known = ~np.isnan(values)
         numbers = np.concatenate([spectra.mz[known], values[known], errors[known], others])
-        own = zlib.crc32(numbers.tobytes())
-        yield zlib.crc32(tracers.tobytes(), own), own
+        yield zlib.crc32(numbers.tobytes() + tracers.tobytes())

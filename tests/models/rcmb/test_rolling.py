@@ -25,15 +25,17 @@ def fit(record, profiles=None, **options):
     return fit_rcmb(record.spectra(), profiles or profile_set(0.1), QUICK, **options)
 
 
-def test_recovers_sources_with_their_left_out_mass_and_honest_errors():
+# Profiles without bounds are not taken on trust, so right ones get wider errors.
+@pytest.mark.parametrize(("soft", "near"), [(False, 0.2), (True, 0.1)])
+def test_recovers_sources_with_their_left_out_mass_and_honest_errors(soft, near):
     record = planted(50)
-    result = fit(record)
+    result = fit(record, replace(profile_set(0.1), soft=soft))
     rows = result.rows
     np.testing.assert_allclose(rows.contributions.mean(axis=0), record.truth.mean(axis=0), atol=0.1)
     np.testing.assert_allclose(result.profiles, PROFILES, atol=0.01)
     np.testing.assert_allclose(rows.org, record.data.values.sum(axis=1))
     distance = np.abs(rows.contributions - record.truth) / rows.errors
-    assert (distance < 2).mean() > 0.9 and (distance < 0.2).mean() < 0.5
+    assert (distance < 2).mean() > 0.9 and (distance < near).mean() < 0.5
     assert rows.q_ratio.mean() == pytest.approx(1, abs=0.1) and not result.unexplained
     assert result.markers["f44"] == pytest.approx(PROFILES[:, MZ == 44][:, 0], abs=0.003)
 

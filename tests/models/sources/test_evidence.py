@@ -8,6 +8,7 @@ import pandas as pd
 import pytest
 from scipy.signal import lfilter
 
+from benchmarks.rcmb import rotated
 from benchmarks.sources import lessons, training
 from supersite.models.discovery import apportion_discovered, discover
 from supersite.models.rcmb import ProfileSet, fit_rcmb, prepare_spectra
@@ -242,3 +243,18 @@ def test_noise_is_no_reason_to_overrule_the_right_profiles(reference):
     assert not any(fit.overruled for fit in result.windows)
     means = record.contributions.mean(axis=0)
     assert result.rows.contributions.mean(axis=0) == pytest.approx(means, abs=0.06 * means.sum())
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_an_earlier_pmfs_profiles_fit_well_and_are_still_doubted(reference, seed):
+    record = simulate(reference, FOUR[:3], days=25, seed=seed)
+    spectra = prepare_spectra(
+        record.start, record.end, record.variables, record.values, record.errors
+    )
+    given = rotated(spectra, FOUR[:3], record.contributions, seed)
+
+    def held(profiles):
+        rows = fit_rcmb(spectra, profiles, QUICK).rows
+        return (abs(rows.contributions - record.contributions) < 2 * rows.errors).mean()
+
+    assert held(replace(given, soft=False)) < 0.6 < 0.88 < held(given)
