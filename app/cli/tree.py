@@ -3,7 +3,7 @@
 import importlib
 import pkgutil
 from importlib.util import find_spec
-from typing import Any
+from typing import Annotated, Any
 
 import typer
 
@@ -27,6 +27,7 @@ class FullCommand(PathCommand):
 def build(asked: str = "") -> typer.Typer:
     """All commands, or just the one that is asked for if there is such a one."""
     root = _group("An open stream processor for aerosol supersites.")
+    root.callback()(_root_options)
     found = (module.name for module in pkgutil.iter_modules(commands.__path__))
     modules = {name.rstrip("_").replace("_", "-"): name for name in found}
     for name in [asked] if asked in modules else modules:
@@ -48,6 +49,22 @@ def build(asked: str = "") -> typer.Typer:
 
 def is_light() -> bool:
     return not all(map(find_spec, ("bytewax", "numba", "pandas")))
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        print("supersite", version("supersite"))
+        raise typer.Exit
+
+
+def _root_options(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, help="Print the version.")
+    ] = False,
+) -> None:
+    pass
 
 
 def _group(summary: str) -> typer.Typer:

@@ -1,4 +1,3 @@
-from pathlib import Path
 from typing import Annotated, Literal
 
 import typer
@@ -31,8 +30,14 @@ def command(
         int | None,
         typer.Option(min=0, max=2, help="An EBAS file by NILU's template of this level."),
     ] = None,
-    output: Annotated[
-        Path | None, typer.Option("--output", "-o", help="A .csv, .parquet or .xlsx for a table.")
+    target: Annotated[
+        str | None,
+        typer.Option(
+            "--output",
+            "-o",
+            metavar="PATH",
+            help="A folder/, or a table's .csv, .parquet or .xlsx.",
+        ),
     ] = None,
     config_file: ConfigFile = None,
 ) -> None:
@@ -45,6 +50,7 @@ def command(
     from ...connectors.store.runs.view import RunView
     from ...stream.config import load_config
     from ...stream.intake.interrupted import warn_of_half_import
+    from ..exporting.destination import destination
     from ..exporting.tables import Exporter, Selection
 
     def unit(column: str) -> str:
@@ -59,6 +65,7 @@ def command(
             "--level goes with `observations --format ebas`, and no --raw or --average"
         )
     config = load_config(config_file)
+    output = destination(target, format, selection.owner, instrument, table) if target else None
     with RunView(config.data_path, run) as view, Scratch(output or config.data_path) as scratch:
         warn_of_half_import(view.live)
         exporter = Exporter(config, view, selection)
@@ -79,4 +86,5 @@ def command(
                 exporter.samples_in_pieces(scratch) if in_pieces else exporter.samples()
             )
             stated = None if raw else exporter.stated(owner, feed)
-            write_exchange(format, data, output, config, owner, feed, table, stated)
+            calibrated = exporter.check_calibrations()
+            write_exchange(format, data, output, config, owner, feed, table, stated, calibrated)

@@ -257,7 +257,7 @@ def _refuse_clash(store: Store, new: Intervals, old: Intervals, name: tuple[str,
 
 
 def _check_variables(feed: Feed, names: list[str], patterns: Sequence[str]) -> None:
-    from ...stream.qc.flags import matching
+    from ...stream.qc.spellings import matching
 
     absorption = [name.replace("bc_", "babs_") for name in names]
     for pattern in patterns:

@@ -19,6 +19,7 @@ from ...stream.config import Config
 from ...stream.config.instrument import InstrumentConfig
 from ...stream.config.station import StationConfig
 from ...stream.engine.sources import ALIGNED
+from ...stream.qc.spellings import by_variable, unmatched
 from ...stream.qc.volumes import feed_volume
 
 log = logging.getLogger(__name__)
@@ -33,6 +34,7 @@ def write_exchange(
     instrument: str | None,
     table: str = "observations",
     stated: Sequence[str] | None = None,
+    calibrated: bool = False,
 ) -> None:
     """Write `ebas`, `netcdf`, `openair` or `epa-pmf`. Text formats default to standard output.
 
@@ -40,11 +42,7 @@ def write_exchange(
     """
     if not len(data) or not data.variables:
         raise ValueError(f"there are no samples to write as {format}")
-    origin = origin_of(config, station, instrument)
-    if stated is not None and station:
-        origin = structs.replace(
-            origin, calibrated=is_calibrated(config, table, station, instrument)
-        )
+    origin = structs.replace(origin_of(config, station, instrument), calibrated=calibrated)
     if format == "netcdf" and path:
         from ...connectors.exports.netcdf import write_netcdf
 
@@ -67,11 +65,14 @@ def write_exchange(
         log.info("wrote %s and %s", *write_epa_pmf(data, path))
 
 
-def is_calibrated(config: Config, table: str, station: str, instrument: str | None) -> bool:
-    """Whether an export must say so, lest `fit` or `import` calibrate its values again."""
-    declared = config.station(station).instruments
-    own = (rules for name, rules in declared.items() if instrument in (None, name))
-    return table in ("observations", ALIGNED.name) and any(rules.calibrations for rules in own)
+def with_own_names(origin: Origin, variables: Sequence[str]) -> Origin:
+    """With the `ebas` keys that name variables spelt as the feed has them."""
+    keyed = {key: getattr(origin.ebas, key) for key in ("detection_limits", "instrument_types")}
+    for key, given in keyed.items():
+        if idle := ", ".join(unmatched(variables, given)):
+            log.warning("ebas.%s names %s, which this export lacks", key, idle)
+    own = {key: by_variable(variables, given) for key, given in keyed.items()}
+    return structs.replace(origin, ebas=structs.replace(origin.ebas, **own))
 
 
 def _declared(name: str, columns: Sequence[str]) -> dict[str, tuple[str, str]]:
@@ -97,6 +98,7 @@ def _write_ebas(
     instrument = config.station(origin.station).instrument(origin.instrument)
     made = [] if stated is None else corrections(data, instrument, stated)
     tags = comment(origin, [*made, "The volume is not converted"])
+    origin = with_own_names(origin, data.variables)
     save_ebas(lambda text: write_ebas(data, origin, text, datetime.now(UTC), tags), path)
     unset = [f"ebas.{key}" for key in origin.ebas.unset]
     unset += ["aethalometer.tape"] * (stated is not None and lacks_tape(instrument, stated))

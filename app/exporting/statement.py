@@ -12,7 +12,7 @@ from ...models.instruments.absorption import MAAP_WAVELENGTH, cross_section
 from ...models.instruments.calibration import calibration_at
 from ...models.settings.checks import Calibration
 from ...stream.config.instrument import InstrumentConfig
-from ...stream.qc.flags import matching
+from ...stream.qc.spellings import matching
 
 
 def comment(origin: Origin, sentences: Sequence[str]) -> dict[str, str]:

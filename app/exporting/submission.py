@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from ...connectors.catalogue import members
+from ...connectors.data import flags
 from ...connectors.data.observations import Floats, Observations
 from ...connectors.data.times import HOUR
 from ...connectors.exports.ebas import write_by_template
@@ -22,11 +23,13 @@ from ...connectors.exports.ebas_templates import (
     template,
 )
 from ...connectors.exports.origin import Origin
+from ...connectors.formats.reading import listing
 from ...models.instruments.absorption import cross_section
 from ...stream.config import Config
 from ...stream.config.instrument import InstrumentConfig
+from ...stream.qc.flags import FLOW_OFF_TARGET, INVALID_EXTREME
 from . import conditions
-from .exchange import origin_of, save_ebas, section
+from .exchange import origin_of, save_ebas, section, with_own_names
 from .hourly import hourly
 from .statement import comment, corrections, lacks_tape
 from .tables import Exporter
@@ -34,6 +37,10 @@ from .tables import Exporter
 log = logging.getLogger(__name__)
 
 _FILTER_TYPES = {"M8060": "Magee M8060", "M8050": "Magee M8050", "M8020": "Magee AE33-FT"}
+_CAUSES = {
+    FLOW_OFF_TARGET: "a flow outside `checks.ranges`, or off its set point",
+    INVALID_EXTREME: "a value out of range: see `checks.ranges`",
+}
 _HARMONISED_ALREADY = 2.0
 """An AE33 leaves the factory with a multi-scattering factor under this, whatever its tape."""
 
@@ -47,11 +54,20 @@ def write_submission(exporter: Exporter, config: Config, level: int, path: Path 
     measured = [name for name in data.variables if is_concentration(name)]
     if np.isnan(data.select(measured).values).all():
         raise ValueError(f"there are no samples of {', '.join(form.lacking([])[:5])} to write")
-    _ask(data, origin, instrument, level, stated)
+    all_invalid = np.isnan(data.select(measured).masked().values).all()
+    if level and all_invalid:
+        raise ValueError(
+            f"no valid value is left for level {level}: {_why_invalid(data, measured)}"
+        )
+    # Level 0 keeps invalid samples, and with them the volume that they state.
+    stating = replace(data, flags={}) if all_invalid else data
+    _ask(stating, origin, instrument, level, stated)
+    origin = with_own_names(origin, data.variables)
 
     tags, percentiles = {"Data level": str(level)}, {}
     weather = cache(partial(exporter.weather, feed.station))
     if level:
+        exporter.check_calibrations()
         made = corrections(data, instrument, stated)
         factors, conversion = conditions.volume_factors(data, origin, form.ambient, weather)
         data = _converted(data, measured, factors, origin)
@@ -59,7 +75,7 @@ def write_submission(exporter: Exporter, config: Config, level: int, path: Path 
         tags |= volume_tags("ambient" if form.ambient else 0.0)
     else:
         made = ["Values are as the instrument's software gave them with no further correction"]
-        tags |= conditions.raw_volume(data, origin)
+        tags |= conditions.raw_volume(stating, origin)
         data = _with_responses(data, origin) if origin.kind == "acsm" else data
     if form.ambient and not {"temp", "pressure"} & set(data.variables):
         data = _with_columns(data, conditions.sampled_air(data, weather))
@@ -85,6 +101,17 @@ def write_submission(exporter: Exporter, config: Config, level: int, path: Path 
     write = partial(write_by_template, data, components, percentiles, origin)
     save_ebas(lambda text: write(text, datetime.now(UTC), tags), path)
     _name_what_is_left_out(form, list(components), origin)
+    if not level:
+        held = {*components, *members("org", stated), "n_total"}
+        if others := sorted(set(stated) - held):
+            log.warning("left out, as empty or not in the template: %s", listing(others, 20))
+
+
+def _why_invalid(data: Observations, measured: list[str]) -> str:
+    codes = [code for code, cells in data.select(measured).flags.items() if cells.any()]
+    codes = sorted(set(codes) - flags.VALID)
+    causes = (f"{code} ({_CAUSES[code]})" if code in _CAUSES else str(code) for code in codes)
+    return f"the samples have flag {', '.join(causes)}. See `export observations`"
 
 
 def _kept(data: Observations, form: Template) -> Observations:

@@ -1,5 +1,6 @@
 """The tables of `supersite export`."""
 
+import logging
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -18,11 +19,13 @@ from ...connectors.store.samples.packing import unpack
 from ...connectors.store.samples.versions import HELD
 from ...models.settings import duration
 from ...stream.config import Config
+from ...stream.qc.spellings import matching, unmatched
 from ...stream.qc.stored_samples import aligned_rows, checked_samples, cycle_of, with_variables
 from ..editing.listing import chosen_edits, edit_columns
 from .calendar import UNITS, Calendar
-from .exchange import is_calibrated
 from .observations import qualified, sample_columns, write_observations
+
+log = logging.getLogger(__name__)
 
 NOTES = ("health", "events", "quarantine", "held", "edits", "audit", "notes")
 MOST_CELLS = 100_000_000
@@ -77,6 +80,7 @@ class Exporter:
             and not view.keys(owner=owner)
         ):
             raise ValueError(f"there is no station or city {owner!r}{_choices(known)}")
+        self._calibrated: bool | None = None
         if selection.table != "observations" and (selection.raw or selection.average):
             raise ValueError("--raw and --average go with the table `observations`")
 
@@ -93,11 +97,29 @@ class Exporter:
         feed = self._one_feed()
         return Pieces(scratch, self._starting(feed)), *feed.name
 
+    def check_calibrations(self) -> bool:
+        """Whether the export must say that it is calibrated, lest `fit` or `import` do it again.
+
+        It warns, once, of calibrations that fit no variable.
+        """
+        if self._calibrated is None:
+            chosen = self._chosen
+            measured = chosen.table in ("observations", "aligned") and not chosen.raw
+            feeds = self._store.feeds.of(self._owner()) if measured else {}
+            own = [feed for name, feed in feeds.items() if chosen.instrument in (None, name)]
+            self._calibrated = sum(map(self._is_calibrated, own)) > 0
+        return self._calibrated
+
+    def _is_calibrated(self, feed: Feed) -> bool:
+        declared = self._config.station(feed.station).instruments.get(feed.instrument)
+        named = declared.calibrated_variables if declared else []
+        stated = self.stated(*feed.name)
+        if idle := ", ".join(unmatched(stated, named)):
+            log.warning("%s/%s has no variable %s to calibrate", *feed.name, idle)
+        return bool(matching(stated, named).any())
+
     def _marked(self, columns: dict[str, Any]) -> dict[str, Any]:
-        chosen = self._chosen
-        measured = chosen.table in ("observations", "aligned") and not chosen.raw
-        owner = measured and self._owner()
-        if owner and is_calibrated(self._config, chosen.table, owner, chosen.instrument):
+        if self.check_calibrations():
             columns["calibrated"] = np.ones(len(columns["start"]), bool)
         return columns
 
@@ -174,8 +196,14 @@ class Exporter:
     def _feeds(self) -> list[Feed]:
         feeds, name = self._store.feeds.of(self._owner()), self._chosen.instrument
         if name and name not in feeds:
-            raise ValueError(f"{self._owner()} has no instrument {name!r}{_choices(list(feeds))}")
+            raise self._no_feed(name, list(feeds))
         return [feeds[name]] if name else list(feeds.values())
+
+    def _no_feed(self, name: str, others: list[str]) -> ValueError:
+        owner = self._owner()
+        if name in self._config.station(owner).instruments:
+            return ValueError(f"{owner}/{name} has no samples yet: `supersite import` loads files")
+        return ValueError(f"{owner} has no instrument {name!r}{_choices(others)}")
 
     def _one_feed(self) -> Feed:
         return _only({feed.instrument: feed for feed in self._feeds()}, "--instrument")
@@ -214,9 +242,7 @@ class Exporter:
             _check_table(chosen.table)
         if chosen.instrument:
             if chosen.instrument not in [*parts, *self._store.feeds.of(owner)]:
-                raise ValueError(
-                    f"{owner} has no instrument {chosen.instrument!r}{_choices(parts)}"
-                )
+                raise self._no_feed(chosen.instrument, parts)
             parts = [part for part in parts if part in (chosen.instrument, "")]
         return {part: self._view.read(chosen.table, owner, part, *chosen.span) for part in parts}
 

@@ -23,6 +23,9 @@ from .origin import Origin
 log = logging.getLogger(__name__)
 
 UNSPECIFIED_MISSING = 999
+BELOW_LIMIT = 147
+"""Under the detection limit, but measured, reported and valid."""
+_SAY_BELOW_LIMIT = (780, 781)
 DIGITS = 7
 """Significant digits kept of a column's typical value."""
 _DAY = 86_400_000_000
@@ -152,6 +155,9 @@ def _all_series(
         description, own = ", ".join(part for part in parts if part), data.select([name])
         values = np.where(own.flagged(flags.MISSING), np.nan, own.values)[:, 0] * known.factor
         limit = origin.ebas.detection_limits.get(name)
+        if limit:
+            judged = own.invalid | own.flagged(_SAY_BELOW_LIMIT)
+            own = own.with_flag(BELOW_LIMIT, (own.values < limit) & ~judged)
         detail = f", Detection limit={limit * known.factor:g} {known.unit}" if limit else ""
         columns = {name: (detail, values + known.offset)}
         errors = np.where(np.isnan(values), np.nan, own.errors[:, 0] * known.factor)

@@ -35,9 +35,10 @@ _AE33_STATE = (
     *(f"{board}_temp" for board in catalogue.BOARDS), *(f"{part}_code" for part in catalogue.PARTS),
     "biomass_share",
 )  # fmt: skip
-# By their titles in the exports of ACTRIS and ACSM Local.
+# By their titles in the exports of ACTRIS, ACSM Local and ARM.
 ACSM_STATE = {
     "InletP": ("pressure", "Torr", "instrument inlet"),
+    "inlet_pressure": ("pressure", "Torr", "instrument inlet"),
     "InletPOpen": ("pressure", "Torr", "instrument inlet open"),
     "InletPClosed": ("pressure", "Torr", "instrument inlet closed"),
     "ChamberT": ("temperature", "deg C", "chamber"),

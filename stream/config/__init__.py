@@ -14,6 +14,7 @@ from ...models.settings import Settings
 from ..methods.episodes.config import CityConfig
 from .alerts import AlertsConfig
 from .cluster import ClusterConfig
+from .instrument import InstrumentConfig
 from .station import StationConfig
 from .web import WebConfig
 
@@ -112,10 +113,17 @@ def parse_config(document: dict[str, Any], folder: Path, file: str = "") -> Conf
         raise ValueError(f"unknown key `{min(reserved)}`")
     for section, kind in (("stations", StationConfig), ("cities", CityConfig)):
         # Checked one by one, since a message about the whole would not name the entry.
-        entries = document.get(section)
-        for name, entry in entries.items() if isinstance(entries, dict) else ():
+        for name, entry in _entries(document, section):
+            if kind is StationConfig and isinstance(entry, dict):
+                for feed, settings in _entries(entry, "instruments"):
+                    _convert(settings, InstrumentConfig, f"stations.{name}.instruments.{feed}.")
             _convert(entry, kind, f"{section}.{name}.")
     return _convert(document | derived, Config, "")
+
+
+def _entries(document: dict[str, Any], section: str) -> list[tuple[str, Any]]:
+    entries = document.get(section)
+    return list(entries.items()) if isinstance(entries, dict) else []
 
 
 def plain(settings: object) -> Any:

@@ -36,6 +36,11 @@ class InstrumentConfig(ReadOptions, frozen=True):
             raise ValueError(f"collection_efficiency is for an acsm, not for kind {self.kind}")
 
     @property
+    def calibrated_variables(self) -> list[str]:
+        """As the calibrations spell them."""
+        return [name for each in self.calibrations for name in each.variables]
+
+    @property
     def reference_temperature(self) -> float:
         """°C of the feed's standard volume, which is at 1013.25 hPa. A Sunset's is 20 °C."""
         usual = 20.0 if self.kind == "ocec" else 0.0

@@ -72,7 +72,7 @@ def _reaches(data: Observations, instrument: InstrumentConfig) -> np.ndarray:
 
 
 def _edited(data: Observations, edits: Sequence[Flag]) -> Observations:
-    from .flags import matching
+    from .spellings import matching
 
     cells: dict[int, np.ndarray] = {}
     for edit in edits:

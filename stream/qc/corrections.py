@@ -12,7 +12,7 @@ from ...models.instruments.collection_efficiency import SPECIES, collection_effi
 from ...models.settings.checks import Calibration
 from ..config.instrument import InstrumentConfig
 from .derived_variables import Derived, append, by_name
-from .flags import matching
+from .spellings import matching
 
 _ACSM_SIGNAL = re.compile(rf"({'|'.join(SPECIES)})(_[\d.]+)?")
 

@@ -1,8 +1,6 @@
 """The range, spike and stuck-value checks, as EBAS flags on a feed's samples."""
 
-import re
-from collections.abc import Iterable, Sequence
-from fnmatch import fnmatchcase
+from collections.abc import Sequence
 from functools import lru_cache
 from itertools import compress
 
@@ -15,6 +13,7 @@ from ...models.checks.spikes import find_spikes
 from ...models.checks.stuck import stuck_values
 from ...models.settings import HOUR
 from ...models.settings.checks import CheckSettings
+from .spellings import by_variable, matching
 
 EXTREMELY_LOW, EXTREMELY_HIGH, ANOMALY = 457, 458, 660
 INVALID_EXTREME, INVALID_ANOMALY = 459, 659
@@ -38,23 +37,6 @@ _ANY = (-np.inf, np.inf)
 _SPECTRA = ("org_", "dndlogdp_")
 _GROSS_SHARE = 0.02
 """Of the extreme level. Below it, twenty times clean air is still an everyday plume."""
-
-
-def matching(names: Iterable[str], patterns: Sequence[str]) -> Bools:
-    """Which names fit any of these names, patterns such as `bc_*`, or spellings such as `PM2.5`."""
-    names = list(names)
-    spelt = {name for pattern in patterns if pattern not in names for name in _meanings(pattern)}
-    fits = (n in patterns or n in spelt or any(fnmatchcase(n, p) for p in patterns) for n in names)
-    return np.fromiter(fits, bool)
-
-
-@lru_cache(maxsize=1024)
-def _meanings(spelling: str) -> set[str | None]:
-    """A bare K is an ion or an element, and a MARGA's SO2 is by mass."""
-    title = re.sub(r" *[(\[][^()]*/[^()]*[)\]]$", "", spelling)
-    found = {catalogue.recognise(title, ions) for ions in (True, False)}
-    found |= {title.lower()} & catalogue.DERIVED.keys()
-    return found | {"so2_mass"} if "so2" in found else found
 
 
 def flag_ranges(data: Observations, settings: CheckSettings) -> Observations:
@@ -137,11 +119,10 @@ def _spike_flags(series: Observations, settings: CheckSettings, reach: Times) ->
 
 
 def _limits(names: Sequence[str], settings: CheckSettings) -> np.ndarray:
-    """Rows of the lowest, highest and extreme value. A name wins over a pattern."""
-    limits = np.array([_default_limits(name) for name in names]).reshape(-1, 3)
-    for pattern in sorted(settings.ranges, key=lambda pattern: pattern in names):
-        limits[matching(names, [pattern])] = (*settings.ranges[pattern], np.inf)
-    return limits.T
+    """Rows of the lowest, highest and extreme value."""
+    own = by_variable(names, settings.ranges)
+    rows = [(*own[name], np.inf) if name in own else _default_limits(name) for name in names]
+    return np.array(rows).reshape(-1, 3).T
 
 
 @lru_cache(maxsize=16384)

@@ -1,5 +1,6 @@
 import io
 from dataclasses import replace
+from importlib.metadata import version
 
 import pandas as pd
 import pytest
@@ -76,3 +77,12 @@ def test_a_payload_stays_text_in_a_spreadsheet(supersite):
 def test_mistakes_get_one_line(supersite, arguments, cause):
     (line,) = supersite("export", *arguments, fails=True).stderr.splitlines()
     assert cause in line
+
+
+def test_a_path_that_ends_in_a_separator_is_a_folder(supersite, tmp_path):
+    supersite("export", "observations", "-o", f"{tmp_path}/new/sub/")
+    assert (tmp_path / "new/sub/observations.csv").read_text().startswith("start,end")
+
+
+def test_the_version(supersite):
+    assert supersite("--version").stdout.split() == ["supersite", version("supersite")]

@@ -1,7 +1,6 @@
 """Whether each feed is still reporting, and with valid samples."""
 
 from collections.abc import Iterable
-from fnmatch import fnmatchcase
 
 from ....connectors.data.times import HOUR, SECOND, format_duration, format_time
 from ....connectors.store.feeds import Feed
@@ -75,10 +74,11 @@ def _has_mean(ctx: Context, feed: Feed, start: int) -> bool:
 
 def _report_idle_calibrations(ctx: Context, feed: Feed) -> None:
     """A misspelt variable would otherwise stay uncalibrated without a word."""
+    from ..spellings import unmatched
+
     declared = ctx.station.instruments.get(feed.instrument)
-    patterns = {p for own in (declared.calibrations if declared else ()) for p in own.variables}
-    names = ctx.variables(feed.instrument) if patterns else set()
-    idle = sorted(p for p in patterns - names if not any(fnmatchcase(n, p) for n in names))
+    named = declared.calibrated_variables if declared else []
+    idle = unmatched(ctx.variables(feed.instrument), named) if named else []
     subject = f"{feed.instrument} calibrations"
     if idle:
         ctx.health(subject, "warning", f"the feed has no variable {', '.join(idle)} to calibrate")
