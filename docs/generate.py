@@ -18,11 +18,13 @@ ROOT = Path(__file__).parents[1]
 _BLOCK = re.compile(
     r"(<!-- (keys|options) of (\w+): docs/generate.py -->\n).*?(<!-- end -->)", re.S
 )
+_LENGTHS_OF_TIME = ("average", "window", "shift", "step", "interval", "skip", "until")
 _STUB_HEAD = """\
 # Written by docs/generate.py.
 # ruff: noqa: E501
 # fmt: off
 from collections.abc import Iterable, Sequence
+from datetime import timedelta
 from os import PathLike
 from typing import Any, Literal
 
@@ -118,6 +120,8 @@ def _python_type(method: Method, name: str) -> str:
     if name in ("config", "output"):
         return "str | PathLike[str]"
     if name in method.settings.keys() - method.own.keys():
+        if name == "a_values":
+            return "str | Sequence[str] | dict[str, float]"
         if method.settings[name].is_list:
             return "str | Sequence[Any]"
         if method.settings[name].is_nested:
@@ -128,6 +132,8 @@ def _python_type(method: Method, name: str) -> str:
         return f"Literal{json.dumps(get_args(kind))}"
     if kind is str and get_args(annotation)[1].metavar in ("N", "A,B", "5-10"):
         return "str | int | Iterable[str | int]"
+    if kind is str and name in _LENGTHS_OF_TIME:
+        return "str | timedelta"
     wider = {Path: "FileOrFrame", list[Path]: "FilesOrFrames", list[str]: "Iterable[str]"}
     return wider.get(kind, kind.__name__)
 

@@ -5,6 +5,8 @@ from typing import Any
 
 import pandas as pd
 
+from ..inputs.frame_times import AS_SAMPLED, stale_ends
+
 
 def labelled(columns: Mapping[str, Any], unit: Callable[[str], str], **attrs: Any) -> pd.DataFrame:
     """Times are in UTC, `start` is the index, and `attrs["units"]` has each unit that is known."""
@@ -15,6 +17,7 @@ def labelled(columns: Mapping[str, Any], unit: Callable[[str], str], **attrs: An
     for name in frame.columns.intersection(["start", "end"]):
         if frame[name].dtype == "str" and frame[name].str.endswith("Z").all():
             frame[name] = pd.to_datetime(frame[name], format="ISO8601")
+    attrs[AS_SAMPLED] = bool(stale_ends(frame))
     if "start" in frame:
         frame = frame.set_index("start")
     units = {name: unit(str(name)) for name in frame.select_dtypes("number")}

@@ -1,5 +1,6 @@
 """`supersite.read`."""
 
+from datetime import timedelta
 from functools import partial
 from os import PathLike
 from typing import Literal
@@ -11,6 +12,8 @@ from ...stream.config import load_config
 from ..cli.overrides import overridden
 from ..inputs.files import read_aloud, read_options, reading_columns
 from ..inputs.paths_and_frames import FileOrFrame, as_path, frames_as_files
+from ..methods.keywords import as_option
+from ..methods.setting_options import plain_type
 from .frames import labelled
 from .units import unit_of
 
@@ -21,7 +24,7 @@ def read(
     timezone: str | None = None,
     date_order: Literal["dmy", "mdy", "ymd"] | None = None,
     stamps: Literal["start", "middle", "end"] | None = None,
-    interval: str | None = None,
+    interval: str | timedelta | None = None,
     sheet: str | None = None,
     gases_in: Literal["ppb", "ppm", "ug/m3"] | None = None,
     time_zero: str | None = None,
@@ -48,8 +51,10 @@ def read(
         instrument: The instrument whose rules in the config apply.
         config: Config file. By default supersite.toml, if the working folder has one.
     """
-    given = {"date_order": date_order, "stamps": stamps, "interval": interval, "sheet": sheet}
-    given |= {"gases_in": gases_in, "time_zero": time_zero}
+    given = {"date_order": date_order, "stamps": stamps, "sheet": sheet, "gases_in": gases_in}
+    given |= {"interval": interval, "time_zero": time_zero and str(time_zero)}
+    kinds = ReadOptions.__annotations__
+    given = {k: as_option(k, v, plain_type(kinds[k])) for k, v in given.items() if v is not None}
     overridden(ReadOptions(), **given)  # Refuses a wrong choice, as the command line would.
     loaded = load_config(as_path(config) if config else None)
     options = read_options(

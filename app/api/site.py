@@ -1,6 +1,6 @@
 """`supersite.open`."""
 
-from datetime import date
+from datetime import date, timedelta
 from functools import partial
 from os import PathLike
 from typing import Literal, Self
@@ -14,6 +14,7 @@ from ..explore.question import Question, answer, in_runs
 from ..explore.variables import offered
 from ..exporting.tables import NOTES, Exporter, Selection
 from ..inputs.paths_and_frames import as_path
+from ..methods.keywords import as_option
 from ..report.document import Report
 from ..report.site import PlaceView
 from ..report.site.full_report import choose_place
@@ -51,7 +52,7 @@ class Site:
         start: str | date | None = None,
         end: str | date | None = None,
         raw: bool = False,
-        average: str | None = None,
+        average: str | timedelta | None = None,
     ) -> pd.DataFrame:
         """A stored table, with the rows and columns that `supersite export` gives.
 
@@ -69,7 +70,8 @@ class Site:
             average: Means of valid observations over a length such as 1d, or by day, month or year.
         """
         span = (None if time is None else str(time) for time in (start, end))
-        chosen = Selection.of(name, station, city, instrument, *span, raw=raw, average=average)
+        length = as_option("average", average, str)
+        chosen = Selection.of(name, station, city, instrument, *span, raw=raw, average=length)
         with RunView(self._config.data_path, run) as view:
             columns = Exporter(self._config, view, chosen).columns()
         return labelled(columns, partial(unit_of, name), instrument=instrument, checked=not raw)

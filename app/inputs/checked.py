@@ -37,9 +37,8 @@ class FitInputs:
     files: Sequence[Path]
     config: Config
     station: str | None = None
-    timezone: str | None = None
-    date_order: str | None = None
-    gases_in: str | None = None
+    reading: Mapping[str, Any] = field(default_factory=dict)
+    """The `ReadOptions` that were given as options."""
     given: Mapping[str, Any] = field(default_factory=dict)
     """The settings that were given as options."""
 
@@ -67,23 +66,26 @@ class FitInputs:
 
     @property
     def local_zone(self) -> str:
-        """The zone of local hours and of a report: the station's, or else the files'."""
-        return self.site.timezone or str(zone(self.timezone or "UTC"))
+        """The zone of local hours and of a report: the station's, the given one or a frame's."""
+        of_frames = (file.zone for file in self.files if isinstance(file, FrameFile) and file.zone)
+        given = self.reading.get("timezone") or next(of_frames, "UTC")
+        return self.site.timezone or str(zone(given))
 
     def options(self, feed: str | None, file: Path | None = None) -> ReadOptions:
         """The rules of reading. A frame that they have made is not put through them again."""
-        given = {name: getattr(self, name) for name in ("timezone", "date_order", "gases_in")}
-        options = read_options(self.config, self.station, feed, **given)
+        options = read_options(self.config, self.station, feed, **self.reading)
         if _is_checked(file) or (isinstance(file, FrameFile) and file.instrument == feed):
             return ReadOptions(kind=options.kind, timezone=options.timezone)
         return options
 
-    def feed(self, name: str) -> Observations:
-        """The files as the checked samples of one instrument."""
-        parts = []
+    def feed(self, name: str, errors: Sequence[Path] = ()) -> Observations:
+        """The files as the checked samples of one instrument. `errors` has a table for each."""
+        if errors and len(errors) != len(self.files):
+            raise ValueError("give --errors once for each file, in the same order")
+        parts, errors_of = [], dict(zip(self.files, errors, strict=False))
         for files in by_stage(self.files):
-            data = _as_feed(read_files(files, self.options(name, files[0]), self.station), name)
-            parts.append(checked_once(data, self.site.instrument(name), files[0]))
+            data = read_files(files, self.options(name, files[0]), self.station, errors_of)
+            parts.append(checked_once(_as_feed(data, name), self.site.instrument(name), files[0]))
         return _merged(parts)
 
     def hourly(

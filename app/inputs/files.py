@@ -1,7 +1,7 @@
 """Users' files as observations, read by the config's rules."""
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -30,14 +30,17 @@ SHORTEST_FILTER = 6 * HOUR
 
 
 def read_files(
-    files: Sequence[Path], options: ReadOptions, station: str | None = None
+    files: Sequence[Path],
+    options: ReadOptions,
+    station: str | None = None,
+    errors_of: Mapping[Path, Path] | None = None,
 ) -> Observations:
     """All variables of one station's files. Invalid values stay, with their flags.
 
     Rows of several files that share an interval become one row.
     """
     said: set[str] = set()
-    readings = [read_aloud(file, options, said=said) for file in files]
+    readings = [read_aloud(file, options, (errors_of or {}).get(file), said) for file in files]
     if station is None:
         names = sorted({name for reading in readings for name in reading.stations if name})
         if len(names) > 1:

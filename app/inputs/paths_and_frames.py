@@ -12,6 +12,7 @@ import pandas as pd
 
 from ...connectors import catalogue
 from ..cli.wildcards import matching_paths, one_path
+from .frame_times import AS_SAMPLED, stale_ends, zone_of
 
 FileOrFrame: TypeAlias = str | PathLike[str] | pd.DataFrame
 FilesOrFrames: TypeAlias = FileOrFrame | Sequence[FileOrFrame] | Mapping[str, pd.DataFrame]
@@ -24,6 +25,8 @@ class FrameFile(type(Path())):
     """The instrument by whose rules it has already been read."""
     checked: bool = False
     """It comes from the store, so its corrections have been made."""
+    zone: str | None = None
+    """That of its times, unless it is UTC."""
 
     def __str__(self) -> str:
         return self.stem
@@ -59,7 +62,14 @@ class GivenFiles:
         name += f"-{self._names[name]}" if self._names[name] > 1 else ""
         file = FrameFile(mkdtemp(dir=self._folder), f"{name}.parquet")
         file.instrument, file.checked = frame.attrs.get("instrument"), "checked" in frame.attrs
-        Path(file).write_bytes(_as_table(frame, name).to_parquet(index=False, compression=None))
+        table = _as_table(frame, name)
+        if not frame.attrs.get(AS_SAMPLED) and (sign := stale_ends(table)):
+            raise ValueError(
+                f"{name}: {sign}. After resampling or shifting, drop the column `end`, or move it "
+                f"with the index. If the times are right, set attrs[{AS_SAMPLED!r}] = True"
+            )
+        file.zone = zone_of(table)
+        Path(file).write_bytes(table.to_parquet(index=False, compression=None))
         return file
 
 

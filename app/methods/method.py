@@ -3,14 +3,15 @@
 import importlib
 import inspect
 import logging
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from inspect import Parameter, Signature
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, get_args
+from typing import TYPE_CHECKING, Annotated, Any, get_args
 
 from ...models.settings import Settings
+from ..cli.file_options import Interval, Sheet, Stamps, TimeZero
 from ..cli.options import (
     ConfigFile,
     DateOrder,
@@ -21,6 +22,7 @@ from ..cli.options import (
     Timezone,
 )
 from ..cli.overrides import converted
+from .keywords import as_option, is_list
 from .setting_options import Setting, plain_type, settings_of
 
 if TYPE_CHECKING:
@@ -30,10 +32,11 @@ if TYPE_CHECKING:
 log = logging.getLogger(__name__)
 
 Run = Callable[..., "FitResult"]
-_OF_INPUTS = {
-    "station": OptionalStation, "timezone": Timezone, "date_order": DateOrder, "gases_in": GasesIn,
-    "config": ConfigFile,
+_OF_READING = {
+    "timezone": Timezone, "date_order": DateOrder, "stamps": Stamps, "interval": Interval,
+    "time_zero": TimeZero, "sheet": Sheet, "gases_in": GasesIn,
 }  # fmt: skip
+_OF_INPUTS = {"station": OptionalStation, **_OF_READING, "config": ConfigFile}
 
 
 @dataclass(frozen=True)
@@ -69,7 +72,15 @@ class Method:
         return {name: _keyword(name, kind, defaults.get(name)) for name, kind in kinds.items()}
 
     def as_command(self) -> Callable[..., None]:
+        # Taken as lists, since of an option that is repeated the parser keeps only the last.
+        single = {
+            name: option.replace(annotation=Annotated[list[Path] | None, get_args(kind)[1]])
+            for name, option in self.options.items()
+            if name in self.own and plain_type(kind := option.annotation) is Path
+        }
+
         def command(files: list[Path] | None, output: Path, **options: Any) -> None:
+            options |= {name: _only(name, options[name]) for name in single if options[name]}
             result = self._fit(files or [], options)
             result.save(output)
             if result.failures:
@@ -77,7 +88,7 @@ class Method:
 
         nested = {name for name, setting in self.settings.items() if setting.is_nested}
         files = _keyword("files", self.files, Parameter.empty if self.files is Files else None)
-        options = (option for name, option in self.options.items() if name not in nested)
+        options = (option for name, option in (self.options | single).items() if name not in nested)
         parameters = [files, _keyword("output", OutputFolder, Parameter.empty), *options]
         vars(command)["__signature__"] = Signature(parameters)
         command.__annotations__ = {each.name: each.annotation for each in parameters}
@@ -123,8 +134,9 @@ class Method:
 
         given = {name: value for name, value in options.items() if value is not None}
         own = {name: given.pop(name) for name in self.own.keys() & given.keys()}
-        reading = {name: given.pop(name, None) for name in _OF_INPUTS}
-        inputs = FitInputs.of(files, reading.pop("config"), **reading, given=given)
+        reading = {name: given.pop(name) for name in _OF_READING.keys() & given.keys()}
+        config, station = given.pop("config", None), given.pop("station", None)
+        inputs = FitInputs.of(files, config, station=station, reading=reading, given=given)
         # Before the fit, during which an instrument may add to its file.
         read = inputs_of(self.name, inputs, own)
         return self.run(inputs, **own)._made_from(read)
@@ -132,14 +144,19 @@ class Method:
     def _as_on_command_line(self, option: Parameter, value: Any, saved: "GivenFiles") -> Any:
         """A keyword as the function takes it. A setting is checked later, with the others."""
         kind = plain_type(option.annotation)
+        if kind is Path:
+            return saved.one(_only(option.name, value) if type(value) in (list, tuple) else value)
+        if kind == list[Path]:
+            return saved.several(value)
+        value = as_option(option.name, value, kind)
         if option.name in self.settings.keys() - self.own.keys():
+            if self.settings[option.name].is_list and isinstance(value, Mapping):
+                return [f"{name}={each}" for name, each in value.items()]
             return value
-        if kind in (Path, list[Path]):
-            return saved.one(value) if kind is Path else saved.several(value)
         if isinstance(value, Mapping):
             value = [f"{name}={_text(members)}" for name, members in value.items()]
         if kind == list[str]:
-            return [str(each) for each in value] if _is_list(value) else [str(value)]
+            return [str(each) for each in value] if is_list(value) else [str(value)]
         return converted(_text(value) if kind is str else value, kind, option.name)
 
 
@@ -164,9 +181,11 @@ def _keyword(name: str, annotation: Any, default: Any) -> Parameter:
     return Parameter(name, Parameter.KEYWORD_ONLY, default=default, annotation=annotation)
 
 
-def _is_list(value: Any) -> bool:
-    return isinstance(value, Iterable) and not isinstance(value, str)
+def _only(option: str, files: Sequence[Any]) -> Any:
+    if len(files) != 1:
+        raise ValueError(f"--{option} takes one file, but {len(files)} were given")
+    return files[0]
 
 
 def _text(value: Any) -> str:
-    return ",".join(map(str, value)) if _is_list(value) else str(value)
+    return ",".join(map(str, value)) if is_list(value) else str(value)

@@ -4,6 +4,7 @@ import hashlib
 import io
 import logging
 from collections.abc import Mapping, Sequence
+from fnmatch import fnmatchcase
 from functools import cached_property, partial
 from importlib.metadata import version
 from os import PathLike
@@ -40,7 +41,7 @@ class FitResult:
         """`files` has each table's columns under its file name.
 
         `stored_as` names the stored table whose units a file shares, if their names differ, and
-        `units` has those that no stored table has, by column or for a whole file.
+        `units` has those that no stored table has, by variable or by a pattern `file:column`.
         `warnings` are logged, and `failures` make the command end in an error.
         """
         self._files, self._summary, self.report = files, to_json(summary), report
@@ -102,10 +103,11 @@ class FitResult:
     def _unit(self, file: str, column: str) -> str:
         from ..api.units import unit_of, variable_of  # A command has no need of the dataflow.
 
+        for pattern, unit in self._units.items():
+            if fnmatchcase(f"{file}:{column}", pattern):
+                return unit
         if file not in self._stored_as and "start" not in self._files[file]:
             return ""
-        if file in self._units:
-            return self._units[file]
         table = self._stored_as.get(file, Path(file).stem)
         return self._units.get(variable_of(column), unit_of(table, column))
 

@@ -58,7 +58,8 @@ class Setting:
 
     def annotation(self, kind: Any = None) -> Any:
         """For typer. It is None unless given, so that the config's value stands."""
-        option = typer.Option(help=self.help, metavar="A,B" if self.is_list else None)
+        metavar = "A,B" if self.is_list else None
+        option = typer.Option(help=self.help, metavar=metavar, case_sensitive=False)
         return Annotated[kind or (str if self.is_list else self.kind) | None, option]
 
 

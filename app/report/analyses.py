@@ -21,6 +21,7 @@ from .chart_numbers import local_clock
 from .charts import Figure, Series
 from .document import Report
 from .figure import floats
+from .timeline import Timeline
 
 CARBON = ORGANIC_CARBON
 RATIO_TITLES = {"k1": K1.title, "k2": K2.title}
@@ -45,10 +46,16 @@ def parts_over_time(
 ) -> None:
     """A stack under the measured `total`, then each part within its errors."""
     timed: dict[str, Any] = {"end": end, "timezone": timezone, "y_label": quantity}
-    report.figure(charts.stacked(start, parts, overlay=total, title="Stacked", **timed)).figure(
-        charts.lines(start, parts, errors=errors, title="Each with its error", **timed),
-        caption=caption,
-    )
+    stack = charts.stacked(start, parts, overlay=total, title="Stacked", **timed)
+    each = charts.lines(start, parts, errors=errors, title="Each with its error", **timed)
+    if len((line := Timeline.of(start, timezone, end=end)).x):
+        # Left to itself, plotly pads an axis with markers more than one with bars.
+        for chart in (stack, each):
+            chart["layout"]["xaxis"]["range"] = [
+                int(line.x[0] - line.step / 2),
+                int(line.x[-1] + line.step / 2),
+            ]
+    report.figure(stack).figure(each, caption=caption)
 
 
 def scaled_residuals(residuals: Series) -> Figure:

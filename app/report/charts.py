@@ -183,6 +183,7 @@ def profiles(
         layout["annotations"].append({
             "text": f"<b>{plain(name)}</b>", "xref": "paper", "yref": "paper", "x": 0, "y": top,
             "xanchor": "left", "yanchor": "bottom", "showarrow": False, "borderpad": 0,
+            "xshift": 14,
         })  # fmt: skip
     layout["xaxis"] = {"title": {"text": "m/z"}} if spectrum else {}
     # The rows share one title, which no single axis could centre.

@@ -21,6 +21,7 @@ ASSETS = Path(__file__).with_name("assets")
 _SCRIPTS = (ASSETS / "numbers.js", ASSETS / "figures.js")
 MISSING = "–"
 _ROWS_IN_VIEW = 13
+_MOST_TILES_IN_A_ROW = 9
 Block = dict[str, Any]
 
 
@@ -56,7 +57,10 @@ class Report:
         """A row of tiles. A value is a number, a text, or a pair of one and its unit or remark."""
         pairs = {name: v if isinstance(v, tuple) else (v, "") for name, v in values.items()}
         tiles = [(name, as_text(value), remark) for name, (value, remark) in pairs.items()]
-        return self._add("tiles", tiles=tiles) if tiles else self
+        if not tiles:
+            return self
+        rows = math.ceil(len(tiles) / _MOST_TILES_IN_A_ROW)
+        return self._add("tiles", tiles=tiles, columns=math.ceil(len(tiles) / rows))
 
     def badges(self, states: Mapping[str, tuple[str, str]]) -> Self:
         """A row of names, each with a state such as `ok` or `silent` and a remark."""

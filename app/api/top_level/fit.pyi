@@ -2,6 +2,7 @@
 # ruff: noqa: E501
 # fmt: off
 from collections.abc import Iterable, Sequence
+from datetime import timedelta
 from os import PathLike
 from typing import Any, Literal
 
@@ -10,14 +11,15 @@ from .app.methods.result import FitResult
 
 def discover(
     *files: FilesOrFrames,
-    tracers: FileOrFrame | None = None,
+    tracers: FilesOrFrames | None = None,
+    errors: FilesOrFrames | None = None,
     factors: int | None = None,
     max_factors: int | None = None,
     rotate: bool | None = None,
     mass_scaling: float | None = None,
-    average: str | None = None,
-    window: str | None = None,
-    shift: str | None = None,
+    average: str | timedelta | None = None,
+    window: str | timedelta | None = None,
+    shift: str | timedelta | None = None,
     resamples: int | None = None,
     seed: int | None = None,
     robust: bool | None = None,
@@ -32,6 +34,10 @@ def discover(
     station: str | None = None,
     timezone: str | None = None,
     date_order: Literal["dmy", "mdy", "ymd"] | None = None,
+    stamps: Literal["start", "middle", "end"] | None = None,
+    interval: str | timedelta | None = None,
+    time_zero: str | None = None,
+    sheet: str | None = None,
     gases_in: Literal["ppb", "ppm", "ug/m3"] | None = None,
     config: str | PathLike[str] | None = None,
     output: str | PathLike[str] | None = None,
@@ -39,7 +45,8 @@ def discover(
     """Find the sources in organic mass spectra, name them, and apportion the record to them.
 
     Args:
-        tracers: Black carbon, NOx, CO, sulfate, nitrate, levoglucosan.
+        tracers: Black carbon, NOx, CO, sulfate, nitrate, levoglucosan. Repeatable.
+        errors: Errors as a table, once for each FILE in turn.
         factors: The number of sources. Counted from the data, unless given.
         max_factors: The most that the count may find. [default: 6]
         rotate: False gives the published workflow: no rotation, and classes counted by silhouette. [default: on]
@@ -61,6 +68,10 @@ def discover(
         station: Station name.
         timezone: Zone of local times, such as Asia/Taipei.
         date_order: Order of day and month, where the file leaves it open.
+        stamps: The point of its sample that a row's one time marks.
+        interval: Length of a sample, such as 30min.
+        time_zero: When a file's elapsed time is zero.
+        sheet: Sheet of a workbook [default: the largest].
         gases_in: Unit of gases such as NO2, where the file states none.
         config: Config file [default: supersite.toml].
         output: Folder for the results.
@@ -78,6 +89,10 @@ def episodes(
     out_of_service_hours: int | None = None,
     timezone: str | None = None,
     date_order: Literal["dmy", "mdy", "ymd"] | None = None,
+    stamps: Literal["start", "middle", "end"] | None = None,
+    interval: str | timedelta | None = None,
+    time_zero: str | None = None,
+    sheet: str | None = None,
     gases_in: Literal["ppb", "ppm", "ug/m3"] | None = None,
     config: str | PathLike[str] | None = None,
     output: str | PathLike[str] | None = None,
@@ -95,6 +110,10 @@ def episodes(
         out_of_service_hours: A longer silence puts a station out of service. [default: 24]
         timezone: Zone of local times, such as Asia/Taipei.
         date_order: Order of day and month, where the file leaves it open.
+        stamps: The point of its sample that a row's one time marks.
+        interval: Length of a sample, such as 30min.
+        time_zero: When a file's elapsed time is zero.
+        sheet: Sheet of a workbook [default: the largest].
         gases_in: Unit of gases such as NO2, where the file states none.
         config: Config file [default: supersite.toml].
         output: Folder for the results.
@@ -106,8 +125,8 @@ def kinetics(
     predict: FilesOrFrames | None = None,
     light: Literal["dark", "uv"] | None = None,
     variables: str | int | Iterable[str | int] | None = None,
-    skip: str | None = None,
-    until: str | None = None,
+    skip: str | timedelta | None = None,
+    until: str | timedelta | None = None,
     time_unit: Literal["s", "min", "h", "d"] | None = None,
     method: Literal["integral", "paper"] | None = None,
     max_terms: int | None = None,
@@ -116,7 +135,7 @@ def kinetics(
     depths: str | Sequence[Any] | None = None,
     resamples: int | None = None,
     seed: int | None = None,
-    step: str | None = None,
+    step: str | timedelta | None = None,
     max_gap: str | None = None,
     oh_tracer: str | None = None,
     oh_window: str | None = None,
@@ -126,6 +145,10 @@ def kinetics(
     station: str | None = None,
     timezone: str | None = None,
     date_order: Literal["dmy", "mdy", "ymd"] | None = None,
+    stamps: Literal["start", "middle", "end"] | None = None,
+    interval: str | timedelta | None = None,
+    time_zero: str | None = None,
+    sheet: str | None = None,
     gases_in: Literal["ppb", "ppm", "ug/m3"] | None = None,
     config: str | PathLike[str] | None = None,
     output: str | PathLike[str] | None = None,
@@ -157,6 +180,10 @@ def kinetics(
         station: Station name.
         timezone: Zone of local times, such as Asia/Taipei.
         date_order: Order of day and month, where the file leaves it open.
+        stamps: The point of its sample that a row's one time marks.
+        interval: Length of a sample, such as 30min.
+        time_zero: When a file's elapsed time is zero.
+        sheet: Sheet of a workbook [default: the largest].
         gases_in: Unit of gases such as NO2, where the file states none.
         config: Config file [default: supersite.toml].
         output: Folder for the results.
@@ -173,7 +200,7 @@ def multitime(
     sources: dict[str, Any] | None = None,
     sums: dict[str, Any] | None = None,
     variables: str | Sequence[Any] | None = None,
-    step: str | None = None,
+    step: str | timedelta | None = None,
     detection_limits: dict[str, Any] | None = None,
     max_below_limit: float | None = None,
     keep: str | Sequence[Any] | None = None,
@@ -197,6 +224,10 @@ def multitime(
     station: str | None = None,
     timezone: str | None = None,
     date_order: Literal["dmy", "mdy", "ymd"] | None = None,
+    stamps: Literal["start", "middle", "end"] | None = None,
+    interval: str | timedelta | None = None,
+    time_zero: str | None = None,
+    sheet: str | None = None,
     gases_in: Literal["ppb", "ppm", "ug/m3"] | None = None,
     config: str | PathLike[str] | None = None,
     output: str | PathLike[str] | None = None,
@@ -237,6 +268,10 @@ def multitime(
         station: Station name.
         timezone: Zone of local times, such as Asia/Taipei.
         date_order: Order of day and month, where the file leaves it open.
+        stamps: The point of its sample that a row's one time marks.
+        interval: Length of a sample, such as 30min.
+        time_zero: When a file's elapsed time is zero.
+        sheet: Sheet of a workbook [default: the largest].
         gases_in: Unit of gases such as NO2, where the file states none.
         config: Config file [default: supersite.toml].
         output: Folder for the results.
@@ -246,7 +281,6 @@ def oom(
     *files: FilesOrFrames,
     train: FileOrFrame | None = None,
     signal: str | None = None,
-    sheet: str | None = None,
     classifier: Literal["forest", "trees"] | None = None,
     reagent: Literal["nitrate", "nitrate15", "iodide", "bromide", "ammonium", "proton"] | None = None,
     max_distance: float | None = None,
@@ -254,6 +288,10 @@ def oom(
     station: str | None = None,
     timezone: str | None = None,
     date_order: Literal["dmy", "mdy", "ymd"] | None = None,
+    stamps: Literal["start", "middle", "end"] | None = None,
+    interval: str | timedelta | None = None,
+    time_zero: str | None = None,
+    sheet: str | None = None,
     gases_in: Literal["ppb", "ppm", "ug/m3"] | None = None,
     config: str | PathLike[str] | None = None,
     output: str | PathLike[str] | None = None,
@@ -263,7 +301,6 @@ def oom(
     Args:
         train: Formulas and precursors [default: model-labelled].
         signal: A peak list's column of signals.
-        sheet: The sheet that holds the peak list.
         classifier: A random forest, or the published trees. [default: forest]
         reagent: The reagent ion that a summed ion formula holds. [default: nitrate]
         max_distance: A formula this far from all training formulas, in steps of C, O₂, N or DBE, is unassigned. [default: 2]
@@ -271,6 +308,10 @@ def oom(
         station: Station name.
         timezone: Zone of local times, such as Asia/Taipei.
         date_order: Order of day and month, where the file leaves it open.
+        stamps: The point of its sample that a row's one time marks.
+        interval: Length of a sample, such as 30min.
+        time_zero: When a file's elapsed time is zero.
+        sheet: Sheet of a workbook [default: the largest].
         gases_in: Unit of gases such as NO2, where the file states none.
         config: Config file [default: supersite.toml].
         output: Folder for the results.
@@ -289,7 +330,7 @@ def pmf(
     robust: bool | None = None,
     g_min: float | None = None,
     acsm: bool | None = None,
-    average: str | None = None,
+    average: str | timedelta | None = None,
     by_snr: bool | None = None,
     a_value: float | None = None,
     bootstrap: int | None = None,
@@ -302,6 +343,10 @@ def pmf(
     station: str | None = None,
     timezone: str | None = None,
     date_order: Literal["dmy", "mdy", "ymd"] | None = None,
+    stamps: Literal["start", "middle", "end"] | None = None,
+    interval: str | timedelta | None = None,
+    time_zero: str | None = None,
+    sheet: str | None = None,
     gases_in: Literal["ppb", "ppm", "ug/m3"] | None = None,
     config: str | PathLike[str] | None = None,
     output: str | PathLike[str] | None = None,
@@ -333,6 +378,10 @@ def pmf(
         station: Station name.
         timezone: Zone of local times, such as Asia/Taipei.
         date_order: Order of day and month, where the file leaves it open.
+        stamps: The point of its sample that a row's one time marks.
+        interval: Length of a sample, such as 30min.
+        time_zero: When a file's elapsed time is zero.
+        sheet: Sheet of a workbook [default: the largest].
         gases_in: Unit of gases such as NO2, where the file states none.
         config: Config file [default: supersite.toml].
         output: Folder for the results.
@@ -341,15 +390,16 @@ def pmf(
 def protocol(
     *files: FilesOrFrames,
     profiles: FileOrFrame | None = None,
-    tracers: FileOrFrame | None = None,
+    tracers: FilesOrFrames | None = None,
+    errors: FilesOrFrames | None = None,
     sources: str | Sequence[Any] | None = None,
     ooa: int | None = None,
     a_value: float | None = None,
-    a_values: str | Sequence[Any] | None = None,
+    a_values: str | Sequence[str] | dict[str, float] | None = None,
     random_a: bool | None = None,
-    average: str | None = None,
-    window: str | None = None,
-    shift: str | None = None,
+    average: str | timedelta | None = None,
+    window: str | timedelta | None = None,
+    shift: str | timedelta | None = None,
     runs: int | None = None,
     min_r: float | None = None,
     min_mz60: float | None = None,
@@ -360,6 +410,10 @@ def protocol(
     station: str | None = None,
     timezone: str | None = None,
     date_order: Literal["dmy", "mdy", "ymd"] | None = None,
+    stamps: Literal["start", "middle", "end"] | None = None,
+    interval: str | timedelta | None = None,
+    time_zero: str | None = None,
+    sheet: str | None = None,
     gases_in: Literal["ppb", "ppm", "ug/m3"] | None = None,
     config: str | PathLike[str] | None = None,
     output: str | PathLike[str] | None = None,
@@ -368,7 +422,8 @@ def protocol(
 
     Args:
         profiles: Anchors [default: from the typical published ones].
-        tracers: Black carbon, NOx, CO, sulfate, nitrate, levoglucosan.
+        tracers: Black carbon, NOx, CO, sulfate, nitrate, levoglucosan. Repeatable.
+        errors: Errors as a table, once for each FILE in turn.
         sources: The constrained sources. By default the file's primary ones, or those each season shows.
         ooa: The number of free, oxygenated factors. [default: 2]
         a_value: The largest a-value. By default 0.4, and 0.5 for BBOA.
@@ -387,6 +442,10 @@ def protocol(
         station: Station name.
         timezone: Zone of local times, such as Asia/Taipei.
         date_order: Order of day and month, where the file leaves it open.
+        stamps: The point of its sample that a row's one time marks.
+        interval: Length of a sample, such as 30min.
+        time_zero: When a file's elapsed time is zero.
+        sheet: Sheet of a workbook [default: the largest].
         gases_in: Unit of gases such as NO2, where the file states none.
         config: Config file [default: supersite.toml].
         output: Folder for the results.
@@ -395,10 +454,11 @@ def protocol(
 def rcmb(
     *files: FilesOrFrames,
     profiles: FileOrFrame | None = None,
-    tracers: FileOrFrame | None = None,
-    average: str | None = None,
-    window: str | None = None,
-    shift: str | None = None,
+    tracers: FilesOrFrames | None = None,
+    errors: FilesOrFrames | None = None,
+    average: str | timedelta | None = None,
+    window: str | timedelta | None = None,
+    shift: str | timedelta | None = None,
     resamples: int | None = None,
     seed: int | None = None,
     robust: bool | None = None,
@@ -415,6 +475,10 @@ def rcmb(
     station: str | None = None,
     timezone: str | None = None,
     date_order: Literal["dmy", "mdy", "ymd"] | None = None,
+    stamps: Literal["start", "middle", "end"] | None = None,
+    interval: str | timedelta | None = None,
+    time_zero: str | None = None,
+    sheet: str | None = None,
     gases_in: Literal["ppb", "ppm", "ug/m3"] | None = None,
     config: str | PathLike[str] | None = None,
     output: str | PathLike[str] | None = None,
@@ -423,7 +487,8 @@ def rcmb(
 
     Args:
         profiles: Profiles [default: the station's].
-        tracers: Black carbon, NOx, CO, sulfate, nitrate, levoglucosan.
+        tracers: Black carbon, NOx, CO, sulfate, nitrate, levoglucosan. Repeatable.
+        errors: Errors as a table, once for each FILE in turn.
         average: Length of a bin. [default: 3h]
         window: Length of a window. [default: 30d]
         shift: Step between windows. [default: 10d]
@@ -443,6 +508,10 @@ def rcmb(
         station: Station name.
         timezone: Zone of local times, such as Asia/Taipei.
         date_order: Order of day and month, where the file leaves it open.
+        stamps: The point of its sample that a row's one time marks.
+        interval: Length of a sample, such as 30min.
+        time_zero: When a file's elapsed time is zero.
+        sheet: Sheet of a workbook [default: the largest].
         gases_in: Unit of gases such as NO2, where the file states none.
         config: Config file [default: supersite.toml].
         output: Folder for the results.
@@ -453,7 +522,7 @@ def soc(
     groups: Literal["rolling", "seasons", "none"] | None = None,
     tracer: Literal["so4", "no3", "nh4", "auto"] | None = None,
     sampler: Literal["quadrature", "pymc"] | None = None,
-    window: str | None = None,
+    window: str | timedelta | None = None,
     min_samples: int | None = None,
     seasons: str | Sequence[Any] | None = None,
     k1_prior: str | Sequence[Any] | None = None,
@@ -469,6 +538,10 @@ def soc(
     station: str | None = None,
     timezone: str | None = None,
     date_order: Literal["dmy", "mdy", "ymd"] | None = None,
+    stamps: Literal["start", "middle", "end"] | None = None,
+    interval: str | timedelta | None = None,
+    time_zero: str | None = None,
+    sheet: str | None = None,
     gases_in: Literal["ppb", "ppm", "ug/m3"] | None = None,
     config: str | PathLike[str] | None = None,
     output: str | PathLike[str] | None = None,
@@ -495,6 +568,10 @@ def soc(
         station: Station name.
         timezone: Zone of local times, such as Asia/Taipei.
         date_order: Order of day and month, where the file leaves it open.
+        stamps: The point of its sample that a row's one time marks.
+        interval: Length of a sample, such as 30min.
+        time_zero: When a file's elapsed time is zero.
+        sheet: Sheet of a workbook [default: the largest].
         gases_in: Unit of gases such as NO2, where the file states none.
         config: Config file [default: supersite.toml].
         output: Folder for the results.
@@ -511,6 +588,10 @@ def water(
     station: str | None = None,
     timezone: str | None = None,
     date_order: Literal["dmy", "mdy", "ymd"] | None = None,
+    stamps: Literal["start", "middle", "end"] | None = None,
+    interval: str | timedelta | None = None,
+    time_zero: str | None = None,
+    sheet: str | None = None,
     gases_in: Literal["ppb", "ppm", "ug/m3"] | None = None,
     config: str | PathLike[str] | None = None,
     output: str | PathLike[str] | None = None,
@@ -527,6 +608,10 @@ def water(
         station: Station name.
         timezone: Zone of local times, such as Asia/Taipei.
         date_order: Order of day and month, where the file leaves it open.
+        stamps: The point of its sample that a row's one time marks.
+        interval: Length of a sample, such as 30min.
+        time_zero: When a file's elapsed time is zero.
+        sheet: Sheet of a workbook [default: the largest].
         gases_in: Unit of gases such as NO2, where the file states none.
         config: Config file [default: supersite.toml].
         output: Folder for the results.

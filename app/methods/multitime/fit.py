@@ -9,6 +9,7 @@ import typer
 from ....models.settings.multitime import MOST_FACTORS, MultitimeSettings
 from ...cli.overrides import factor_counts, listed
 from ..method import method
+from ..rcmb.fit import Errors
 
 if TYPE_CHECKING:
     from ....models.multitime import SampleSet
@@ -32,10 +33,7 @@ def multitime(
     scan: Annotated[
         str | None, typer.Option(metavar="5-10", help="Also compare these numbers of factors.")
     ] = None,
-    errors: Annotated[
-        list[Path] | None,
-        typer.Option(metavar="FILE", help="Errors as a table, once for each FILE in turn."),
-    ] = None,
+    errors: Errors = None,
     runs: Annotated[int | None, typer.Option(help="Another name for --starts.")] = None,
 ) -> "FitResult":
     """Sources, Ångström exponents and MAC from files of different time resolutions."""
@@ -60,6 +58,7 @@ def multitime(
     tables, summary = multitime_tables(fit, others), multitime_summary(fit, others)
     stored_as = {"contributions.csv": "multitime_sources", "optics.csv": "multitime_optics"}
     units = {name: OPTICS.unit(f"source_{name}") for name in tables["optics.csv"]}
+    units |= {f"{name}.csv:*": "1" for name in ("explained_variation", "species", "scan")}
     return FitResult(tables, summary, report, stored_as=stored_as, units=units, warnings=fit.notes)
 
 

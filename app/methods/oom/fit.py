@@ -23,7 +23,6 @@ def oom(
     signal: Annotated[
         str | None, typer.Option(metavar="COLUMN", help="A peak list's column of signals.")
     ] = None,
-    sheet: Annotated[str | None, typer.Option(help="The sheet that holds the peak list.")] = None,
 ) -> "FitResult":
     """Apportion a peak list, or a time series of peaks, by precursor and volatility."""
     import numpy as np
@@ -34,6 +33,7 @@ def oom(
     from .report import OomFit, oom_report, oom_summary, oom_tables
 
     settings, files = inputs.settings(inputs.site.oom), inputs.files
+    sheet = inputs.reading.get("sheet")
     lists = [peaks for file in files if (peaks := read_peak_list(file, sheet, signal))]
     series, signals = None, None
     if not lists:
@@ -53,4 +53,8 @@ def oom(
     fit = OomFit(assignment, training, scores, settings, signals, series)
     report = oom_report(fit, inputs.title, inputs.local_zone)
     summary, same = oom_summary(fit), {"concentrations.csv": "oom"}
-    return FitResult(oom_tables(fit), summary, report, stored_as=same, warnings=summary["warnings"])
+    units = {"precursors.csv:signal": "", "precursors.csv:log_c_star": "log10(µg/m³)"}
+    units["precursors.csv:*"] = "1"
+    return FitResult(
+        oom_tables(fit), summary, report, stored_as=same, units=units, warnings=summary["warnings"]
+    )

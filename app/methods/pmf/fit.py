@@ -32,6 +32,7 @@ def pmf(
     displace: list[str] | None = None,
 ) -> "FitResult":
     """Find sources in a matrix of samples by positive matrix factorization."""
+    from ....connectors.catalogue import MASS
     from ....connectors.formats import read_frame, read_profile_frame
     from ....models.pmf.analysis import analyse_pmf
     from ....models.pmf.constraints import ProfileTable
@@ -46,7 +47,8 @@ def pmf(
     counts, files = factor_counts(factors, "--factors"), inputs.files
     if errors and len(files) > 1:
         raise ValueError("--errors goes with one file of values")
-    table = read_matrices(files[0], errors) if errors else inputs.table(*files)
+    sheet = inputs.reading.get("sheet")
+    table = read_matrices(files[0], errors, sheet) if errors else inputs.table(*files)
     names, spectra = table.variables, None
     settings = inputs.settings(
         PmfSettings(), weak=_names(weak, names), bad=_names(bad, names),
@@ -73,7 +75,11 @@ def pmf(
     report = pmf_report(analysis, axis, inputs.title, spectra)
     tables = pmf_tables(analysis, matrix.labels, spectra)
     summary = pmf_summary(analysis, spectra)
-    return FitResult(tables, summary, report, warnings=summary["warnings"])
+    ratios = ("profiles*", "intervals", "variables", "mapping", "scan")
+    units = {f"{name}.csv:*": "1" for name in ratios}
+    # Those of other data are sums over variables, whose units may differ.
+    units["contributions*.csv:*"] = MASS if spectra else ""
+    return FitResult(tables, summary, report, units=units, warnings=summary["warnings"])
 
 
 def _names(options: list[str] | None, variables: tuple[str, ...]) -> list[str]:

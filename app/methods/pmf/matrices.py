@@ -39,13 +39,13 @@ class Matrix:
         return replace(self, errors=np.where(excused & (self.errors <= 0), np.nan, self.errors))
 
 
-def read_matrices(values_file: Path, errors_file: Path) -> Matrix:
+def read_matrices(values_file: Path, errors_file: Path, sheet: str | None = None) -> Matrix:
     """Rows and columns are matched by their names. −999 is missing.
 
     An error file of two rows holds each variable's detection limit and error in percent.
     """
-    labels, values = _split(read_frame(values_file), values_file)
-    error_labels, errors = _split(read_frame(errors_file), errors_file)
+    labels, values = _split(read_frame(values_file, sheet), values_file)
+    error_labels, errors = _split(read_frame(errors_file, sheet), errors_file)
     for name in labels.columns.intersection(errors.columns):
         raise ValueError(f"{values_file}: column {name} has errors, but is mostly not numbers")
     errors = _same_columns(values, errors, values_file, errors_file)

@@ -7,7 +7,7 @@ import numpy as np
 
 from ....connectors.catalogue import MASS, members
 from ....models.pmf.analysis import PmfAnalysis, Solution
-from ....models.pmf.bs_disp import ACCEPTED, FELL, SWAPPED, UNMAPPED
+from ....models.pmf.bs_disp import ACCEPTED, FELL, LOWER_MINIMUM, SWAPPED, UNMAPPED
 from ....models.pmf.solver import OUTLIER
 from ...report import analyses, charts
 from ...report.document import Report
@@ -68,6 +68,8 @@ def pmf_report(
             mapping_columns(analysis),
             "How often each resampled factor (row) followed each base factor (column).",
         )
+    if analysis.displacement:
+        _add_disp(report, analysis)
     if analysis.bs_disp:
         _add_bs_disp(report, analysis, log=not spectra)
     _add_quality(report, analysis)
@@ -146,6 +148,20 @@ def _add_scan(report: Report, analysis: PmfAnalysis) -> None:
     for solution in analysis.scan:
         if solution is not analysis.chosen:
             report.figure(_shares(analysis, solution, f"With {len(solution.sources)} factors", []))
+
+
+def _add_disp(report: Report, analysis: PmfAnalysis) -> None:
+    chosen, disp = analysis.chosen, analysis.displacement
+    assert disp
+    report.section(
+        "DISP",
+        f"Profile elements were displaced until Q rose by {analysis.settings.dq_max:g}. The "
+        f"largest fall of Q was {disp.q_drop:.3g}, or {100 * disp.q_drop / chosen.fit.q_true:.2g} "
+        f"% of Q(true). Over {100 * LOWER_MINIMUM:g} %, the solution is not the global minimum.",
+    ).table(
+        {"Source": chosen.sources, "Swaps": disp.swaps},
+        "Intervals that end early, where factors change places. A well-defined factor has none.",
+    )
 
 
 def _add_bs_disp(report: Report, analysis: PmfAnalysis, *, log: bool) -> None:

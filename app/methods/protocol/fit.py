@@ -7,7 +7,7 @@ import typer
 
 from ....models.settings.protocol import ProtocolSettings
 from ..method import method
-from ..rcmb.fit import Tracers
+from ..rcmb.fit import Errors, Tracers
 
 if TYPE_CHECKING:
     from ....models.rcmb import ProfileSet
@@ -23,12 +23,13 @@ def protocol(
         typer.Option(metavar="FILE", help="Anchors [default: from the typical published ones]."),
     ] = None,
     tracers: Tracers = None,
+    errors: Errors = None,
 ) -> "FitResult":
     """Apportion organic mass spectra by rolling PMF with a-values and criteria (Chen et al.)."""
-    from ....connectors.catalogue import MASS
     from ....models.protocol import fit_protocol
     from ...cli.progress import counting
     from ..rcmb.spectra import read_spectra
+    from ..rcmb.units import UNITS
     from ..result import FitResult
     from .report import protocol_report
     from .tables import protocol_summary, protocol_tables
@@ -36,7 +37,7 @@ def protocol(
     settings = inputs.settings(ProtocolSettings())
     given = profiles and _anchors(profiles, settings.sources)
     preparation = settings.preparation(inputs.site.rcmb)
-    spectra = read_spectra(inputs, preparation, tracers)
+    spectra = read_spectra(inputs, preparation, tracers or (), errors or ())
     with counting("Fitting windows") as progress:
         result = fit_protocol(
             spectra, given, settings,
@@ -44,10 +45,8 @@ def protocol(
         )  # fmt: skip
     summary = protocol_summary(result)
     report = protocol_report(result, summary, inputs.title, inputs.local_zone)
-    units = dict.fromkeys((*result.sources, *result.sums, "residual", "org"), MASS)
-    units["scaled_residuals.csv"] = "1"
     tables = protocol_tables(result)
-    return FitResult(tables, summary, report, units=units, warnings=summary["warnings"])
+    return FitResult(tables, summary, report, units=UNITS, warnings=summary["warnings"])
 
 
 def _anchors(path: Path, sources: tuple[str, ...] | None) -> "ProfileSet":
