@@ -134,3 +134,13 @@ def test_tiles_and_time_axes_line_up(page, tmp_path, count):  # noqa: F811
     page.wait_for_function("document.querySelectorAll('.js-plotly-plot').length == 2")
     ranges = page.locator(".js-plotly-plot").evaluate_all("p => p.map(x => x.layout.xaxis.range)")
     assert ranges[0] == ranges[1]
+
+
+def test_the_protocols_tables_have_units(shared):
+    spectra = shared / "acsm/rusanen-spectra.csv"
+    result = ss.fit.protocol(spectra, a_values={"HOA": 0.1}, runs=6, window=timedelta(14))
+    for name, frame in result.tables.items():
+        assert set(frame.attrs["units"]) == set(frame.select_dtypes("number")), name
+    units = result.tables["windows"].attrs["units"]
+    assert (units["HOA"], units["a_HOA"]) == ("µg/m³", "1")
+    assert result.tables["runs"]["a_HOA"].max() <= 0.1

@@ -26,6 +26,7 @@ def protocol(
     errors: Errors = None,
 ) -> "FitResult":
     """Apportion organic mass spectra by rolling PMF with a-values and criteria (Chen et al.)."""
+    from ....connectors.catalogue import MASS
     from ....models.protocol import fit_protocol
     from ...cli.progress import counting
     from ..rcmb.spectra import read_spectra
@@ -45,8 +46,9 @@ def protocol(
         )  # fmt: skip
     summary = protocol_summary(result)
     report = protocol_report(result, summary, inputs.title, inputs.local_zone)
+    units = {f"windows.csv:{name}": MASS for name in result.sources} | UNITS
     tables = protocol_tables(result)
-    return FitResult(tables, summary, report, units=UNITS, warnings=summary["warnings"])
+    return FitResult(tables, summary, report, units=units, warnings=summary["warnings"])
 
 
 def _anchors(path: Path, sources: tuple[str, ...] | None) -> "ProfileSet":
