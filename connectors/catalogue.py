@@ -186,7 +186,7 @@ _VARIABLES = [
         "°C", "weather",
         ("temp", "air temperature",
          "temperature air_temperature air_temp amb_temp tair t_air at t airtc airt "
-         "outdoor_temperature"),
+         "outdoor_temperature outdoor_temp ambient_temperature ambient_temp"),
         ("dew_point", "dew point", "dewp dewpt dwpt dew_point_temperature"),
     ),
     *_group(
@@ -202,7 +202,7 @@ _VARIABLES = [
         "hPa", "weather",
         ("pressure", "air pressure",
          "pres press air_pressure atmos_pressure atmospheric_pressure barometric_pressure bp "
-         "amb_press surface_pressure"),
+         "amb_press surface_pressure bar_pressure"),
     ),
     *_group("mm", "weather", ("rain", "precipitation", "rainfall precipitation precip prec prcp")),
     *_group(
@@ -285,7 +285,7 @@ _PHASE_FIRST = re.compile(r"(?i)(?:(gas(?:eous)?)|particulate|aerosol)[ _]+(.+)"
 _PADDING = re.compile(
     r"(?i)(?<![a-z\d])(?:daily|hourly|mean|avg|average|arith|vec|tot|measured|ambient|value|mass"
     r"|conc(?:entration)?|particulate matter|particulates?$|local conditions|lc|stp|principal"
-    r"|total 0-10um|feinstaub"
+    r"|total 0-10um|feinstaub|^\d-p"
     r"|resultant|scalar|2m|10m|as (?:no2|nitrogen dioxide))(?![a-z\d])\.?"
 )
 _SIZE_CUT = re.compile(r"(?i)^particulate matter ?< ?(10|2[.,]5|1) ?[uµμ]m")

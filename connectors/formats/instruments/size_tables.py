@@ -1,19 +1,24 @@
-"""Tables with a column a size bin: TSI's NanoScan and OPS, Grimm's, Brechtel's, any other."""
+"""Tables with a column a size bin: TSI's NanoScan, FMPS and OPS, Grimm's, Brechtel's, others."""
 
 import re
 from dataclasses import replace
+from itertools import takewhile
 
 import numpy as np
+import pyarrow as pa
 
 from ... import catalogue
 from ...data.observations import Floats
 from ...data.times import MINUTE
-from ..declaration import Sign
+from ..declaration import Format, Sign
 from ..parsing.layout import Computed, Layout
 from ..parsing.open_file import OpenFile
+from ..parsing.plain import read_table
 from ..parsing.raw_table import RawTable, key
 from ..parsing.sizes import SMALLEST, distribution, from_bin_counts, log_widths, rising
+from ..parsing.stamps import read_stamps
 from ..parsing.statuses import Status
+from ..reading import Reading
 
 _NUMBER = r"\d+(?:[.,]\d+)?(?:e[-+]\d+)?"
 _BIN = re.compile(
@@ -143,7 +148,25 @@ def _on_one_grid(table: RawTable) -> Computed:
     return distribution(np.array([float(f"{nm:.4g}") for nm in 10**grid]), found)
 
 
+def _read_fmps(file: OpenFile) -> Reading:
+    """Blocks with clocks of their own stand side by side. The first holds the bins."""
+    grid, at = file.grid, file.labels.index("channelsizenm")
+    header = {label: " ".join(grid.row(n)[1:]) for n, label in enumerate(file.labels[:at])}
+    weight = grid.cell(at - 1, 0)
+    if not re.search("#/cm", weight):
+        raise ValueError(f"these size bins are not by number ({weight}): export dN/dlogDp")
+    titles = [grid.cell(at + 1, 0), *takewhile(bool, grid.row(at)[1:])]
+    table = RawTable.of(file.source, titles, grid.take(slice(at + 2, None)), extra=True)
+    written = re.sub(r"^[^\d,]+, *|(?<=\d)\.(?= )", "", header.get("datetimestart", ""))
+    start = read_stamps(file.source, pa.array([" ".join(written.split())])).times[0]
+    failed = not re.match("(?i)no errors|$", header.get("instrumenterrors", ""))
+    statuses = (Status(table.keys[0], sound=""),) * failed
+    layout = Layout("TSI FMPS export", "smps", statuses=statuses, marks="end", adapt=_with_bins)
+    return read_table(table, layout, f"{weight} dN\nstart {start.astype('datetime64[us]')}")
+
+
 FORMATS = [
+    Format(Sign.CELLS, lambda file: "channelsizenm" in file.labels[:-1], _read_fmps),
     Layout(
         "Brechtel SEMS file",
         "smps",

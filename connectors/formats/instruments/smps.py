@@ -96,7 +96,10 @@ def _export(source: Source, grid: Grid) -> tuple[RawTable, Floats, Floats]:
     others = grid.take(np.delete(np.arange(len(grid)), bins))
     table = _transposed(source, others, len(titles) - 1)
     table.need(_TOTAL, "Total Concentration, at the export's end,")
-    return table, _diameters([labels[row] for row in bins]), counts
+    # An export with raw counts leaves an untitled column after each scan.
+    scans = np.flatnonzero(list(map(bool, titles[1:])))
+    table = RawTable(source, table.titles, table.rows.take(scans))
+    return table, _diameters([labels[row] for row in bins]), counts[scans]
 
 
 def _transposed(source: Source, grid: Grid, scans: int) -> RawTable:

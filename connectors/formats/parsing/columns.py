@@ -20,6 +20,9 @@ NUMBERED = re.compile(r"(?:(?:m/?z?|amu)[ _]?)?(\d+(?:[.,]\d+)?)(?: ?nm)?", re.I
 # More often an inlet's temperature and solar radiation, unless other elements stand beside them.
 _DOUBTFUL_WORDS = ("tin", "sr")
 _IONS = ("so4", "no3", "nh4", "chl", "na", "k", "mg", "ca")
+FILTER_WORDS = {v.description: v.name for v in catalogue.VARIABLES.values() if "xrf" in v.kinds}
+FILTER_WORDS |= {"aluminum": "Al", "total nitrate": "no3"}
+"""What a laboratory's words mean in the analysis of a filter."""
 _AXES = {"acsm": "org", "smps": "dndlogdp", "ptrms": "mz"}
 
 
@@ -117,6 +120,9 @@ def _by_neighbours(titles: tuple[str, ...]) -> tuple[dict[str, str], bool]:
     }
     if sum(len(title) == 2 and catalogue.is_element(title) for title in capitals) > 2:
         return capitals | ({"CO": "CO"} if gases else {}), False
+    if any(FILTER_WORDS.get(title.lower()) in ("Al", "Si", "Fe", "Zn", "Pb") for title in bare):
+        # Where iron is spelt out, so is calcium, and its ion is called an ion.
+        return {t: FILTER_WORDS[t.lower()] for t in bare if t.lower() in FILTER_WORDS}, False
     if any(map(catalogue.is_element, names)):
         return {}, False
     if gases:
@@ -151,7 +157,7 @@ def _column(
         source.other_units[name] = next((u for u in units if u and is_unit(u)), "")
         return Column(title, name)
     chosen = stated.get(title.lower()) or stated.get(variable.name.lower())
-    in_file = own_unit if is_unit(own_unit) or not given else ""
+    in_file = own_unit if is_unit(own_unit) or not given or conversion(variable, own_unit) else ""
     # A logger numbers the members of an array, as in AirT(2), and gives their unit below.
     in_file = "" if (unit or given) and own_unit.isdigit() else in_file
     unit = chosen or in_file or unit.strip("-")

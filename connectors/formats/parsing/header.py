@@ -45,9 +45,32 @@ def table_below(source: Source, grid: Grid, header: int) -> RawTable:
     ruled = bool(below) and all(re.fullmatch("[-=]{4,}", cell) for cell in below)
     rows = grid.take(slice(header + 1 + bool(units or second or ruled), None))
     titles[0] = titles[0].removeprefix("#").strip() or titles[0]
+    if (surplus := _surplus_time_title(titles, rows)) is not None:
+        del titles[surplus], units[surplus : surplus + 1]
     table = RawTable.of(source, titles, _without_repeats(rows, grid, header))
     table.units[: len(units)] = [unit.strip("()[] ") for unit in units]
     return table
+
+
+def _surplus_time_title(titles: list[str], rows: Grid) -> int | None:
+    """`Date` and `Time` may stand over one cell that holds both, which shifts every later title."""
+    pairs = list(pairwise(map(str.lower, titles[:_LOOK])))
+    if ("date", "time") not in pairs:
+        return None
+    time = pairs.index(("date", "time")) + 1
+    first = [rows.row(index) for index in range(min(len(rows), 8))]
+    dates, times = ([row[n] for row in first if len(row) > time] for n in (time - 1, time))
+    clocked = any(re.search(r"\d[ T]+(?!0?0:00)\d\d?:\d\d", date) for date in dates)
+    if not clocked or any(map(_IS_TIME, times)) or any(len(row) >= len(titles) for row in first):
+        return None
+    if (rows.width[:HEAD] == len(titles) - 1).any():
+        return time
+    if all(len(cell) > 5 and _is_word(cell) for cell in times):
+        raise ValueError(
+            f"the column Time holds {times[0]!r}, so Date and Time may title one cell: "
+            "delete the title Time if they do, and else give it another name"
+        )
+    return None
 
 
 def _without_repeats(rows: Grid, grid: Grid, header: int) -> Grid:

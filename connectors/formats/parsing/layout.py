@@ -5,9 +5,9 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Literal
 
-from ... import catalogue
 from ...data.observations import Floats
 from ..declaration import Sign
+from .columns import FILTER_WORDS
 from .open_file import OpenFile
 from .raw_table import RawTable
 from .statuses import Status
@@ -18,9 +18,8 @@ Computed = tuple[tuple[str, ...], Floats]
 
 def on_filters(spelling: str) -> dict[str, str]:
     """The `parameters` of a network for which Sodium is the element, and Sodium Ion the ion."""
-    variables = catalogue.VARIABLES.values()
-    species = {v.description: v.name for v in variables if "xrf" in v.kinds} | {
-        "aluminum": "Al", "ec": "ec", "oc": "oc", "bc": "BC", "total nitrate": "no3",
+    species = FILTER_WORDS | {
+        "ec": "ec", "oc": "oc", "bc": "BC",
         "nitrite ion": "nitrite", "phosphate ion": "po4", "fluoride ion": "fluoride",
     }  # fmt: skip
     return {

@@ -26,7 +26,7 @@ _SPELLINGS = [
     ("extinction", "/mm", 1.0),
     ("extinction", "/km", 1e3),
     ("extinction", "/m", 1e6),
-    ("temperature", "c degc oc celsius degreec degreesc degreescelsius degreescentigrade", 1.0),
+    ("temperature", "c 'c degc oc celsius degreec degreesc degreescelsius degreescentigrade", 1.0),
     ("temperature", "k kelvin degk", 1.0, -273.15),
     ("temperature", "f degf fahrenheit degreesfahrenheit", 5 / 9, -160 / 9),
     ("share", "% percent pct %rh percentrelativehumidity", 1.0),
@@ -38,6 +38,7 @@ _SPELLINGS = [
     ("pressure", "hpa mbar mb millibars", 1.0),
     ("pressure", "pa", 0.01),
     ("pressure", "kpa", 10.0),
+    ("pressure", "atm", 1013.25),
     ("pressure", "mmhg torr", 1.333224),
     ("pressure", "inhg inchhg inchesofmercury inchesmercury", 33.8639),
     ("pressure", "psi psia", 68.9476),
@@ -84,7 +85,8 @@ def _parse(unit: str) -> tuple[str, str]:
 
 
 def is_unit(text: str) -> bool:
-    return _parse(text)[0] in _UNITS
+    # Beside a sensor's mass, `atm` names its calibration.
+    return _parse(text)[0] in _UNITS and text.lower() != "atm"
 
 
 def is_concentration(text: str) -> bool:

@@ -166,7 +166,9 @@ def _numeric(
             values[:, place] = np.where(np.isnan(degrees), values[:, place], degrees)
             bad[:, place] &= np.isnan(degrees)
         numeric = np.isfinite(values[:, place]).sum() >= bad[:, place].sum()
-        keep[place] = numeric or catalogue.lookup(columns[place].name) is not None
+        # Words under `sn` are a serial number, and no tin.
+        name = columns[place].name
+        keep[place] = numeric or (name != "sn" and catalogue.lookup(name) is not None)
     if not keep.all():
         words = [column.title for column in compress(columns, ~keep)]
         named = listing(list(dict.fromkeys(words)), MAX_NAMED)

@@ -159,3 +159,110 @@ def test_a_loggers_array_index_is_no_unit(read):
         "2021-02-13 01:00:00,5,60\n2021-02-13 02:00:00,6,61\n"
     )
     assert read(text).observations.variables == ("temp", "rh")
+
+
+@pytest.mark.parametrize("ends", [("", ""), (";", "")])
+def test_date_and_time_may_title_one_cell(read, ends):
+    text = (
+        "Date;Time;Unit name;Air Pressure(hPa);Outdoor Temp.('C);Rel.Humidity(%)\n"
+        f"13.02.2021 10:00:00;LVS 3;985,0;-4,5;71,0{ends[0]}\n"
+        f"13.02.2021 11:00:00;LVS 3;986,0;-3,5;70,0{ends[1]}\n"
+    )
+    data = read(text).observations
+    assert data.variables == ("pressure", "temp", "rh")
+    assert data.values.tolist() == [[985, -4.5, 71], [986, -3.5, 70]]
+
+
+def test_a_time_beside_a_full_stamp_keeps_its_column(read):
+    text = (
+        "Date,Time,pm25,pm10\n2021-02-13 10:00,10:00,5,8\n"
+        "2021-02-13 11:00,11:00,6,9\n2021-02-13 12:00,12:00,7\n"
+    )
+    assert read(text).observations.value("pm25").tolist() == [5, 6]
+
+
+@pytest.mark.parametrize(
+    ("titles", "names"),
+    [
+        ("iron,calcium,sodium,sodium ion,total nitrate", ("Fe", "Ca", "Na", "na", "no3")),
+        ("Fe,Calcium,Sodium,Na,Nitrate", ("Fe", "ca", "na", "Na", "no3")),
+        ("Sulfate,Calcium,Sodium,Chloride,Nitrate", ("so4", "ca", "na", "chl", "no3")),
+        ("iron,ca,na,Zinc,no3", ("Fe", "ca", "na", "Zn", "no3")),
+    ],
+)
+def test_calcium_is_the_element_where_iron_is_spelt_out(read, titles, names):
+    text = f"date,{titles}\n2021-02-13,0.1,0.2,0.3,0.04,2\n2021-02-14,0.2,0.1,0.4,0.03,3\n"
+    assert read(text).observations.variables == names
+
+
+@pytest.mark.parametrize(
+    ("title", "cell", "name", "value"),
+    [
+        ("Pressure(atm)", 0.96, "pressure", 972.72),
+        ("1-P %RH", 55, "rh", 55),
+        ("AmbientTemperature", 21, "temp", 21),
+        ("BarPressure", 990, "pressure", 990),
+    ],
+)
+def test_weather_as_loggers_title_it(read, title, cell, name, value):
+    text = f"time,{title}\n2021-02-13 10:00,{cell}\n2021-02-13 11:00,{cell}\n"
+    assert read(text).observations.value(name)[0] == pytest.approx(value)
+
+
+def test_a_serial_number_is_no_tin(read):
+    text = "time,sn,pm25\n2021-02-13 10:00,BOX-7,5\n2021-02-13 11:00,BOX-7,6\n"
+    assert read(text).observations.variables == ("pm25",)
+
+
+def fmps(start="15. march 2024  10:00:00", weight="Concentration [#/cm³]", errors="No Errors"):
+    return (
+        f'Date/Time Start:,"{start}"\nTitle:,\nInstrument Errors:,"{errors}"\n\n'
+        f"{weight},,,,,Total Concentration,[#/cm³],,\n"
+        "Channel Size [nm]:,6.04,6.98,8.06,,,,,\n"
+        '"Elapsed [s]",,,,,"Elapsed [s]",,,\n'
+        "1.0,1,2,3,,1.0,6.0,,\n2.0,2,4,6,,2.0,12.0,,\n"
+    )
+
+
+@pytest.mark.parametrize(
+    "start", ["15. march 2024  10:00:00", "Friday, March 15, 2024 10:00:00 AM"]
+)
+@pytest.mark.parametrize(
+    ("weight", "first"), [("Concentration [#/cm³]", 16), ("dN/dlogDp [#/cm³]", 1)]
+)
+def test_an_fmps_export(read, start, weight, first):
+    data = read(fmps(start, weight)).observations
+    assert data.value("dndlogdp_6.04").tolist() == [first, 2 * first]
+    assert (data.start[0], data.end[0]) == (MIDNIGHT + 10 * HOUR, MIDNIGHT + 10 * HOUR + 10**6)
+    assert not data.invalid.any()
+
+
+def test_an_fmps_export_by_mass_or_with_errors_gives_no_valid_numbers(read):
+    assert read(fmps(errors="Sheath Flow Error")).observations.invalid.all()
+    with pytest.raises(ValueError, match="not by number"):
+        read(fmps(weight="Mass [µg/m³]"))
+
+
+def test_empty_columns_between_scans_are_no_damage(read):
+    text = (
+        "Units,dw/dlogDp\nWeight,Number\nSample #,1,,2\nDate,02/13/21,,02/13/21\n"
+        "Start Time,10:00:00,,10:02:00\nDiameter Midpoint\n20.2,5,,6\n20.9,7,,8\n"
+        "Scan Up Time(s),100,,100\nRetrace Time(s),20,,20\nTotal Concentration(#/cm3),9,,10\n"
+    )
+    reading = read(text)
+    assert reading.observations.value("dndlogdp_20.9").tolist() == [7, 8]
+    assert not reading.problems
+
+
+def test_atm_is_a_unit_only_of_a_pressure(read):
+    text = "time,Baro (atm),Fine (atm)\n2021-02-13 10:00,1,5\n2021-02-13 11:00,1,6\n"
+    data = read(text, columns={"Baro (atm)": "pressure", "Fine (atm)": "pm25"}).observations
+    assert data.values[0].tolist() == [1013.25, 5]
+
+
+def test_padded_rows_leave_it_open_whether_date_and_time_title_one_cell(read):
+    text = (
+        "Date,Time,Type,temp,rh\n2021-02-13 10:00,Sampler,5,70,\n2021-02-13 11:00,Sampler,6,71,\n"
+    )
+    with pytest.raises(ValueError, match="may title one cell"):
+        read(text)
