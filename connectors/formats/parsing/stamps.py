@@ -90,7 +90,8 @@ def from_counts(counts: Floats) -> Stamps | None:
     # Days past 2040 are more likely seconds since midnight.
     for epoch in (EXCEL_EPOCH, MATLAB_EPOCH):
         if 0 < epoch + typical * DAY < 70 * 365 * DAY:
-            return Stamps(after(epoch, np.round(counts * 86_400), SECOND), local)
+            whole_days = len(known) > 1 and not (known % 1).any()
+            return Stamps(after(epoch, np.round(counts * 86_400), SECOND), local, whole_days)
     if 2.7e9 < typical < 6e9:
         return Stamps(after(IGOR_EPOCH, counts, SECOND), local)
     # Ten digits from 1990 to 2099 may be a date and an hour.

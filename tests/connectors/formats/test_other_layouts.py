@@ -266,3 +266,8 @@ def test_padded_rows_leave_it_open_whether_date_and_time_title_one_cell(read):
     )
     with pytest.raises(ValueError, match="may title one cell"):
         read(text)
+
+
+def test_a_spreadsheets_whole_days_last_a_day_as_dates_do(read):
+    data = read("Date,Fe\n45366,0.1\n45369,0.2\n45372,0.3\n").observations
+    assert (data.start[0], set(data.end - data.start)) == (MIDNIGHT, {24 * HOUR})
