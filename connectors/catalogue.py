@@ -104,7 +104,13 @@ _SPOTS = [
     ),
 ]  # fmt: skip
 
+_BC_PARTS = _group(
+    MASS, "photometer",
+    ("bc_ff", "black carbon from fossil fuel", "ebc_ff bc_tr ebc_tr bc_lf ebc_lf"),
+    ("bc_bb", "black carbon from biomass burning", "ebc_bb bc_wb ebc_wb bc_sf ebc_sf"),
+)  # fmt: skip
 _VARIABLES = [
+    *_BC_PARTS,
     *_group(
         MASS, "pm filter",
         ("pm1", "PM1 mass", "pm1.0 pm1_mass"),
@@ -234,7 +240,7 @@ FAMILIES = {
     ]
 }  # fmt: skip
 
-# What checking adds to a feed. No file's column is taken for one of these by its title.
+# What checking adds to a feed. Of these, only the parts of black carbon are read from files too.
 DERIVED = {
     variable.name: variable
     for variable in [
@@ -249,11 +255,7 @@ DERIVED = {
         ),
         *_group("1", "photometer", ("aae", "absorption Ångström exponent", "")),
         *_group("1", "nephelometer", ("sae", "scattering Ångström exponent", "")),
-        *_group(
-            MASS, "photometer",
-            ("bc_ff", "black carbon from fossil fuel", ""),
-            ("bc_bb", "black carbon from biomass burning", ""),
-        ),
+        *_BC_PARTS,
         *_group(
             "1", "acsm",
             ("ce", "collection efficiency that has been applied", ""),

@@ -191,6 +191,7 @@ def test_wdcggs_old_format_is_refused_by_name(read):
         ("bag,bar,pm25", "1,2,3", "a", {"bag": 1, "bar": 2, "pm25": 3}),
         ("BC6,BCbb,BCff", "300,100,200", "a", {"bc_880": 0.3, "biomass_bc": 0.1, "fossil_bc": 0.2}),
         ("BC6,BCbb\n,-,-", "300,100", "a", {"bc_880": 0.3, "biomass_bc": 0.1}),
+        ("BC_FF,eBC_wb (ng/m3)", "0.8,300", "a", {"bc_ff": 0.8, "bc_bb": 0.3}),
         ("BC6 (ug/m3),BCbb", "3.5,1", "a", {"bc_880": 3.5, "biomass_bc": 1}),
         (
             "BC6,Temperature,FlowC",
