@@ -41,7 +41,8 @@ def take_in(folder, *names, **options):
 
 
 def exported(folder, name, table="observations", **options):
-    export.command(table, output=folder / name, config_file=folder / "supersite.toml", **options)
+    config = folder / "supersite.toml"
+    export.command(table, target=str(folder / name), config_file=config, **options)
     return folder / name
 
 

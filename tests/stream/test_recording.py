@@ -147,10 +147,10 @@ def test_one_long_sample_does_not_slow_later_reads(tmp_path, monkeypatch):
 
 def test_calibration_of_no_variable_is_reported(tmp_path):
     toml = '[stations.a.instruments.pm]\ncalibrations = [{from = 2020-01-01, variables = ["%s"]}]'
-    site = Site(tmp_path, toml % "PM25")
+    site = Site(tmp_path, toml % "PM52")
     site.send("a", "pm", GOOD)
-    assert "no variable PM25" in site.settle().health("a")["pm calibrations"].message
-    site.restart(toml % "pm*")
+    assert "no variable PM52" in site.settle().health("a")["pm calibrations"].message
+    site.restart(toml % "PM2.5")
     assert "pm calibrations" not in site.settle().health("a")
 
 
