@@ -58,10 +58,22 @@ def lasts(residual: Floats) -> bool:
     return bool(memory > 3 / np.sqrt(residual.size))
 
 
-def free_span(core: Spectra, given: int) -> Span:
-    """What the spectra show with no profiles given."""
+def free_span(core: Spectra, given: int, model: Floats | None = None) -> Span:
+    """What the spectra show with no profiles given. A `model` that leaves only noise saves time."""
     most = min(max(given + 2, 6), len(np.unique(core.sample)) // 8, (len(core.mz) - 4) // 2)
-    return find_span(core.values, core.errors, core.mz, most)
+    plain = None if model is None else _far_above_noise(model, core.errors)
+    return find_span(core.values, core.errors, core.mz, most, plain=plain)
+
+
+def _far_above_noise(model: Floats, errors: Floats) -> Floats:
+    """The model's directions with over twice the strength that noise reaches."""
+    errors = np.where(np.isnan(errors), np.nanmax(errors), errors)
+    columns = np.sqrt(np.mean(errors**2, axis=0))
+    rows = np.sqrt(np.mean((errors / columns) ** 2, axis=1, keepdims=True))
+    scaled = model / rows / columns
+    squares, directions = np.linalg.eigh(scaled.T @ scaled)
+    strong = squares > (2 * np.sqrt(scaled.shape).sum()) ** 2
+    return directions.T[strong][::-1] * columns
 
 
 def misfit(core: Spectra, span: Span, g: Floats, f: Floats) -> float:

@@ -101,7 +101,7 @@ def fit_window(
     doubted, posterior, own = bool(ratio > GOOD_MISFIT or drifts), None, None
     bounded = cache(lambda: _resample(spectra, fitted, cells, f, profiles, settings, rng))
     if profiles.soft and checked:
-        span = span or free_span(core, len(profiles.sources))
+        span = span or free_span(core, len(profiles.sources), g @ f)
         posterior = own_sources(spectra, fitted, span, profiles, rng, lean=doubted)
         if doubted or contradicts(posterior, bounded(), fitted):
             own = overrule(spectra, fitted, span, cells, profiles, settings, posterior)

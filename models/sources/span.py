@@ -52,8 +52,18 @@ class Span:
     Where the noise exceeds the stated errors, it is less by the same factor."""
 
 
-def find_span(x: Floats, sigma: Floats, mz: Ints, most: int, count: int | None = None) -> Span:
-    """The span of x (sample, m/z), of `count` dimensions or as many as recur, up to `most`."""
+def find_span(
+    x: Floats,
+    sigma: Floats,
+    mz: Ints,
+    most: int,
+    count: int | None = None,
+    plain: Floats | None = None,
+) -> Span:
+    """The span of x (sample, m/z), of `count` dimensions or as many as recur, up to `most`.
+
+    The count starts from `plain`, which are directions that need no proof.
+    """
     prior = library.published().over(mz)
     hints = np.zeros((MO_OOA + 1, len(mz)))
     hints[:, prior.columns] = prior.typical[: len(hints)]
@@ -62,6 +72,8 @@ def find_span(x: Floats, sigma: Floats, mz: Ints, most: int, count: int | None =
     mean = x.sum(axis=0) / np.maximum(known.sum(axis=0), 1)
     basis = mean[None] / np.abs(mean).sum()
     whole = _Part(x, variance, np.abs(x.sum(axis=1, keepdims=True) * basis))
+    if plain is not None and len(plain):
+        basis = np.linalg.qr(plain[:most].T)[0].T
     recurrence = []
     while True:
         whole.refit(basis, 2)
