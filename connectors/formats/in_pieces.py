@@ -58,13 +58,10 @@ def read_in_pieces(path: Path, options: ReadOptions, scratch: Scratch) -> LargeR
         if ptrms.is_ionicon(file := OpenFile(Source(path.name, options), path)):
             kept = Pieces(scratch, ptrms.hdf5_pieces(file))
             return LargeReading(ptrms.hdf5_reading(file.source, _outline(kept)), kept)
-        rows, piece = (
-            (ParquetRows if file.magic == PARQUET else TextRows)(path),
-            pieces.CELLS_A_PIECE,
-        )
-        for factor, margin in (
-            _PIECES_AND_MARGINS if rows.cells > piece and not file.is_hdf5 else ()
-        ):
+        rows = ParquetRows(path) if file.magic == PARQUET else TextRows(path)
+        piece = pieces.CELLS_A_PIECE
+        is_large = rows.cells > piece and not file.is_hdf5
+        for factor, margin in _PIECES_AND_MARGINS if is_large else ():
             try:
                 with suppress(WholeOnlyError):
                     return _joined(_excerpts(rows, options, factor * piece, margin), scratch)
@@ -144,9 +141,8 @@ def _survey(rows: Rows, cells: int) -> tuple[pa.Table, np.ndarray, list[range]]:
         count, within = len(block), (spread - passed) / (reached - passed)
         chosen = within[(within >= 0) & (within < 1)] * count
         if not passed:
-            head = np.clip(
-                _HEAD_BYTES * count // (block.nbytes + 1), _LEAST_HEAD_LINES, _HEAD_LINES
-            )
+            fitting = _HEAD_BYTES * count // (block.nbytes + 1)
+            head = np.clip(fitting, _LEAST_HEAD_LINES, _HEAD_LINES)
             chosen = np.append(chosen, np.arange(head))
         if (passed := reached) >= 1:
             chosen = np.append(chosen, count - np.arange(1, 4))

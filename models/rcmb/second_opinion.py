@@ -9,6 +9,7 @@ from dataclasses import replace
 import numpy as np
 
 from ..arrays import Bools, Floats
+from ..pmf.bootstrap import correlations
 from ..sources import Posterior
 from ..sources.doubt import posterior_doubt, variances, with_sums
 from ..sources.kinds import FAMILIES, family_named
@@ -47,11 +48,11 @@ def _as_ours(opinion: Posterior, ours: Solution, fitted: Bools) -> tuple[Floats,
     They are paired by series and spectrum, since it may have the names wrong. One that stands for
     several of ours is shared among them as they are.
     """
-    from scipy.optimize import linear_sum_assignment  # Slow to load, and seldom needed.
+    from scipy.optimize import linear_sum_assignment  # Slow to load.
 
     g, f = ours.contributions, ours.profiles[:, fitted]
-    a, b = (unit_length((own - own.mean(axis=0)).T) for own in (opinion.contributions, g))
-    alike = a @ b.T + unit_length(opinion.profiles) @ unit_length(f).T
+    alike = correlations(opinion.contributions, g)
+    alike += unit_length(opinion.profiles) @ unit_length(f).T
     pairs = np.zeros(alike.shape, bool)
     pairs[linear_sum_assignment(-alike)] = True
     pairs |= ~pairs.any(axis=0) & (alike == alike.max(axis=0))

@@ -6,6 +6,7 @@ import numpy as np
 from scipy.special import softmax
 
 from ..arrays import Floats, Ints, Times
+from ..pmf.bootstrap import correlations
 from ..settings import DAY
 from . import library
 from .kinds import FAMILIES, GROUPS, KINDS, grouped
@@ -147,6 +148,4 @@ def _of_pairs(u: Floats, posterior: Posterior) -> dict[str, Floats]:
 
 
 def _correlations(columns: Floats) -> Floats:
-    """Zero for a column that does not vary."""
-    unit = unit_length((columns - columns.mean(axis=0)).T)
-    return unit @ unit.T
+    return correlations(columns, columns)
