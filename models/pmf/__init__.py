@@ -1,6 +1,6 @@
 """Positive matrix factorization, with or without bounds on the profiles."""
 
-from .fit import apportion, factorise, fit_pmf
+from .fit import apportion, factorise, fit_pmf, fit_resamples
 from .problem import Bounds, PmfResult, prepare
 from .solver import Cells, Options
 from .starts import random_profiles
@@ -13,6 +13,7 @@ __all__ = [
     "apportion",
     "factorise",
     "fit_pmf",
+    "fit_resamples",
     "prepare",
     "random_profiles",
 ]

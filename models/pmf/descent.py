@@ -35,17 +35,24 @@ class Descent:
         size += _STRIDE * (size % 256 == 0)
         data = aligned(blocks * (4 * m + 1), size, like).reshape(blocks, -1, size)
         self._team = Team(blocks, len(samples) * m, workers)
-        self._team.share(lambda first, last: fill(cells, samples[first * size :], data[first:last]))
         g = aligned(blocks * 2 * k, size, like).reshape(blocks, -1, size)
         f = np.empty((BEST + 1, k, m))
-        g[:], f[:] = 0, start
         sums, tallies = np.empty((blocks, k * (k + 3) // 2, m)), np.empty((blocks, 3 * k + 2))
         self.work = Work(data, g, f, np.zeros(k), np.zeros(k), sums, tallies, np.zeros(1, STATE))
-        self.limits, self._count = limits, len(samples)
+        self.limits, self._samples, self._count = limits, samples, len(samples)
         self.set(
             robust=options.robust, g_min=options.g_min, tolerance=options.tolerance,
             patience=_PATIENCE, q=np.inf, q_best=np.inf,
         )  # fmt: skip
+        self._first_state = self.work.state.copy()
+        self.restart(cells, start)
+
+    def restart(self, cells: Cells, start: Floats) -> None:
+        """Begin anew on the same samples, which may count differently."""
+        (data, g, f, floors, lifts, *_, state), samples = self.work, self._samples
+        size = data.shape[2]
+        self._team.share(lambda first, last: fill(cells, samples[first * size :], data[first:last]))
+        g[:], f[:], floors[:], lifts[:], state[:] = 0, start, 0, 0, self._first_state
 
     @property
     def state(self) -> Any:

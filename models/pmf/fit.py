@@ -125,6 +125,27 @@ def factorise(
     )  # fmt: skip
 
 
+def fit_resamples(
+    cells: Cells, counts: Floats, starts: Floats, limits: Limits, options: Options
+) -> tuple[Floats, Floats]:
+    """Contributions ≥ 0 and profiles for each row of `counts`, from its own start.
+
+    For a small matrix with no empty sample, where `factorise` would mostly be setting up.
+    """
+    starts, everyone = np.clip(starts, limits.low, limits.high), np.arange(len(cells.counts))
+    descent = Descent(
+        cells, everyone, starts[0], limits, options, survey(cells, options.tolerance)[1]
+    )
+    g, f = np.empty((len(starts), len(everyone), starts.shape[1])), np.empty(starts.shape)
+    for n, start in enumerate(starts):
+        descent.restart(cells._replace(counts=counts[n]), start)
+        descent.run(options.max_iterations)
+        g[n].T[:], f[n] = descent.solution(best=not descent.converged)
+    sums = f.sum(axis=2)
+    scale = np.where(limits.scalable & (sums > 0), sums, 1.0)
+    return g * scale[:, None], f / scale[:, :, None]
+
+
 def apportion(cells: Cells, profiles: Floats, *, robust: bool = True) -> Floats:
     """Contributions ≥ 0, as (sample, factor), of fixed profiles: a chemical mass balance."""
     f = np.array(profiles, np.float64, order="C")

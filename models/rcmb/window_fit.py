@@ -8,7 +8,7 @@ import msgspec
 import numpy as np
 
 from ..arrays import Bools, Floats, Ints
-from ..pmf import Cells, Options, PmfResult, apportion, factorise, prepare
+from ..pmf import Cells, Options, PmfResult, apportion, factorise, fit_resamples, prepare
 from ..settings.rcmb import RcmbSettings
 from ..sources.doubt import unchecked_doubt, with_sums
 from ..sources.span import STEADY
@@ -64,13 +64,19 @@ class WindowFit:
 
 
 def fit_window(
-    spectra: Spectra, profiles: ProfileSet, window: Window, settings: RcmbSettings
+    spectra: Spectra,
+    profiles: ProfileSet,
+    window: Window,
+    settings: RcmbSettings,
+    *,
+    hasty: bool = False,
 ) -> WindowFit:
     """Fit bounded profiles to bootstrap resamples of the spectra within `window`.
 
     Each resample starts from its own random profiles within the bounds, so that their spread
     holds the rotations that the bounds allow as well as the sampling error. Soft profiles are
     overruled unless they fit as well as free ones, and give the sources that free ones do.
+    A `hasty` fit does not check them, and has wider errors instead.
     """
     spectra = spectra.between(*window)
     mz = profiles.fitted_mz(spectra.mz, settings)
@@ -80,7 +86,8 @@ def fit_window(
     if not len(spectra):
         raise ValueError("no spectrum has half of the fitted m/z")
     core = spectra.select(fitted)
-    cells, checked, rng = core.cells(settings), can_check(core), window.random(settings.seed)
+    cells, rng = core.cells(settings), window.random(settings.seed)
+    checked = can_check(core) and not (hasty and profiles.soft)
     whole, span, model_error = _bounded_fit(cells, profiles, mz, settings), None, 0.0
     if checked and not is_noise(_scaled_residual(core, whole)):
         span = free_span(core, len(profiles.sources))
@@ -180,15 +187,9 @@ def _resample(
     anchors = centre + move * np.minimum(centre - limits.low, limits.high - centre)
     width = limits.high - limits.low
     starts = _nearest_rotations(whole, anchors, width)
-    fits = [
-        factorise(cells._replace(counts=counts), start, limits, options)
-        for counts, start in zip(all_counts, starts, strict=True)
-    ]
-    g = np.array([fit.contributions for fit in fits])
-    f = np.mean([fit.profiles for fit in fits], axis=0)
-    full = whole_profiles(
-        spectra, fitted, g.mean(axis=0), f, profiles.at(spectra.mz, profiles.values)
-    )
+    g, f = fit_resamples(cells, all_counts, starts, limits, options)
+    given = profiles.at(spectra.mz, profiles.values)
+    full = whole_profiles(spectra, fitted, g.mean(axis=0), f.mean(axis=0), given)
     mass = full.sum(axis=1)
     # Where bounds or the floor at zero bind, all resamples agree, but not because they are right.
     unbound = apportion(

@@ -7,11 +7,12 @@ for peaks, and linear near zero. There it has a Student t distribution about its
 import json
 from collections.abc import Sequence
 from dataclasses import dataclass, fields
-from functools import cache
+from functools import cache, cached_property
 from importlib.resources import files
 from typing import Any, Self
 
 import numpy as np
+from scipy.linalg.lapack import dtrtri
 
 from ..arrays import Floats, Ints
 from .kinds import BBOA, FRESH_OOA, KINDS, LO_OOA, MO_OOA, OTHER, SMOKY_OOA, kind_named
@@ -50,12 +51,19 @@ class Prior:
     def typical(self) -> Floats:
         return _shares(np.sinh(self.centres) * self.softening)
 
+    @cached_property
+    def whitening(self) -> Floats:
+        """The inverse of each covariance's Cholesky factor."""
+        return np.array(
+            [dtrtri(factor, lower=1)[0] for factor in np.linalg.cholesky(self.covariance)],
+            order="C",
+        )
+
     def log_densities(self, profiles: Floats) -> Floats:
         """(profile, distribution, at the markers | at all m/z), but for a constant."""
         ratio = _shares(profiles[:, self.columns])[:, None] / self.softening
-        whitening = np.linalg.inv(np.linalg.cholesky(self.covariance))
-        white = np.einsum("cij,acj->aci", whitening, np.arcsinh(ratio) - self.centres)
-        slopes = np.einsum("cjj->cj", whitening) / np.hypot(1, ratio) / self.softening
+        white = np.einsum("cij,acj->aci", self.whitening, np.arcsinh(ratio) - self.centres)
+        slopes = np.einsum("cjj->cj", self.whitening) / np.hypot(1, ratio) / self.softening
         ends = np.array([self.markers, len(self.columns)])
         stretch, distance = (
             part.cumsum(axis=2)[..., ends - 1] for part in (np.log(slopes), white**2)

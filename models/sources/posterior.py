@@ -159,7 +159,7 @@ def _evidence(span: Span, start: Times, prior: Prior, tracers: Sequence[Tracer])
         markers=prior.markers,
         softening=packed(prior.softening),
         centres=packed(prior.centres),
-        whitening=packed(np.linalg.inv(np.linalg.cholesky(prior.covariance)), np.float64),
+        whitening=prior.whitening,
         habits=habits,
         secondary=families == "OOA",
         slopes=np.reshape([t.slopes for t in tracers], (-1, k)),
@@ -203,11 +203,12 @@ def _matched(operators: Floats, scores: Floats, best: np.ndarray) -> Ints:
 
     scatter = np.atleast_2d(np.cov(scores.T))
 
-    def unit(operator: Floats) -> Floats:
-        return operator / np.sqrt(np.einsum("ca,cd,da->a", operator, scatter, operator) + 1e-300)
+    def unit(operators: Floats) -> Floats:
+        squares = (scatter @ operators * operators).sum(axis=-2, keepdims=True)
+        return operators / np.sqrt(squares + 1e-300)
 
-    reference = unit(operators[best].mean(axis=0)).T @ scatter
-    return np.array([linear_sum_assignment(-reference @ unit(one))[1] for one in operators])
+    alike = unit(operators[best].mean(axis=0)).T @ scatter @ unit(operators)
+    return np.array([linear_sum_assignment(one, maximize=True)[1] for one in alike])
 
 
 def _tracer_use(e: Evidence, t: int, tracer: Tracer, mixings: Floats, kinds: Ints) -> TracerUse:

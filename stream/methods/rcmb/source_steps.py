@@ -143,7 +143,7 @@ def _apportion(
     # No fitted profiles suit these spectra yet, so they get a quick fit of their own.
     quick = structs.replace(basis.settings, resamples=_FIRST_RESAMPLES)
     profiles = ProfileSet.from_document(basis.profiles)
-    fit = fit_window(spectra, profiles, Window(int(spectra.start[0]), end), quick)
+    fit = fit_window(spectra, profiles, Window(int(spectra.start[0]), end), quick, hasty=True)
     return fit.rows, fit.model.sources
 
 
