@@ -12,7 +12,7 @@ from importlib.resources import files
 from typing import Any, Self
 
 import numpy as np
-from scipy.linalg.lapack import dtrtri
+from scipy.linalg import solve_triangular
 
 from ..arrays import Floats, Ints
 from .kinds import BBOA, FRESH_OOA, KINDS, LO_OOA, MO_OOA, OTHER, SMOKY_OOA, kind_named
@@ -54,10 +54,8 @@ class Prior:
     @cached_property
     def whitening(self) -> Floats:
         """The inverse of each covariance's Cholesky factor."""
-        return np.array(
-            [dtrtri(factor, lower=1)[0] for factor in np.linalg.cholesky(self.covariance)],
-            order="C",
-        )
+        factors, one = np.linalg.cholesky(self.covariance), np.eye(len(self.columns))
+        return np.array([solve_triangular(f, one, lower=True) for f in factors], order="C")
 
     def log_densities(self, profiles: Floats) -> Floats:
         """(profile, distribution, at the markers | at all m/z), but for a constant."""

@@ -6,7 +6,7 @@ from hypothesis import settings as property_settings
 from hypothesis import strategies as st
 from scipy.optimize import lsq_linear, minimize, nnls
 
-from supersite.models.pmf import Bounds, apportion, fit_pmf, prepare
+from supersite.models.pmf import Bounds, Options, apportion, fit_pmf, fit_resamples, prepare
 from supersite.models.pmf.kernels import normal_equations, solve_bounded
 
 
@@ -85,6 +85,17 @@ def test_row_weights_equal_repeated_rows():
     np.testing.assert_allclose(weighted.profiles, repeated.profiles, atol=1e-4)
     assert weighted.q_true == pytest.approx(repeated.q_true, rel=1e-4)
     np.testing.assert_allclose(weighted.contributions[counts == 0], g[counts == 0], atol=0.25)
+
+
+def test_resamples_in_one_work_space_equal_single_fits():
+    x, sigma, _, f = mixture()
+    counts = np.random.default_rng(0).poisson(1, (3, len(x))) * 1.0
+    bounds, starts = Bounds(0.8 * f, 1.2 * f), np.array([f] * 3)
+    together = fit_resamples(prepare(x, sigma), counts, starts, bounds.limits(), Options())
+    for g, profiles, weights in zip(*together, counts, strict=True):
+        alone = fit_pmf(x, sigma, 4, bounds=bounds, start=f, row_weights=weights)
+        np.testing.assert_allclose(profiles, alone.profiles, atol=1e-3)
+        np.testing.assert_allclose(g, alone.contributions, atol=0.02)
 
 
 def test_bounded_profiles_reach_the_minimum_that_a_general_optimiser_finds():
