@@ -16,6 +16,8 @@ def destination(given: str, format: str, *words: str | None) -> Path:
         if path.is_file():
             raise ValueError(f"{path} is a file, and cannot be the folder {given}")
         path.mkdir(parents=True, exist_ok=True)
+    if not path.parent.is_dir():
+        raise ValueError(f"there is no folder {path.parent}: make it first")
     if path.is_dir() and format in _SUFFIXES:
         return path / ("_".join(filter(None, words)) + _SUFFIXES[format])
     return path

@@ -9,6 +9,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import BinaryIO
 
+import numpy as np
 from msgspec import structs
 
 from ...connectors.data.names import KINDS
@@ -75,6 +76,18 @@ def with_own_names(origin: Origin, variables: Sequence[str]) -> Origin:
     return structs.replace(origin, ebas=structs.replace(origin.ebas, **own))
 
 
+def with_serial_number(origin: Origin, data: Observations) -> Origin:
+    """That of an aethalometer's files, unless the config states one."""
+    digits = [f"{number:.0f}" for number in np.unique(data.value("ae_serial")) if number > 0]
+    serials = [f"AE{number[:2]}-S{number[2:4]}-{number[4:]}" for number in digits]
+    if len(serials) > 1:
+        log.warning("these samples are of several instruments: %s", ", ".join(serials))
+    if len(serials) != 1:
+        return origin
+    header = {"Instrument serial number": serials[0], **origin.ebas.header}
+    return structs.replace(origin, ebas=structs.replace(origin.ebas, header=header))
+
+
 def _declared(name: str, columns: Sequence[str]) -> dict[str, tuple[str, str]]:
     from ...stream.flow import product
 
@@ -98,7 +111,7 @@ def _write_ebas(
     instrument = config.station(origin.station).instrument(origin.instrument)
     made = [] if stated is None else corrections(data, instrument, stated)
     tags = comment(origin, [*made, "The volume is not converted"])
-    origin = with_own_names(origin, data.variables)
+    origin = with_serial_number(with_own_names(origin, data.variables), data)
     save_ebas(lambda text: write_ebas(data, origin, text, datetime.now(UTC), tags), path)
     unset = [f"ebas.{key}" for key in origin.ebas.unset]
     unset += ["aethalometer.tape"] * (stated is not None and lacks_tape(instrument, stated))

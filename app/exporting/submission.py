@@ -29,7 +29,7 @@ from ...stream.config import Config
 from ...stream.config.instrument import InstrumentConfig
 from ...stream.qc.flags import FLOW_OFF_TARGET, INVALID_EXTREME
 from . import conditions
-from .exchange import origin_of, save_ebas, section, with_own_names
+from .exchange import origin_of, save_ebas, section, with_own_names, with_serial_number
 from .hourly import hourly
 from .statement import comment, corrections, lacks_tape
 from .tables import Exporter
@@ -62,7 +62,7 @@ def write_submission(exporter: Exporter, config: Config, level: int, path: Path 
     # Level 0 keeps invalid samples, and with them the volume that they state.
     stating = replace(data, flags={}) if all_invalid else data
     _ask(stating, origin, instrument, level, stated)
-    origin = with_own_names(origin, data.variables)
+    origin = with_serial_number(with_own_names(origin, data.variables), data)
 
     tags, percentiles = {"Data level": str(level)}, {}
     weather = cache(partial(exporter.weather, feed.station))
@@ -102,7 +102,7 @@ def write_submission(exporter: Exporter, config: Config, level: int, path: Path 
     save_ebas(lambda text: write(text, datetime.now(UTC), tags), path)
     _name_what_is_left_out(form, list(components), origin)
     if not level:
-        held = {*components, *members("org", stated), "n_total"}
+        held = {*components, *members("org", stated), "n_total", "ae_serial"}
         if others := sorted(set(stated) - held):
             log.warning("left out, as empty or not in the template: %s", listing(others, 20))
 
@@ -115,7 +115,7 @@ def _why_invalid(data: Observations, measured: list[str]) -> str:
 
 
 def _kept(data: Observations, form: Template) -> Observations:
-    wanted = {*form.components(data.variables), *conditions.VARIABLES}
+    wanted = {*form.components(data.variables), *conditions.VARIABLES, "ae_serial"}
     return data.select(name for name in data.variables if name in wanted)
 
 

@@ -19,7 +19,7 @@ from ...connectors.store.samples.packing import unpack
 from ...connectors.store.samples.versions import HELD
 from ...models.settings import duration
 from ...stream.config import Config
-from ...stream.qc.spellings import matching, unmatched
+from ...stream.qc.spellings import idle_settings, matching
 from ...stream.qc.stored_samples import aligned_rows, checked_samples, cycle_of, with_variables
 from ..editing.listing import chosen_edits, edit_columns
 from .calendar import UNITS, Calendar
@@ -100,7 +100,7 @@ class Exporter:
     def check_calibrations(self) -> bool:
         """Whether the export must say that it is calibrated, lest `fit` or `import` do it again.
 
-        It warns, once, of calibrations that fit no variable.
+        It warns, once, of calibrations and ranges that fit no variable.
         """
         if self._calibrated is None:
             chosen = self._chosen
@@ -111,12 +111,12 @@ class Exporter:
         return self._calibrated
 
     def _is_calibrated(self, feed: Feed) -> bool:
-        declared = self._config.station(feed.station).instruments.get(feed.instrument)
-        named = declared.calibrated_variables if declared else []
+        station = self._config.station(feed.station)
+        declared = station.instruments.get(feed.instrument)
         stated = self.stated(*feed.name)
-        if idle := ", ".join(unmatched(stated, named)):
-            log.warning("%s/%s has no variable %s to calibrate", *feed.name, idle)
-        return bool(matching(stated, named).any())
+        for lacking in idle_settings(stated, station, feed.instrument).values() if declared else ():
+            log.warning("%s/%s has %s", *feed.name, lacking)
+        return bool(declared and matching(stated, declared.calibrated_variables).any())
 
     def _marked(self, columns: dict[str, Any]) -> dict[str, Any]:
         if self.check_calibrations():

@@ -10,6 +10,7 @@ import numpy as np
 
 from ...connectors import catalogue
 from ...connectors.data.observations import Bools
+from ..config.station import StationConfig
 
 T = TypeVar("T")
 
@@ -24,6 +25,36 @@ def matching(names: Iterable[str], patterns: Sequence[str]) -> Bools:
 def unmatched(names: Iterable[str], patterns: Iterable[str]) -> list[str]:
     names = tuple(names)
     return sorted({pattern for pattern in patterns if not _named(pattern, names)})
+
+
+def idle_settings(stated: Iterable[str], station: StationConfig, name: str) -> dict[str, str]:
+    """What the feed lacks, by the key that names it. A range may be of a derived variable."""
+    config = station.instrument(name)
+    stated, kind = list(stated), config.kind
+    derived = [name for name, one in catalogue.DERIVED.items() if kind in one.kinds]
+    derived += [catalogue.member("babs", nm) for nm in catalogue.members("bc", stated).values()]
+    derived += ["n_total"] * (kind in catalogue.SIZERS)
+    idle = {
+        ("calibrations", "calibrate"): unmatched(stated, config.calibrated_variables),
+        ("checks.ranges", "check"): unmatched([*stated, *derived], config.checks.ranges),
+    }
+    return {
+        key: f"no variable {', '.join(names)} to {verb}"
+        for (key, verb), names in idle.items()
+        if names
+    }
+
+
+def own_names(names: Iterable[str], spellings: Iterable[str]) -> tuple[str, ...]:
+    """The names that these stand for. One that fits none stays, for its user to complain of."""
+    names = tuple(names)
+    return tuple(dict.fromkeys(name for one in spellings for name in _named(one, names) or [one]))
+
+
+def own_name(names: Iterable[str], spelling: str) -> str:
+    """The same for a setting that names one variable."""
+    found = own_names(names, [spelling])
+    return found[0] if len(found) == 1 else spelling
 
 
 def by_variable(names: Iterable[str], settings: Mapping[str, T]) -> dict[str, T]:

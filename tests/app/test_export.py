@@ -6,6 +6,7 @@ import pandas as pd
 import pytest
 
 from supersite.app.exporting import tables as exporting
+from supersite.app.exporting.destination import destination
 from supersite.connectors.data.times import DAY, HOUR, parse_time
 from supersite.connectors.store.runs.view import RunView
 from tests.stream.harness import Site, sample
@@ -82,6 +83,11 @@ def test_mistakes_get_one_line(supersite, arguments, cause):
 def test_a_path_that_ends_in_a_separator_is_a_folder(supersite, tmp_path):
     supersite("export", "observations", "-o", f"{tmp_path}/new/sub/")
     assert (tmp_path / "new/sub/observations.csv").read_text().startswith("start,end")
+
+
+def test_a_file_in_a_missing_folder_is_refused(tmp_path):
+    with pytest.raises(ValueError, match=r"there is no folder .*missing: make it"):
+        destination(f"{tmp_path}/missing/a.csv", "table")
 
 
 def test_the_version(supersite):

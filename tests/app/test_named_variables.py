@@ -1,12 +1,21 @@
 """Settings that name variables as files do, and what an export says of them."""
 
+import re
+
 import numpy as np
 import pytest
 
 from supersite.app.exporting import tables
+from supersite.connectors.formats import read_file
+from supersite.connectors.read_options import ReadOptions
 from supersite.connectors.store.runs.view import RunView
+from supersite.models.settings.kinetics import AgingSettings
+from supersite.models.settings.multitime import MultitimeSettings, Ratio
+from supersite.stream.methods.aging.variables import tracer_of
+from supersite.stream.methods.multitime.inputs import with_own_names
 from supersite.stream.qc.spellings import by_variable, matching
 from tests.app.test_submission import EBAS, TAPE, aethalometer, series, station, submit
+from tests.sample_files import SAMPLES
 
 AE33 = [f"bc_{nm}" for nm in (370, 470, 520, 590, 660, 880, 950)] + ["sample_flow", "spot1_880"]
 BC1054 = [f"bc_{nm}" for nm in (370, 430, 470, 525, 565, 590, 660, 700, 880, 950)]
@@ -89,3 +98,46 @@ def test_a_declared_instrument_without_samples(tmp_path):
 def test_an_unknown_key_is_placed_in_its_instrument(tmp_path):
     with pytest.raises(ValueError, match=r"`typo` in stations\.s\.instruments\.ocec\.ebas"):
         station(tmp_path, "ocec", "ebas.typo = 1", series(60, 1, oc=1))
+
+
+def test_a_range_that_fits_no_variable_is_named(tmp_path, caplog):
+    ranges = "checks.ranges = { BC66 = [0, 9], BC6 = [0, 9], babs_880 = [0, 99], AAE = [0, 3] }"
+    site = station(tmp_path, "photometer", TAPE + ranges, aethalometer())
+    exported(site, "photometer")
+    assert "has no variable BC66 to check" in caplog.text
+    with RunView(site.config.data_path) as view:
+        health = tables.Exporter(site.config, view, tables.Selection("health", "s")).columns()
+    assert "no variable BC66 to check" in str([list(cells) for cells in health.values()])
+
+
+def test_methods_take_the_spellings_of_files():
+    given = MultitimeSettings(
+        sources={"sea": ("Na+", "Cl-")}, mass="PM2.5", keep=("Iron", "absent"),
+        detection_limits={"day.1.SO42-": 1, "PM2.5": 2}, ratios=(Ratio("sea", "Cl-", "Na+", 1.8),),
+    )  # fmt: skip
+    own = with_own_names(given, [series(60, 1, na=1, chl=1, so4=1), series(60, 1, pm25=1, Fe=1)])
+    assert (own.sources, own.mass, own.keep) == ({"sea": ("na", "chl")}, "pm25", ("Fe", "absent"))
+    assert own.detection_limits == {"day.1.so4": 1, "pm25": 2} and own.ratios[0].numerator == "chl"
+    assert tracer_of(["mz_59", "mz_66"], AgingSettings(oh_tracer="m66")) == "mz_66"
+
+
+def test_pmf_takes_them_too(supersite, tmp_path):
+    rows = np.random.default_rng(0).uniform(1, 9, (20, 4))
+    for name, cells in (("x.csv", rows), ("s.csv", rows / 10)):
+        np.savetxt(tmp_path / name, cells, delimiter=",", header="so4,no3,Fe,Zn", comments="")
+    supersite(
+        "fit", "pmf", "x.csv", "--errors", "s.csv", "--factors", 2, "--bad", "Iron", "-o", "a"
+    )
+    assert "Fe" not in (tmp_path / "a/profiles.csv").read_text()
+
+
+@pytest.mark.parametrize("own", ["", "7"])
+def test_an_ae33s_serial_number_goes_from_its_file_to_ebas(tmp_path, own):
+    rows = SAMPLES["ae33"].text(70)
+    (tmp_path / "a.dat").write_text(re.sub(r"AE33-S[\d-]+", "AE33-S01-00042", rows))
+    data = read_file(tmp_path / "a.dat", ReadOptions(timezone="UTC")).observations
+    stated = f'ebas.header."Instrument serial number" = "{own}"' * bool(own)
+    site = station(tmp_path, "photometer", EBAS + TAPE + stated + '\nvolume = "standard"', data)
+    for level in (0, 2):
+        tags = submit(site, "photometer", level)[1]
+        assert tags["Instrument serial number"] == (own or "AE33-S01-00042")

@@ -12,6 +12,7 @@ from ..method import method
 from ..rcmb.fit import Errors
 
 if TYPE_CHECKING:
+    from ....connectors.data.observations import Observations
     from ....models.multitime import SampleSet
     from ...inputs.checked import FitInputs
     from ..result import FitResult
@@ -39,6 +40,7 @@ def multitime(
     """Sources, Ångström exponents and MAC from files of different time resolutions."""
     from ....models.multitime import fit_multitime, scan_factors
     from ....stream.methods.multitime.config import MultitimeConfig
+    from ....stream.methods.multitime.inputs import with_own_names
     from ....stream.methods.multitime.tables import OPTICS
     from ..result import FitResult
     from .report import multitime_report
@@ -51,7 +53,9 @@ def multitime(
     if settings.factors is None and not settings.sources:
         raise ValueError("give --factors N, or name the sources with --source")
     counts = factor_counts(scan, "--scan", MOST_FACTORS) if scan else ()
-    feeds = _read(inputs, errors or [], settings)
+    records = _read(inputs, errors or [])
+    settings = with_own_names(settings, records.values())
+    feeds = _fitted(records, settings)
     fit = fit_multitime(feeds, settings=settings)
     others = scan_factors(feeds, counts, settings)
     report = multitime_report(fit, others, settings, inputs.title, inputs.local_zone)
@@ -62,19 +66,13 @@ def multitime(
     return FitResult(tables, summary, report, stored_as=stored_as, units=units, warnings=fit.notes)
 
 
-def _read(
-    inputs: "FitInputs", errors: list[Path], settings: MultitimeSettings
-) -> list["SampleSet"]:
-    """A feed a file, named by the file's stem where that is unique."""
-    from ....connectors.formats.reading import listing
-    from ....stream.methods.multitime.inputs import feed_of
+def _read(inputs: "FitInputs", errors: list[Path]) -> dict[Path, "Observations"]:
     from ...inputs.files import of_station, read_aloud
 
     files = inputs.files
     if len(errors) > len(files):
         raise ValueError("give --errors at most once for each file")
-    unique = len({file.stem for file in files}) == len(files)
-    feeds = []
+    records = {}
     for file, sigma in zip(files, [*errors, *[None] * len(files)], strict=False):
         instrument = inputs.named_feed(file)
         reading = read_aloud(file, inputs.options(instrument, file), sigma)
@@ -84,7 +82,18 @@ def _read(
                     f"{file}, line {problem.line}: the interval is reversed or empty: "
                     "a sample must end after it starts"
                 )
-        data = inputs.checked(of_station(reading, inputs.station), instrument, file)
+        records[file] = inputs.checked(of_station(reading, inputs.station), instrument, file)
+    return records
+
+
+def _fitted(records: dict[Path, "Observations"], settings: MultitimeSettings) -> list["SampleSet"]:
+    """A feed a file, named by the file's stem where that is unique."""
+    from ....connectors.formats.reading import listing
+    from ....stream.methods.multitime.inputs import feed_of
+
+    unique = len({file.stem for file in records}) == len(records)
+    feeds = []
+    for file, data in records.items():
         feeds.append(feed_of(file.stem if unique else str(file), data, settings))
         if others := [name for name in data.variables if name not in feeds[-1].variables]:
             log.info("%s: not fitted unless --variables names them: %s", file, listing(others, 12))

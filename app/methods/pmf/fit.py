@@ -84,5 +84,7 @@ def pmf(
 
 def _names(options: list[str] | None, variables: tuple[str, ...]) -> list[str]:
     """Names split at commas, unless the comma is part of one, as in 1,3-butadiene."""
+    from ....stream.qc.spellings import own_names
+
     parts = ([text] if text in variables else text.split(",") for text in options or ())
-    return [name.strip() for names in parts for name in names]
+    return list(own_names(variables, (name.strip() for names in parts for name in names)))

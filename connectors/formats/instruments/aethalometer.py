@@ -86,6 +86,7 @@ _RECORD_STATE = (
 )
 # Files that were joined repeat these lines.
 _AE33_HEAD = "^(aethalometer|serial|application|number|date)"
+_SERIAL = re.compile(r"(?i)AE([34]3)-S(\d\d)-(\d{5})\b")
 _AE31_DATE = re.compile(r"\d\d?-[a-z]{3}-\d\d(\d\d)?", re.IGNORECASE)
 # After date and time: seven BC values, the flow, and six signals for each wavelength.
 _AE31_FIELDS = 2 + 7 + 1 + 7 * 6
@@ -106,9 +107,23 @@ def read_ae33(file: OpenFile) -> Reading:
     opening = next((line for line in body.head(20) if re.match(r"\W*\d", line)), "")
     spaced = len(re.findall(r"\d +-?\d", opening)) > len(titles) / 2
     grid = text.grid(SPACES if spaced else body.separator, skip=header + 1)
+    layout = _with_serial_number(_AE33, text.head(header), grid)
     grid = _one_width(source, grid.take(~grid.matches(0, _AE33_HEAD)), len(titles))
     table = RawTable.of(source, titles, grid, extra=True)
-    return read_table(table, _AE33)
+    return read_table(table, layout)
+
+
+def _with_serial_number(layout: Layout, head: list[str], rows: Grid) -> Layout:
+    """As a variable it follows the samples, through a change of instrument too."""
+    repeated = rows.take(rows.matches(0, "^serial"))
+    lines = [*head, *(" ".join(repeated.row(n, 8)) for n in range(len(repeated)))]
+    serials = {int("".join(found)) for line in lines for found in _SERIAL.findall(line)}
+    if len(serials) != 1:
+        return layout
+    serial = float(serials.pop())
+    return replace(
+        layout, computed=lambda table: (("ae_serial",), np.full((len(table), 1), serial))
+    )
 
 
 def read_records(file: OpenFile) -> Reading:

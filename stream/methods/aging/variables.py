@@ -8,7 +8,7 @@ from typing import Self
 
 import numpy as np
 
-from ....connectors.catalogue import NUMBER, members, recognise, unit
+from ....connectors.catalogue import NUMBER, members, unit
 from ....connectors.data.observations import Observations, pick_columns
 from ....models.arrays import Floats
 from ....models.instruments.size_distribution import MODES, size_moments
@@ -17,6 +17,7 @@ from ....models.kinetics.factors import Factors, fit_factors
 from ....models.kinetics.signals import oh_concentration
 from ....models.settings import SECOND, duration
 from ....models.settings.kinetics import AgingSettings, Light
+from ...qc.spellings import own_name
 
 OH = "oh"
 UNITS: dict[str, str] = dict.fromkeys((OH, *MODES), NUMBER)
@@ -103,10 +104,9 @@ def study(
 
 def spelt_as(run: Experiment, spelling: str) -> str:
     """The run's name for a variable that a user spells as in the file, such as `Ozone`."""
-    if spelling in run.variables:
-        return spelling
-    alike = (spelling.lower(), recognise(spelling))
-    return next((name for name in run.variables if name.lower() in alike), spelling)
+    alike = (name for name in run.variables if name.lower() == spelling.lower())
+    found = own_name(run.variables, spelling)
+    return found if found in run.variables else next(alike, spelling)
 
 
 def read_priors(path: Path) -> Priors:
@@ -137,7 +137,8 @@ def masses(variables: Iterable[str]) -> dict[str, float]:
 
 def tracer_of(variables: Sequence[str], settings: AgingSettings) -> str | None:
     if settings.oh_tracer is not None:
-        return settings.oh_tracer if settings.oh_tracer in variables else None
+        tracer = own_name(variables, settings.oh_tracer)
+        return tracer if tracer in variables else None
     named = (name for name in variables if _TRACER_NAME.search(name))
     weighed = (name for name, mz in masses(variables).items() if abs(mz - _TRACER_MASS) < 0.03)
     return next(named, None) or next(weighed, None)

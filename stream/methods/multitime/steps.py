@@ -70,7 +70,7 @@ class Multitime(Step[SpanTask]):
         """The newest block speaks as `multitime` in health, and older ones only if they fail."""
         config = _config(ctx)
         window = task.start - _reach(config), task.end + _reach(config)
-        feeds = _feeds(ctx, config, window)
+        feeds, config = _feeds(ctx, config, window)
         dated = f"{self.name} {format_time(task.start)}"
         ctx.health(dated, None)
         if not any(((feed.start < task.end) & (feed.end > task.start)).any() for feed in feeds):
@@ -97,14 +97,18 @@ def _reach(config: MultitimeConfig) -> int:
     return (duration(config.window) - duration(config.shift)) // 2
 
 
-def _feeds(ctx: Context, config: MultitimeConfig, window: Span) -> list["SampleSet"]:
-    from .inputs import feed_of
+def _feeds(
+    ctx: Context, config: MultitimeConfig, window: Span
+) -> tuple[list["SampleSet"], MultitimeConfig]:
+    """The window's samples, and the config with their names for its variables."""
+    from .inputs import feed_of, with_own_names
 
     parts = {
         name: ctx.samples(name, window[0], min(window[1], ctx.closed(name)))
         for name in config.feeds
     }
-    return [feed_of(name, data, config) for name, data in parts.items() if len(data)]
+    config = with_own_names(config, parts.values())
+    return [feed_of(name, data, config) for name, data in parts.items() if len(data)], config
 
 
 def _fit(feeds: list["SampleSet"], config: MultitimeConfig) -> "MultitimeResult":

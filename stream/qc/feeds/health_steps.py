@@ -36,7 +36,7 @@ class FeedHealth(FeedStep[Task]):
             if not isinstance(task, FeedTask) or task.instrument == name:
                 state, message = _judge(ctx, feed)
                 ctx.health(name, state, message)
-                _report_idle_calibrations(ctx, feed)
+                _report_idle_settings(ctx, feed)
                 ctx.gauge(name, "lag", max(ctx.now - feed.last, 0) / SECOND)
                 ctx.gauge(name, "silent", float(state == "silent"))
 
@@ -72,15 +72,17 @@ def _has_mean(ctx: Context, feed: Feed, start: int) -> bool:
     return len(rows) > 0 and holds_measurement(ctx, feed, rows.data)
 
 
-def _report_idle_calibrations(ctx: Context, feed: Feed) -> None:
-    """A misspelt variable would otherwise stay uncalibrated without a word."""
-    from ..spellings import unmatched
+def _report_idle_settings(ctx: Context, feed: Feed) -> None:
+    """A misspelt variable would otherwise stay uncalibrated or unchecked without a word."""
+    from ..spellings import idle_settings
 
-    declared = ctx.station.instruments.get(feed.instrument)
-    named = declared.calibrated_variables if declared else []
-    idle = unmatched(ctx.variables(feed.instrument), named) if named else []
-    subject = f"{feed.instrument} calibrations"
-    if idle:
-        ctx.health(subject, "warning", f"the feed has no variable {', '.join(idle)} to calibrate")
-    elif ctx.state(subject):
-        ctx.health(subject, None)
+    name = feed.instrument
+    declared = ctx.station.instruments.get(name)
+    named = declared and (declared.calibrations or declared.checks.ranges)
+    idle = idle_settings(ctx.variables(name), ctx.station, name) if named else {}
+    for key in ("calibrations", "checks.ranges"):
+        subject = f"{name} {key}"
+        if key in idle:
+            ctx.health(subject, "warning", f"the feed has {idle[key]}")
+        elif ctx.state(subject):
+            ctx.health(subject, None)
