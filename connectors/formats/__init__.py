@@ -19,7 +19,7 @@ __all__ = ["Problem", "Reading", "read_file", "read_frame", "read_profile_frame"
 
 log = logging.getLogger(__name__)
 
-_OF_BINARY_FORMATS = ("h5py", "netCDF4")
+_OF_BINARY_FORMATS = ("h5py", "netCDF4", "pyarrow")
 """Libraries that the light install leaves out."""
 
 
@@ -64,13 +64,11 @@ def read_profile_frame(path: Path | str) -> "pd.DataFrame":
 @contextmanager
 def refusing(path: Path | str) -> Iterator[None]:
     """Whatever is wrong with a file becomes a ValueError that names it."""
-    import pyarrow as pa
-
     try:
         # A damaged number may overflow. It is left out, and numpy need not warn of it.
         with np.errstate(all="ignore"):
             yield
-    except (ValueError, pa.ArrowException) as error:
+    except ValueError as error:
         raise ValueError(f"{path}: {error}") from None
     except ModuleNotFoundError as error:
         if error.name not in _OF_BINARY_FORMATS:

@@ -14,7 +14,6 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
-import pyarrow as pa
 
 from ..data import pieces
 from ..data.observations import Observations
@@ -23,10 +22,9 @@ from ..read_options import ReadOptions
 from . import read_file, refusing
 from .detect import read_any
 from .instruments import ptrms
-from .parsing.containers import PARQUET
-from .parsing.open_file import OpenFile
+from .parsing.open_file import PARQUET, OpenFile
 from .reading import MAX_PROBLEMS, Problem, Reading, Source
-from .row_blocks import ParquetRows, Rows, TextRows, WholeOnlyError
+from .row_blocks import Block, ParquetRows, Rows, TextRows, WholeOnlyError
 
 _LINE_NUMBER = re.compile(r"(?<=(?<!')line )\d+|(?<=as lines )\d+|(?<=\d and )\d+(?= do)")
 _HEAD_LINES, _HEAD_BYTES, _LEAST_HEAD_LINES = 400, 2**16, 48
@@ -125,15 +123,15 @@ def _excerpts(rows: Rows, options: ReadOptions, cells: int, margin: int) -> Iter
         low = max(own.start - margin, 1)
         held, first = held[low - first :], low
         while first + len(held) < own.stop + margin and (block := next(blocks, None)):
-            held = pa.concat_tables([held, block])
+            held = rows.joined([held, block])
         near = held[: own.stop + margin - first]
         early, late = np.searchsorted(places, (first, first + len(near))).tolist()
         numbers = np.concatenate([places[:early], np.arange(len(near)) + first, places[late:]])
-        lines = pa.concat_tables([witnesses[:early], near, witnesses[late:]])
+        lines = rows.joined([witnesses[:early], near, witnesses[late:]])
         yield _read_excerpt(rows, options, lines, numbers, own)
 
 
-def _survey(rows: Rows, cells: int) -> tuple[pa.Table, np.ndarray, list[range]]:
+def _survey(rows: Rows, cells: int) -> tuple[Block, np.ndarray, list[range]]:
     """The lines that every excerpt has, their numbers, and the stretches."""
     witnesses, places, stretches, passed = [], [], [range(1)], 0.0
     spread = np.linspace(0, 1, _SPREAD_LINES, endpoint=False)
@@ -150,11 +148,11 @@ def _survey(rows: Rows, cells: int) -> tuple[pa.Table, np.ndarray, list[range]]:
         stretches.append(range(stretches[-1].stop, stretches[-1].stop + count))
         witnesses.append(block.take(chosen))
         places.append(chosen + stretches[-1].start)
-    return pa.concat_tables(witnesses).combine_chunks(), np.concatenate(places), stretches[1:]
+    return rows.joined(witnesses), np.concatenate(places), stretches[1:]
 
 
 def _read_excerpt(
-    rows: Rows, options: ReadOptions, lines: pa.Table, numbers: np.ndarray, own: range
+    rows: Rows, options: ReadOptions, lines: Block, numbers: np.ndarray, own: range
 ) -> _Excerpt:
     first, stop = (np.searchsorted(numbers, (own.start, own.stop)) + 1).tolist()
     file = rows.opened(source := Source(rows.path.name, options, watched=range(first, stop)), lines)

@@ -1,14 +1,14 @@
 """A text or Parquet file as blocks of rows, and any choice of those rows as a file again."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
+from typing import Any
 
 import pyarrow as pa
 
-from .parsing.containers import PARQUET, flat_columns, parquet_file
-from .parsing.grid import characters
-from .parsing.open_file import OpenFile
-from .parsing.raw_table import TypedTable
+from .parsing.cells import Cells
+from .parsing.open_file import PARQUET, OpenFile
+from .parsing.parquet import TypedTable, flat_columns, parquet_file
 from .reading import MAX_BYTES, MAX_CELLS, MAX_COLUMNS, Source
 
 _BYTES_A_CELL = 12
@@ -28,7 +28,7 @@ class TextRows:
         self.path, self._size = path, path.stat().st_size
         self.cells, self.fits_whole = self._size // _BYTES_A_CELL, self._size <= MAX_BYTES
 
-    def blocks(self, cells: int) -> Iterator[tuple[pa.Table, float]]:
+    def blocks(self, cells: int) -> Iterator[tuple[Cells, float]]:
         """Each with the share of the file that is read by its end."""
         with self.path.open("rb") as file:
             while block := file.read(cells * _BYTES_A_CELL):
@@ -36,12 +36,14 @@ class TextRows:
                 # Zeros show a binary format, or UTF-16, whose lines do not end at a byte.
                 if len(rest) == _LONGEST_LINE or (file.tell() == len(block) and b"\0" in block):
                     raise WholeOnlyError
-                lines = pa.array(block.splitlines(keepends=True), pa.binary())
-                yield pa.Table.from_arrays([lines], ["line"]), file.tell() / self._size
+                yield Cells.of_bytes(block.splitlines(keepends=True)), file.tell() / self._size
 
-    def opened(self, source: Source, rows: pa.Table) -> OpenFile:
+    def joined(self, blocks: Sequence[Any]) -> Cells:
+        return Cells.concat(blocks)
+
+    def opened(self, source: Source, rows: Any) -> OpenFile:
         file = OpenFile(source, self.path)
-        file.content = b"".join(map(characters, rows["line"].chunks))
+        file.content = rows.characters
         return file
 
 
@@ -61,10 +63,14 @@ class ParquetRows:
                 read += len(batch)
                 yield flat_columns(pa.Table.from_batches([batch])), read / self._rows
 
-    def opened(self, source: Source, rows: pa.Table) -> OpenFile:
+    def joined(self, blocks: Sequence[Any]) -> pa.Table:
+        return pa.concat_tables(blocks).combine_chunks()
+
+    def opened(self, source: Source, rows: Any) -> OpenFile:
         file = OpenFile(source, self.path)
         file.content, file.table = PARQUET, TypedTable(source, rows)
         return file
 
 
 Rows = TextRows | ParquetRows
+Block = Cells | pa.Table

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-import pyarrow as pa
 
+from ....connectors.formats.parsing.cells import Cells
 from ....connectors.formats.parsing.stamps import NO_TIME, read_stamps
 from ....connectors.formats.reading import Source
 from ....connectors.read_options import ReadOptions
@@ -32,7 +32,7 @@ def sample_axis(labels: Mapping[str, Any], options: ReadOptions, timezone: str) 
     numbers, remark = np.arange(1, len(next(iter(labels.values()))) + 1), ""
     for texts in _spellings(labels):
         try:
-            stamps = read_stamps(Source("", options), pa.array(texts, pa.string()))
+            stamps = read_stamps(Source("", options), Cells.of(texts))
         except ValueError as error:
             remark = f"The dates are not drawn: {error}."
             continue

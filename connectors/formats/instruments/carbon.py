@@ -4,16 +4,14 @@ import re
 from dataclasses import replace
 
 import numpy as np
-import pyarrow as pa
 
 from ...data.instrument_status import flag_status
 from ...data.observations import Floats, Observations
 from ...data.times import SECOND
 from ..declaration import Format, Sign
-from ..parsing.grid import pc
 from ..parsing.intervals import around, samples, table_stamps, to_utc
 from ..parsing.layout import Layout
-from ..parsing.numbers import to_numbers
+from ..parsing.numbers import COMMA_TO_POINT, to_numbers
 from ..parsing.open_file import OpenFile
 from ..parsing.raw_table import RawTable
 from ..parsing.stamps import NO_TIME
@@ -66,8 +64,8 @@ def read_sunset(file: OpenFile) -> Reading:
 
 def _laser_correction(table: RawTable, column: int) -> Floats:
     """`1Linear-0.935` is the fit's name, a dash, and +0.935."""
-    cells: pa.Array = pc.replace_substring_regex(table.text(column), r"^.*[A-Za-z]{3}\s*-?\s*", "")
-    values, bad = to_numbers(pc.replace_substring(cells, ",", "."))
+    cells = table.text(column).replaced(r"^.*[A-Za-z]{3}\s*-?\s*")
+    values, bad = to_numbers(cells.translated(COMMA_TO_POINT))
     table.report_cells([column], bad[:, None])
     return values
 

@@ -8,7 +8,7 @@ from ... import catalogue
 from ...data.observations import Floats, Observations
 from ...data.times import MINUTE, SECOND
 from ..declaration import Format, Sign
-from ..parsing.grid import SPACES, Grid, pc
+from ..parsing.grid import SPACES, Grid
 from ..parsing.intervals import around, samples, spans, to_utc
 from ..parsing.open_file import OpenFile
 from ..parsing.raw_table import RawTable
@@ -61,7 +61,7 @@ def read_spectrum(file: OpenFile) -> Reading:
     """ACTRIS saves each sample's waves as a table: a row a mass, and the time in the first."""
     source, table = file.source, file.table
     column = table.need("acsm.*time", "ACSM_time")
-    stamps = pc.unique(table.text(column).filter(pc.not_equal(table.text(column), "")))
+    stamps = table.text(column).take(table.text(column).lengths > 0).unique()
     if len(stamps) != 1:
         raise ValueError(f"a spectrum needs one time, and this table has {len(stamps)}")
     stated = "UTC" if "utc" in table.keys[column] else None

@@ -7,7 +7,8 @@ import numpy as np
 
 from ...data.times import MINUTE
 from ..declaration import Format, Sign
-from ..parsing.grid import Grid, matches, pc
+from ..parsing.cells import Cells
+from ..parsing.grid import Grid
 from ..parsing.layout import Layout
 from ..parsing.open_file import OpenFile
 from ..parsing.plain import read_table
@@ -66,14 +67,16 @@ def read_tsi(file: OpenFile) -> Reading:
     stamps = grid.take(times[whole])
     parts = [stamps.column(n) for n in range(1, 7)]
     cells = {
-        "date": pc.binary_join_element_wise(*parts[:3], "-"),
-        "time": pc.binary_join_element_wise(*(pc.ascii_lpad(p, 2, "0") for p in parts[3:]), ":"),
+        "date": Cells.join(parts[:3], "-"),
+        "time": Cells.join(
+            [part.mapped(lambda text: text.rjust(2, "0")) for part in parts[3:]], ":"
+        ),
     }
     for kind, rows in found.items():
         cells |= {name: grid.take(rows[whole]).column(n) for n, name in _RECORDS[kind].items()}
     # With the shutter at rest in total scatter, the other three fields are noise.
-    unmeasured = matches(cells["mode"], "^.t")
-    cells |= {name: pc.if_else(unmeasured, "", cells[name]) for name in _SIGNALS[3:]}
+    unmeasured = cells["mode"].matches("^.t")
+    cells |= {name: cells[name].patched(unmeasured) for name in _SIGNALS[3:]}
     columns = Grid.of_columns(list(cells.values()), stamps.lines, grid.separator)
     return read_table(RawTable(source, list(cells), columns), _TSI)
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from ...data.times import MINUTE
 from ..declaration import Format, Sign
-from ..parsing.grid import SPACES, matches
+from ..parsing.grid import SPACES
 from ..parsing.layout import Layout
 from ..parsing.open_file import OpenFile
 from ..parsing.plain import read_table
@@ -51,7 +51,7 @@ def _two_clocks(layout: Layout, table: RawTable, remarks: str) -> Layout:
 def _whole_nanograms(layout: Layout, table: RawTable, remarks: str) -> Layout:
     """A MAAP can be set to ng/m³, which it prints without decimals."""
     numbers = table.peek(table.need("cbc.*", "CBC"))[:50]
-    unit = "ug/m3" if matches(numbers, r"[.,](\d\d|[1-9])").any() else "ng/m3"
+    unit = "ug/m3" if numbers.matches(r"[.,](\d\d|[1-9])").any() else "ng/m3"
     return replace(layout, units={"bc_*": unit, "sample_flow": "l/h"})
 
 

@@ -7,13 +7,13 @@ from typing import Any
 from zlib import crc32
 
 import numpy as np
-import pyarrow as pa
 
 from ... import catalogue
 from ...data.observations import Floats, Observations
 from ...data.pieces import rows_a_piece
 from ...data.times import SECOND
 from ..declaration import Format, Sign
+from ..parsing.cells import Cells
 from ..parsing.columns import NUMBERED
 from ..parsing.intervals import samples, spans, table_stamps, to_utc
 from ..parsing.open_file import OpenFile
@@ -143,7 +143,7 @@ def _tofdaq(source: Source, file: Any) -> tuple[np.ndarray, np.ndarray, _Traces]
     ticks = ticks.view(np.int64) if ticks.dtype == np.float64 and ticks[0] < 1 else ticks
     origin = _FILETIME_EPOCH + int(ticks[0]) // 10
     if not 0 < origin < 2**52:
-        clock = read_stamps(source, pa.array([entry["timestring"][0].decode("latin-1")]))
+        clock = read_stamps(source, Cells.of([entry["timestring"][0].decode("latin-1")]))
         origin = int(to_utc(source, clock, np.ones(1, int))[0])
     stamps = after(origin, elapsed[written], SECOND)
     if traces.dataset.size == len(written) * len(traces.masses):

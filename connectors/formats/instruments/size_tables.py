@@ -5,12 +5,12 @@ from dataclasses import replace
 from itertools import takewhile
 
 import numpy as np
-import pyarrow as pa
 
 from ... import catalogue
 from ...data.observations import Floats
 from ...data.times import MINUTE
 from ..declaration import Format, Sign
+from ..parsing.cells import Cells
 from ..parsing.layout import Computed, Layout
 from ..parsing.open_file import OpenFile
 from ..parsing.plain import read_table
@@ -158,7 +158,7 @@ def _read_fmps(file: OpenFile) -> Reading:
     titles = [grid.cell(at + 1, 0), *takewhile(bool, grid.row(at)[1:])]
     table = RawTable.of(file.source, titles, grid.take(slice(at + 2, None)), extra=True)
     written = re.sub(r"^[^\d,]+, *|(?<=\d)\.(?= )", "", header.get("datetimestart", ""))
-    start = read_stamps(file.source, pa.array([" ".join(written.split())])).times[0]
+    start = read_stamps(file.source, Cells.of([" ".join(written.split())])).times[0]
     failed = not re.match("(?i)no errors|$", header.get("instrumenterrors", ""))
     statuses = (Status(table.keys[0], sound=""),) * failed
     layout = Layout("TSI FMPS export", "smps", statuses=statuses, marks="end", adapt=_with_bins)

@@ -10,7 +10,7 @@ import numpy as np
 from ...data.observations import Floats, Observations
 from ...data.times import DAY, MINUTE, SECOND
 from ..declaration import Format, Sign
-from ..parsing.grid import HEAD, Grid, matches, pc
+from ..parsing.grid import HEAD, Grid
 from ..parsing.intervals import around, samples, spans, table_stamps, to_utc
 from ..parsing.layout import Layout
 from ..parsing.numbers import NUMBER
@@ -57,8 +57,8 @@ def read_aim(file: OpenFile) -> Reading:
     """Several exports may be joined in one file, each with its own settings and diameters."""
     source, grid = file.source, file.grid
     labels = grid.column(0)
-    headers = np.flatnonzero(matches(labels, _HEADER)).tolist()
-    openings = np.append(np.flatnonzero(matches(labels, _OPENING)), len(grid))
+    headers = np.flatnonzero(labels.matches(_HEADER)).tolist()
+    openings = np.append(np.flatnonzero(labels.matches(_OPENING)), len(grid))
     source.hint_from(source.name)
     parts, lines, top, settings, kind = [], [], 0, {}, "smps"
     for header, following in pairwise([*headers, len(grid)]):
@@ -87,7 +87,7 @@ def _export(source: Source, grid: Grid) -> tuple[RawTable, Floats, Floats]:
         table = RawTable.of(source, titles, grid.take(slice(1, None)))
         bins = _first_run([bool(re.fullmatch(NUMBER, title)) for title in titles])
         return table, _diameters([titles[column] for column in bins]), table.numbers(bins)
-    labels = grid.column(0).to_pylist()
+    labels = grid.column(0).tolist()
     bins = _first_run([bool(re.fullmatch(NUMBER, label)) for label in labels])
     by_size = RawTable.of(source, titles, grid.take(np.array(bins)))
     counts = np.full((len(titles) - 1, len(bins)), np.nan)
@@ -103,11 +103,11 @@ def _export(source: Source, grid: Grid) -> tuple[RawTable, Floats, Floats]:
 
 
 def _transposed(source: Source, grid: Grid, scans: int) -> RawTable:
-    labels = grid.column(0).to_pylist()
+    labels = grid.column(0).tolist()
     cut = (grid.width > 2) & (grid.width <= scans)
     source.report(grid.lines, cut, lambda i: f"{labels[i]} is cut short")
     cells = grid.block(range(1, scans + 1))
-    columns = [cells.slice(row * scans, scans) for row in range(len(grid))]
+    columns = [cells[row * scans :][:scans] for row in range(len(grid))]
     rows = Grid.of_columns(columns, np.full(scans, grid.lines[0]), grid.separator)
     return RawTable(source, labels, rows)
 
@@ -176,7 +176,7 @@ def _total(table: RawTable) -> Floats | None:
     if not len(table) or "(" not in table.cell(0, column):
         return table.number(column)
     # An APS writes the unit into each cell.
-    cells = pc.replace_substring_regex(table.text(column), r"\(.*", "")
+    cells = table.text(column).replaced(r"\(.*")
     return table.with_cells({table.titles[column]: cells}, table.lines).number(0)
 
 

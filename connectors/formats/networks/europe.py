@@ -3,12 +3,10 @@
 import re
 from dataclasses import replace
 
-import pyarrow as pa
-
 from ...data.times import HOUR
 from ..declaration import Format, Sign
+from ..parsing.cells import Cells
 from ..parsing.flagging import INVALIDATED
-from ..parsing.grid import pc
 from ..parsing.layout import Layout
 from ..parsing.open_file import OpenFile
 from ..parsing.plain import read_table
@@ -97,7 +95,7 @@ def read_gios(file: OpenFile) -> Reading:
     )
     cells = {title: table.text(column) for column, title in enumerate(table.titles)}
     for title, (text,) in (("parameter", pollutants), ("unit", units)):
-        cells[title] = pc.replace_substring_regex(cells["time"], "^.+$", text.replace("\\", ""))
+        cells[title] = Cells.repeat(text, len(table))
     hourly = replace(_GIOS, marks="end", interval="1h")
     return read_table(table.with_cells(cells, table.lines), hourly if "1g" in lengths else _GIOS)
 
@@ -124,7 +122,7 @@ def read_madrid(file: OpenFile) -> Reading:
     table = file.table
     cells = {title: table.text(column) for column, title in enumerate(table.titles)}
     point = table.titles[table.need("puntomuestreo", "PUNTO_MUESTREO")]
-    cells[point] = pc.replace_substring_regex(cells[point], "_.*", "")
+    cells[point] = cells[point].replaced("_.*")
     return read_table(table.with_cells(cells, table.lines), _MADRID)
 
 
@@ -144,7 +142,7 @@ def read_airbase(file: OpenFile) -> Reading:
     table = RawTable.of(file.source, titles, file.grid.take(file.grid.matches(0, r"^\d")))
     cells = {title: table.text(column) for column, title in enumerate(titles)}
     for title, text in (("station", named[1]), ("parameter", named[2].lstrip("0"))):
-        cells[title] = pa.repeat(text, len(table))
+        cells[title] = Cells.repeat(text, len(table))
     statuses = (Status("status", sound="[1-9]", code=INVALIDATED),)
     layout = Layout("AirBase file", parameters=_POLLUTANT_CODES, units=_BY_MASS, statuses=statuses)
     return read_table(table.with_cells(cells, table.lines), layout)

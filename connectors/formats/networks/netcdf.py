@@ -5,13 +5,13 @@ from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
-import pyarrow as pa
 
 from ... import catalogue
 from ...data.instrument_status import MALFUNCTION
 from ...data.observations import Bools, Floats, Observations, Times
 from ...data.times import DAY, HOUR, MINUTE, SECOND
 from ..declaration import Format, Sign
+from ..parsing.cells import Cells
 from ..parsing.columns import convert, name_columns
 from ..parsing.intervals import samples, spans
 from ..parsing.open_file import HDF5, OpenFile
@@ -119,7 +119,7 @@ def _intervals(source: Source, file: Any) -> tuple[Times, Times]:
     clock, offset = (match[5], match[6] or "") if match[5] else (f" {match[6] or '0:00'}", "")
     offset = offset if offset[:1] in "+-" else f"+{offset}"
     text = f"{match[2]}-{match[3]}-{match[4]}{clock}{offset}"
-    origin = int(read_stamps(source, pa.array([text])).times[0])
+    origin = int(read_stamps(source, Cells.of([text])).times[0])
     if origin == NO_TIME:
         raise ValueError(f"the time unit {units!r} is not understood")
     if (bounds := _attribute(time, "bounds")) in file.variables:

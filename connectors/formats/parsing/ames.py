@@ -8,7 +8,7 @@ import numpy as np
 
 from ...data.observations import Floats
 from ..reading import MAX_COLUMNS
-from .grid import SPACES, Text, matches
+from .grid import SPACES, Text
 from .numbers import NUMBER
 from .open_file import OpenFile
 from .raw_table import RawTable
@@ -26,7 +26,7 @@ def is_ebas(file: OpenFile) -> bool:
     if (opening := ames_opening(file.head)) is None:
         return False
     header = file.text.lines[: opening + int(re.findall(r"\d+", file.head[opening])[0])]
-    return bool(matches(header, r"^\W*(data definition\s*:.*ebas|end_time of meas.*days)").any())
+    return bool(header.matches(r"^\W*(data definition\s*:.*ebas|end_time of meas.*days)").any())
 
 
 @dataclass(frozen=True)

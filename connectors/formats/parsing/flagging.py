@@ -16,12 +16,12 @@ INVALIDATED = 456
 
 def listed_codes(table: RawTable, column: int) -> dict[int, Bools]:
     """The rows that carry each code of a column of lists such as `559 640`."""
-    cells = table.text(column).dictionary_encode()
+    cells, which = table.text(column).distinct()
     holders: dict[int, list[int]] = {}
-    for index, text in enumerate(cells.dictionary.to_pylist()):
+    for index, text in enumerate(cells.tolist()):
         for code in re.findall(r"\b\d{1,3}\b", re.sub(r"[.,]0$", "", text)):
             holders.setdefault(int(code), []).append(index)
-    return _rows_by_code(table.source, holders, cells.indices.to_numpy())
+    return _rows_by_code(table.source, holders, which)
 
 
 def packed_codes(source: Source, numflag: Floats) -> dict[int, Bools]:

@@ -39,6 +39,6 @@ def as_frame(table: RawTable) -> pd.DataFrame:
 
 
 def _words(table: RawTable, column: int) -> pd.Series:
-    words = pd.Series(table.text(column).to_pylist(), dtype="str")
+    words = pd.Series(table.text(column).tolist(), dtype="str")
     # `Na` is sodium here, and only an empty cell is missing.
     return words.str.replace(r"^'(?=[=+\-@])", "", regex=True).replace("", np.nan)

@@ -6,20 +6,18 @@ from codecs import BOM_UTF8
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any, Self
+from itertools import pairwise
+from typing import Self
 
 import numpy as np
-import pyarrow as pa
-import pyarrow.compute
 from charset_normalizer import from_bytes
 
 from ..reading import MAX_CELLS, check_size
-
-# pyarrow makes its compute functions at import, where no type checker sees them.
-pc: Any = pyarrow.compute
+from .cells import Cells, byte_set
 
 SPACES = " "
 """As a separator: any run of white space."""
+WHITE_SPACE = " \t\n\v\f\r"
 HEAD = 300
 """A table's header lies within this many rows of the top."""
 
@@ -27,41 +25,36 @@ _ENCODINGS = ["utf_8", "utf_16", "cp1252", "latin_1"]
 _PADDING = " \t\"'"
 _UNIT_SEPARATOR = "\x1f"
 _SPACED = re.compile(r"\d +-?\d[\d,eE+-]* +-?\d[\d,eE+-]* +-?\d[\d,eE+-]* +-?\d").search
-_FILLED = r'[^ \t",;|`\x1a]'
-_ALPHANUMERIC = np.array([bytes([code]).isalnum() or code in b"/.-" for code in range(256)])
+_FILLING = ~byte_set(b' \t\n",;|`\x1a')
 _PLAIN = {0xFEE0 + n: n for n in range(33, 127)} | str.maketrans("–−\u3000\u00a0", "--  ")
 _LONGEST = 400
 _LONGEST_LINE = 2**20
 _MAX_LINES = 20_000_000
+_BLOCK = 2**19
 
 
 @dataclass(frozen=True)
 class Grid:
     """The rows of a file that are not blank. Row i is `cells[first[i]:][:width[i]]`."""
 
-    cells: pa.Array
+    cells: Cells
     first: np.ndarray
     width: np.ndarray
     lines: np.ndarray
     separator: str = ""
-    _columns: dict[int, pa.Array] = field(default_factory=dict, init=False)
+    _columns: dict[int, Cells] = field(default_factory=dict, init=False)
 
     @classmethod
     def of(cls, rows: Sequence[Sequence[str]]) -> Self:
         kept = [index for index, row in enumerate(rows) if any(row)]
-        lists = pa.array([rows[index] for index in kept], pa.list_(pa.string()))
-        return cls.of_lists(lists, np.array(kept, int) + 1)
+        width = np.array([len(rows[index]) for index in kept], int)
+        cells = Cells.of(cell for index in kept for cell in rows[index])
+        return cls(cells, np.cumsum(width) - width, width, np.array(kept, int) + 1)
 
     @classmethod
-    def of_lists(cls, lists: pa.Array, lines: np.ndarray, separator: str = "") -> Self:
-        offsets = lists.offsets.to_numpy()
-        return cls(lists.values, offsets[:-1], np.diff(offsets), lines, separator)
-
-    @classmethod
-    def of_columns(cls, columns: Sequence[pa.Array], lines: np.ndarray, separator: str) -> Self:
+    def of_columns(cls, columns: Sequence[Cells], lines: np.ndarray, separator: str) -> Self:
         width, count = len(columns), len(lines)
-        order = np.arange(width * count).reshape(width, count).T.ravel()
-        cells = pa.concat_arrays(columns).take(order).fill_null("")
+        cells = Cells.interleave(columns)
         return cls(cells, np.arange(count) * width, np.full(count, width), lines, separator)
 
     def __len__(self) -> int:
@@ -73,24 +66,23 @@ class Grid:
     def row(self, index: int, most: int | None = None) -> list[str]:
         """A row's cells, or its first few, without the empty ones at its end."""
         width = int(self.width[index])
-        cells = self.cells.slice(int(self.first[index]), min(width, most or width)).to_pylist()
+        cells = self.cells[int(self.first[index]) :][: min(width, most or width)].tolist()
         cells = [plain(cell[:_LONGEST]).strip().strip(_PADDING) for cell in cells]
         while cells and not cells[-1]:
             cells.pop()
         return cells
 
-    def block(self, columns: Iterable[int]) -> pa.Array:
-        """These columns' cells, row after row. Those past a row's end are null."""
+    def block(self, columns: Iterable[int]) -> Cells:
+        """These columns' cells, row after row. Those past a row's end are empty."""
         wanted = np.fromiter(columns, np.int32)
         if self._is_whole(wanted):
-            cells = self.cells.slice(int(self.first[0]), len(self) * len(wanted))
-        else:
-            ragged = wanted.max(initial=0) >= self.width.min(initial=MAX_CELLS)
-            absent = (wanted >= self.width[:, None]).ravel() if ragged else None
-            cells = self.cells.take(pa.array((self.first[:, None] + wanted).ravel(), mask=absent))
-        text = characters(cells)
-        padded = any(pad in text for pad in _PADDING.encode())
-        return pc.ascii_trim(cells, _PADDING) if padded else cells
+            return self.cells[int(self.first[0]) :][: len(self) * len(wanted)].trimmed(_PADDING)
+        places = (self.first[:, None] + wanted).ravel()
+        if wanted.max(initial=0) < self.width.min(initial=MAX_CELLS):
+            return self.cells.take(places).trimmed(_PADDING)
+        present = (wanted < self.width[:, None]).ravel()
+        cells = self.cells.take(places[present]).trimmed(_PADDING)
+        return Cells(cells.data, cells.offsets[np.append(0, np.cumsum(present))])
 
     def _is_whole(self, columns: np.ndarray) -> bool:
         """Whether these columns' cells lie in order with no others between them."""
@@ -100,24 +92,22 @@ class Grid:
         return bool((self.width == count).all() and (np.diff(self.first) == count).all())
 
     def cell(self, row: int, column: int) -> str:
-        text = self.cells[int(self.first[row]) + column].as_py() if column < self.width[row] else ""
+        text = self.cells.at(int(self.first[row]) + column) if column < self.width[row] else ""
         return text[:_LONGEST].strip(_PADDING)
 
-    def column(self, index: int) -> pa.Array:
+    def column(self, index: int) -> Cells:
         if index not in self._columns:
-            cells = self.block([index])
-            self._columns[index] = cells.fill_null("") if cells.null_count else cells
+            self._columns[index] = self.block([index])
         return self._columns[index]
 
     def matches(self, column: int, pattern: str) -> np.ndarray:
-        return matches(self.column(column), pattern)
+        return self.column(column).matches(pattern)
 
 
 @dataclass(frozen=True)
 class Text:
-    lines: pa.Array
-    quoted: int = 0
-    """No line past this many has a quote. Often only the header has any."""
+    lines: Cells
+    """Each with a line feed at its end."""
 
     @classmethod
     def decode(cls, content: bytes) -> Self:
@@ -135,19 +125,16 @@ class Text:
             raise ValueError("this is neither text nor a binary format that can be read")
         if len(text) > _MAX_LINES and _count(text, "\n") > _MAX_LINES:
             raise ValueError(f"the file is over the limit of {_MAX_LINES:,} lines: split it")
-        quoted = _count(memoryview(text)[:last], "\n") + 1 if (last := text.rfind(b'"')) >= 0 else 0
-        buffers = [None, pa.py_buffer(np.array([0, len(text)], np.int32)), pa.py_buffer(text)]
-        whole = pa.Array.from_buffers(pa.string(), 1, buffers)
-        return cls(pc.split_pattern(whole, "\n").values, quoted)
+        return cls(_lines(text + b"\n"))
 
     def head(self, count: int = HEAD) -> list[str]:
-        return self.lines[:count].to_pylist()
+        return [line[:-1] for line in self.lines[:count].tolist()]
 
     @cached_property
     def separator(self) -> str:
         """The mark that most of the text is divided by. A comma may be decimal, so comes last."""
         step = max(len(self.lines) // 24, 1)
-        sample = self.lines.take(np.arange(0, len(self.lines), step)).to_pylist()
+        sample = [self.lines.at(row)[:-1] for row in range(0, len(self.lines), step)]
         sample = ["".join(line[:2000].split('"')[::2]) for line in sample]
         total = sum(map(len, sample))
         # Between numbers that spaces divide, commas are decimal.
@@ -164,9 +151,9 @@ class Text:
         lines = self.lines[skip:]
         numbers = np.flatnonzero(_filled(lines))
         unbroken = len(numbers) and numbers[-1] - numbers[0] == len(numbers) - 1
-        lines = lines.slice(numbers[0], len(numbers)) if unbroken else lines.take(numbers)
+        lines = lines[numbers[0] : numbers[-1] + 1] if unbroken else lines.take(numbers)
         _check_cells(lines, separator)
-        return Grid.of_lists(_split(lines, separator, self.quoted), numbers + skip + 1, separator)
+        return Grid(*_rows(lines, separator), numbers + skip + 1, separator)
 
 
 def plain(text: str) -> str:
@@ -174,79 +161,89 @@ def plain(text: str) -> str:
     return text if text.isascii() else text.translate(_PLAIN)
 
 
-def matches(texts: pa.Array, pattern: str) -> np.ndarray:
-    """Which texts hold a match of a regular expression, in any letter case."""
-    found = pc.match_substring_regex(texts, pattern, ignore_case=True)
-    return found.fill_null(False).to_numpy(zero_copy_only=False)
-
-
 def split_by(which: np.ndarray) -> list[np.ndarray]:
     """The places of each number from zero up, in order."""
     return np.split(np.argsort(which, kind="stable"), np.cumsum(np.bincount(which))[:-1])
 
 
-def characters(texts: pa.Array) -> bytes:
-    """All the texts' bytes, end to end."""
-    offsets, data = _layout(texts)
-    return data[offsets[0] : offsets[-1]].tobytes()
-
-
-def _layout(texts: pa.Array) -> tuple[np.ndarray, np.ndarray]:
-    """Where each text starts, with the last one's end, and the bytes."""
-    _, offsets, data = texts.buffers()
-    bounds = np.frombuffer(offsets, np.int32, len(texts) + 1, 4 * texts.offset)
-    return bounds, np.frombuffer(data or b"", np.uint8)
-
-
 def _count(text: bytes | memoryview, mark: str) -> int:
     """Several times as fast as `bytes.count`."""
     data = np.frombuffer(text, np.uint8)
-    blocks = (data[n : n + 2**18] for n in range(0, len(data), 2**18))
+    blocks = (data[n : n + _BLOCK] for n in range(0, len(data), _BLOCK))
     return sum(int(np.count_nonzero(block == ord(mark))) for block in blocks)
 
 
-def _filled(lines: pa.Array) -> np.ndarray:
+def _lines(text: bytes) -> Cells:
+    codes, firsts = np.frombuffer(text, np.uint8), range(0, len(text), _BLOCK)
+    ends = [np.flatnonzero(codes[n : n + _BLOCK] == ord("\n")) + n + 1 for n in firsts]
+    return Cells(text, np.concatenate([[0], *ends], dtype=np.int32))
+
+
+def _filled(lines: Cells) -> np.ndarray:
     """Which lines hold more than separators. Most show it by their second character."""
-    offsets, data = _layout(lines)
-    filled = np.diff(offsets) > 1
-    filled[filled] = _ALPHANUMERIC[data[offsets[:-1][filled] + 1]]
-    doubtful = np.flatnonzero(~filled)
-    filled[doubtful] = matches(lines.take(doubtful), _FILLED)
+    filled = _FILLING[lines.codes[lines.offsets[:-1] + (lines.lengths > 1)]]
+    if len(doubtful := lines.take(~filled)):
+        marks = np.frombuffer(doubtful.data.translate(_FILLING.tobytes()), bool)
+        filled[~filled] = np.logical_or.reduceat(marks, doubtful.offsets[:-1])
     return filled
 
 
-def _check_cells(lines: pa.Array, separator: str) -> None:
+def _check_cells(lines: Cells, separator: str) -> None:
     """Before the split, which takes memory for each cell."""
-    lengths = pc.binary_length(lines).to_numpy()
-    if lengths.max(initial=0) > _LONGEST_LINE:
+    if lines.lengths.max(initial=0) > _LONGEST_LINE + 1:
         raise ValueError(f"a line is over the limit of {_LONGEST_LINE >> 20} MiB")
+    text = memoryview(lines.data)[lines.offsets[0] : lines.offsets[-1]]
     # Spaces come in runs, so the file's size bounds their cells well enough.
-    if separator != SPACES and lengths.sum() > MAX_CELLS:
-        blocks = (characters(lines[n : n + 4096]) for n in range(0, len(lines), 4096))
-        check_size(sum(_count(block, separator) for block in blocks), 1)
+    if separator != SPACES and len(text) > MAX_CELLS:
+        check_size(_count(text, separator), 1)
 
 
-def _split(lines: pa.Array, separator: str, reach: int) -> pa.Array:
-    """A list of cells for each line."""
+def _rows(lines: Cells, separator: str) -> tuple[Cells, np.ndarray, np.ndarray]:
+    """All cells, each line's first one, and how many it has. In blocks, which bounds memory."""
+    edges = np.searchsorted(lines.offsets, range(lines.offsets[0], lines.offsets[-1], _BLOCK))
+    parts, firsts, widths, count = [], [], [], 0
+    for top, bottom in pairwise([0, *edges[1:].tolist(), len(lines)]):
+        block = lines[top:bottom]
+        cells, bounds = _split(block, separator)
+        first, width = bounds[:-1], np.diff(bounds)
+        if separator != SPACES and len(rows := _hiding(block, cells, bounds, separator)):
+            # Line by line, so that a quote left open by a cut takes no other row with it.
+            parsed = (_unquote(line[:-1], separator) + "\n" for line in block.take(rows).tolist())
+            again, bounds = _split(Cells.of(parsed), _UNIT_SEPARATOR)
+            first[rows], width[rows] = len(cells) + bounds[:-1], np.diff(bounds)
+            cells = Cells.concat([cells, again])
+        parts.append(cells)
+        firsts.append((first + count).astype(np.int32))
+        widths.append(width.astype(np.int32))
+        count += len(cells)
+    return Cells.concat(parts), np.concatenate(firsts), np.concatenate(widths)
+
+
+def _split(lines: Cells, separator: str) -> tuple[Cells, np.ndarray]:
+    """The cells, and the number of each line's first, with the count of all at the end."""
+    text, tops = lines.characters, lines.offsets - lines.offsets[0]
+    codes = np.frombuffer(text, np.uint8)
     if separator == SPACES:
-        return pc.ascii_split_whitespace(pc.ascii_trim_whitespace(lines))
-    quoted = _hides_separator(lines, separator, reach)
-    if not quoted.any():
-        return pc.split_pattern(lines, separator)
-    # Line by line, so that a quote left open by a cut takes no other row with it.
-    parsed = [_unquote(line, separator) for line in lines.filter(quoted).to_pylist()]
-    lines = pc.replace_substring(lines, separator, _UNIT_SEPARATOR)
-    lines = pc.replace_with_mask(lines, pa.array(quoted), pa.array(parsed, pa.string()))
-    return pc.split_pattern(lines, _UNIT_SEPARATOR)
+        blank = (codes == ord(" ")) | (codes - ord("\t") < 5)
+        starts, ends = np.flatnonzero(np.diff(blank, prepend=True)).reshape(-1, 2).T
+        cells = Cells.of_lengths(text.translate(None, WHITE_SPACE.encode()), ends - starts)
+    else:
+        ends = np.flatnonzero((codes == ord(separator)) | (codes == ord("\n")))
+        offsets = np.concatenate([[0], ends - np.arange(len(ends))], dtype=np.int32)
+        cells = Cells(text.translate(None, f"{separator}\n".encode()), offsets)
+    return cells, np.searchsorted(ends, tops)
 
 
-def _hides_separator(lines: pa.Array, separator: str, reach: int) -> np.ndarray:
-    """Which of the first lines have a separator inside quotes."""
-    found = np.zeros(len(lines), bool)
-    if reach:
-        mark, inside = f"[{separator}]", '([^"]|"")*'
-        found[:reach] = matches(lines[:reach], f'(^|{mark}) *"{inside}{mark}{inside}" *({mark}|$)')
-    return found
+def _hiding(lines: Cells, cells: Cells, bounds: np.ndarray, separator: str) -> np.ndarray:
+    """The lines that have a separator inside quotes. It leaves a cell with an odd count of them."""
+    if b'"' not in cells.data:
+        return np.empty(0, int)
+    holders = np.searchsorted(cells.offsets, np.flatnonzero(cells.codes == ord('"')), "right") - 1
+    odd = np.flatnonzero(np.bincount(holders) & 1)
+    rows = np.unique(np.searchsorted(bounds, odd, "right") - 1)
+    mark = re.escape(separator)
+    quoted = re.compile(f'(^|{mark}) *"([^"{mark}]|"")*+{mark}([^"]|"")*+" *({mark}|$)').search
+    return rows[[bool(quoted(line)) for line in lines.take(rows).tolist()]]
 
 
 def _unquote(line: str, separator: str) -> str:

@@ -4,11 +4,10 @@ import re
 from itertools import pairwise
 
 import numpy as np
-import pyarrow as pa
 
 from ... import catalogue
 from ..reading import MAX_COLUMNS, Source
-from .grid import HEAD, Grid, pc
+from .grid import HEAD, Grid
 from .numbers import MISSING_WORDS, NUMBER
 from .raw_table import RawTable
 from .units import is_unit
@@ -77,8 +76,7 @@ def _without_repeats(rows: Grid, grid: Grid, header: int) -> Grid:
     """Drop the header where joined files repeat it. One in another order would be misread."""
     titles = grid.row(header)
     column = next(index for index, title in enumerate(titles) if title)
-    words = pa.array([title for title in titles if title and not _is_value(title)], pa.string())
-    suspect = pc.is_in(rows.column(column), words).to_numpy(zero_copy_only=False)
+    suspect = rows.column(column).among(title for title in titles if title and not _is_value(title))
     if not suspect.any():
         return rows
     keep = np.ones(len(rows), bool)

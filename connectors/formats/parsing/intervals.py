@@ -5,7 +5,6 @@ from datetime import timedelta
 from typing import Literal
 
 import numpy as np
-import pyarrow as pa
 from numpy.lib.stride_tricks import sliding_window_view
 
 from ... import catalogue
@@ -13,8 +12,8 @@ from ...data.observations import Bools, Observations, Times
 from ...data.times import DAY, EPOCH, HOUR, MICROSECOND, MINUTE
 from ...data.zones import zone
 from ..reading import Source
+from .cells import Cells
 from .durations import duration
-from .grid import characters, matches, pc
 from .raw_table import RawTable, key
 from .stamps import NO_TIME, Stamps, midnights, read_stamps
 from .summer_time import both_passes
@@ -23,6 +22,7 @@ _WINDOW = 32
 _FIRST_GAPS = 3
 _LEAST_RUN = 3
 _SPELT_ORDER = re.compile(r"(?:(?:dd|mm|yy)[\W_]?){3,4}|\b[dmy]+[-/.][dmy]+[-/.][dmy]+\b")
+_IS_FRACTION = re.compile(r"\d\d?[.,]([6-9]\d|\d{3,})").fullmatch
 
 
 def table_stamps(
@@ -33,22 +33,20 @@ def table_stamps(
     What matches `cut` is no part of a stamp. `day` is the date of a column of times of day.
     """
     first = columns[0]
-    texts: pa.Array = table.text(first)
+    texts = table.text(first)
     if len(columns) > 1:
         hours = table.text(columns[1])
-        if len(hours) and matches(hours[:100], r"^\d\d?[.,]([6-9]\d|\d{3,})$").mean() > 0.1:
+        opening = hours[:100].tolist()
+        if sum(bool(_IS_FRACTION(hour)) for hour in opening) > 0.1 * len(opening):
             raise ValueError(f"{table.titles[columns[1]]} holds fractions: write times as 10:45")
-        empty = pc.binary_length(hours).to_numpy() == 0
         # A workbook's date cell has a time of its own.
-        timed = b":" in characters(texts)
-        days = pc.replace_substring_regex(texts, " 00:00(:00)?", "") if timed else texts
+        days = texts.replaced(" 00:00(:00)?") if b":" in texts.characters else texts
         if len(table) and re.fullmatch(r"[3-6]\d{4}([.,]0+)?", table.cell(0, first)):
             serial = read_stamps(table.source, days).times
-            days = pa.array(np.datetime_as_string(serial.view("M8[us]"), "D"))
-        texts = pc.binary_join_element_wise(days, *map(table.text, columns[1:]), " ")
-        texts = pc.if_else(empty, "", texts) if empty.any() else texts
-    texts = pc.replace_substring_regex(texts, cut, "") if cut else texts
-    texts = pc.binary_join_element_wise(day, texts, " ") if day else texts
+            days = Cells.of(np.datetime_as_string(serial.view("M8[us]"), "D").tolist())
+        texts = Cells.join([days, *map(table.text, columns[1:])], " ").patched(hours.lengths == 0)
+    texts = texts.replaced(cut) if cut else texts
+    texts = Cells.join([Cells.repeat(day, len(texts)), texts], " ") if day else texts
     clock = read_stamps(table.source, texts, order or _titled_order(table, first))
 
     def reason(row: int) -> str:
@@ -133,7 +131,7 @@ def to_utc(source: Source, clock: Stamps, lines: np.ndarray, stated: str | None 
 def time_zero(source: Source) -> int:
     """The option of that name, in UTC. Without an offset, it is in the file's zone."""
     said = source.options.time_zero or ""
-    clock = read_stamps(source, pa.array([said]))
+    clock = read_stamps(source, Cells.of([said]))
     if (time := int(to_utc(source, clock, np.zeros(1))[0])) == NO_TIME:
         raise ValueError(f"time zero {said!r} is no single date and time, such as 2024-03-15 09:30")
     return time

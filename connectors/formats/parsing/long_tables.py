@@ -5,16 +5,16 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 import numpy as np
-import pyarrow as pa
 
 from ... import catalogue
 from ...data.observations import Bools, Floats, Observations, Times
 from ...data.times import DAY
 from ..reading import MAX_COLUMNS, check_size, listing
+from .cells import Cells
 from .columns import Column, name_columns, split_unit
 from .flagging import INVALIDATED
 from .gases import marked
-from .grid import matches, pc, split_by
+from .grid import split_by
 from .intervals import around, have_intervals, report_rivals
 from .layout import Layout
 from .numbers import MISSING_WORDS, NUMBER
@@ -72,11 +72,10 @@ def hours_as_rows(table: RawTable) -> RawTable:
     statuses = [n + 1 for n in hours if table.keys[n + 1 : n + 2] == [f"v{table.keys[n][1:]}"]]
     others = (n for n in range(len(table.titles)) if n not in (*hours, *statuses))
     cells = {table.titles[n] or f"column {n + 1}": table.text(n).take(rows) for n in others}
-    cells["hour"] = pa.array(list(map(str, hours.values())) * len(table))
+    cells["hour"] = Cells.of(map(str, hours.values())).take(np.tile(np.arange(24), len(table)))
     for title, columns in (("value", hours), ("status", statuses)):
         if len(columns) == 24:
-            by_hour = pa.concat_arrays([table.text(column) for column in columns])
-            cells[title] = by_hour.take(np.arange(len(rows)).reshape(24, -1).T.ravel())
+            cells[title] = Cells.interleave([table.text(column) for column in columns])
     return table.with_cells(cells, table.lines[rows])
 
 
@@ -96,7 +95,7 @@ def long_shape(table: RawTable, given: Mapping[str, str]) -> Shape | None:
             )
     titled = [n for pattern in _PARAMETER for n in table.find_all(pattern)]
     for column in titled or (range(len(table.titles)) if value is not None else ()):
-        cells = table.text(column)[:2000].unique()[:200].to_pylist()
+        cells = table.text(column)[:2000].unique()[:200].tolist()
         named = table.titles[column].lower() not in given and any(map(_variable, cells))
         if named and (value is not None or not any(map(_variable, table.titles))):
             return Shape(column, value)
@@ -159,10 +158,10 @@ def read_long(
 def _refuse_other_statistics(table: RawTable, given: Mapping[str, str], shape: Shape) -> None:
     for column in table.find_all(_STATISTIC):
         title, cells = table.titles[column], table.text(column).unique()
-        odd = cells.filter(matches(cells, r"roll|running|moving|\bmax|\bmin(imum|$)|percentile"))
+        odd = cells.take(cells.matches(r"roll|running|moving|\bmax|\bmin(imum|$)|percentile"))
         if len(odd) and title.lower() not in given and column != shape.parameter:
             raise ValueError(
-                f"rows whose {title} is {odd[0].as_py()!r} are no means of their own interval: "
+                f"rows whose {title} is {odd.at(0)!r} are no means of their own interval: "
                 "take them out of the file"
             )
 
@@ -193,10 +192,9 @@ def _numbers(table: RawTable, columns: list[int], marks: str) -> tuple[Floats, d
     flags = {}
     if marks:
         cells, title = table.text(columns[0]), table.titles[columns[0]]
-        flags[INVALIDATED] = matches(cells, f"(?-i)[{marks}]$")[:, None]
+        flags[INVALIDATED] = cells.matches(f"(?-i:[{marks}])$")[:, None]
         # Taiwan writes NR for no rain.
-        cells = pc.replace_substring(cells, "NR", "0")
-        cells = pc.replace_substring_regex(cells, f"[{marks}]+$", "")
+        cells = cells.replaced("NR", "0").replaced(f"(?<![{marks}])[{marks}]+$")
         table, columns = table.with_cells({title: cells}, table.lines), [0]
     return without_sentinels(table.source, table.numbers(columns)), flags
 

@@ -8,12 +8,12 @@ from pathlib import Path
 from typing import Any, Literal
 
 from ..reading import MAX_BYTES, Source
-from .containers import PARQUET, WORKBOOK, parquet_table, workbook_grid
 from .grid import HEAD, Grid, Text
 from .header import find_table
 from .raw_table import RawTable, key
+from .workbooks import WORKBOOK, workbook_grid
 
-HDF5 = b"\x89HDF"
+HDF5, PARQUET = b"\x89HDF", b"PAR1"
 _UTF16 = b"\xff\xfe"
 _HEAD, _REMARKS = 20, 60
 
@@ -88,12 +88,14 @@ class OpenFile:
     @cached_property
     def labels(self) -> list[str]:
         """The `key` of the first cell in each of the first rows, unless it is a number."""
-        cells = self.grid.take(slice(HEAD)).column(0).to_pylist()
+        cells = self.grid.take(slice(HEAD)).column(0).tolist()
         return ["" if cell[:1].isdigit() else key(cell[:40]) for cell in cells]
 
     @cached_property
     def table(self) -> RawTable:
         if self.container == "parquet":
+            from .parquet import parquet_table
+
             return parquet_table(self.source, self.content)
         return find_table(self.source, self.grid)
 

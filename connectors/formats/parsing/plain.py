@@ -14,7 +14,6 @@ from ...data.zones import offsets
 from ..joining import join_instruments, own_variables
 from ..reading import MAX_NAMED, Reading, listing
 from .gases import settled
-from .grid import matches
 from .intervals import samples
 from .layout import Layout
 from .long_tables import hours_as_rows, long_shape, read_long
@@ -46,7 +45,7 @@ def read_table(table: RawTable, layout: Layout, remarks: str = "") -> Reading:
     reading = _read_wide(table, with_unit_columns(table, layout), given, remarks)
     reading = replace(reading, other_units=source.other_units)
     if (column := table.find("calibrated")) is not None:
-        reading = replace(reading, calibrated=bool(matches(table.text(column), "^true$").any()))
+        reading = replace(reading, calibrated=bool(table.text(column).matches("^true$").any()))
     named = {catalogue.recognise(f"pm{cut}") for cut in _PM.findall(f"{remarks} {source.name}")}
     return replace(reading, subject=named.pop()) if len(named) == 1 else reading
 
@@ -67,7 +66,7 @@ def _settle_options(table: RawTable, layout: Layout) -> None:
 
 def _refuse_several_cuts(table: RawTable, given: Mapping[str, str]) -> None:
     for column in table.find_all("(?:pm|particle|size)?(?:size|fraction|cut(?:off)?|inlet)"):
-        title, cells = table.titles[column], table.peek(column).unique().to_pylist()
+        title, cells = table.titles[column], table.peek(column).unique().tolist()
         if len(set(_PM.findall(" ".join(cells)))) > 1 and title.lower() not in given:
             raise ValueError(
                 f"the column {title} names several size cuts, which are no one series: map it to "

@@ -6,11 +6,11 @@ from functools import cached_property, lru_cache
 from typing import Self
 
 import numpy as np
-import pyarrow as pa
 
 from ...data.observations import Bools, Floats
 from ..reading import Source, check_size
-from .grid import Grid, characters, pc, plain
+from .cells import Cells
+from .grid import Grid, plain
 from .numbers import decimal_marks, refuse_doubtful_points, to_numbers
 
 _BLOCK = 2**17
@@ -80,8 +80,8 @@ class RawTable:
 
     def distinct(self, column: int) -> tuple[list[str], np.ndarray]:
         """A column's different cells, and which of them each row has."""
-        cells = self.text(column).dictionary_encode()
-        return list(map(plain, cells.dictionary.to_pylist())), cells.indices.to_numpy()
+        cells, which = self.text(column).distinct()
+        return list(map(plain, cells.tolist())), which
 
     def picked(self, columns: Sequence[int]) -> "RawTable":
         rows = Grid.of_columns(list(map(self.text, columns)), self.lines, self.rows.separator)
@@ -92,7 +92,7 @@ class RawTable:
         step = max(len(self) // 200, 1)
         return RawTable(self.source, self.titles, self.rows.take(slice(None, None, step)))
 
-    def with_cells(self, cells: Mapping[str, pa.Array], lines: np.ndarray) -> "RawTable":
+    def with_cells(self, cells: Mapping[str, Cells], lines: np.ndarray) -> "RawTable":
         """Another table of the same file, from a column of text for each title."""
         rows = Grid.of_columns(list(cells.values()), lines, self.rows.separator)
         return RawTable(self.source, list(cells), rows)
@@ -102,11 +102,11 @@ class RawTable:
             raise ValueError(f"the column {what} is missing")
         return index
 
-    def text(self, column: int) -> pa.Array:
+    def text(self, column: int) -> Cells:
         self.asked.add(column)
         return self.peek(column)
 
-    def peek(self, column: int) -> pa.Array:
+    def peek(self, column: int) -> Cells:
         return self.rows.column(column)
 
     def note_unread(self) -> None:
@@ -133,7 +133,7 @@ class RawTable:
         for first in range(0, len(self) if columns else 0, step):
             rows = slice(first, first + step)
             cells = self.rows.take(rows).block(columns)
-            if self._decimal is None and b"," in characters(cells):
+            if self._decimal is None and b"," in cells.characters:
                 self._decimal = self._find_decimal(cells)
             numbers, odd = to_numbers(cells, self._decimal or self._decimal_of_others)
             values[rows] = numbers.reshape(-1, shape[1])
@@ -147,18 +147,18 @@ class RawTable:
         if self.rows.separator != ";":
             return "."
         cells = self.rows.take(slice(8)).block(range(len(self.titles)))
-        if b"," in characters(cells):
+        if b"," in cells.characters:
             return decimal_marks(cells, ";")
         refuse_doubtful_points(self.thinned().rows.block(range(len(self.titles))))
         return "."
 
-    def _find_decimal(self, cells: pa.Array) -> str:
+    def _find_decimal(self, cells: Cells) -> str:
         """From cells with commas, and from whole rows, since other columns may leave less doubt."""
         rows = self.rows.take(slice(8)).block(range(len(self.titles)))
         head = cells[:1000]
-        pool = head if characters(head).count(b",") >= 200 else cells
-        commas = pool.filter(pc.match_substring(pool, ","))
-        sample = pa.concat_arrays([commas[:200], head, rows])
+        pool = head if head.characters.count(b",") >= 200 else cells
+        commas = pool.take(pool.matches(","))
+        sample = Cells.concat([commas[:200], head, rows])
         return decimal_marks(sample, self.rows.separator)
 
     def report_cells(self, columns: Sequence[int], bad: Bools) -> None:
@@ -174,49 +174,9 @@ class RawTable:
         return self.rows.cell(row, column)
 
 
-class TypedTable(RawTable):
-    """A table whose columns come with types, as Parquet's do."""
-
-    def __init__(self, source: Source, table: pa.Table) -> None:
-        self._columns = [column.combine_chunks() for column in table.columns]
-        empty = np.zeros(len(table), np.int32)
-        rows = Grid(pa.array([], pa.string()), empty, empty, np.arange(len(table)) + 1)
-        super().__init__(source, table.column_names, rows)
-
-    def peek(self, column: int) -> pa.Array:
-        return self._as_text(self._columns[column])
-
-    def thinned(self) -> RawTable:
-        return self
-
-    @staticmethod
-    def _as_text(cells: pa.Array) -> pa.Array:
-        if pa.types.is_timestamp(cells.type):
-            # Much faster than formatting times that have a zone.
-            text = cells.cast(pa.timestamp("us"), safe=False).cast(pa.string())
-            return pc.binary_join_element_wise(text, "Z" if cells.type.tz else "", "").fill_null("")
-        return pc.ascii_trim_whitespace(cells.cast(pa.string())).fill_null("")
-
-    def parse(self, columns: Sequence[int]) -> tuple[Floats, Bools]:
-        shape = (len(columns), len(self))
-        values, bad = np.empty(shape), np.zeros(shape, bool)
-        for index, column in enumerate(columns):
-            cells = self._columns[column]
-            if pa.types.is_floating(cells.type) or pa.types.is_integer(cells.type):
-                values[index] = cells.to_numpy(zero_copy_only=False)
-                bad[index] = np.isinf(values[index])
-            else:
-                values[index], bad[index] = to_numbers(self.text(column))
-        values[bad] = np.nan
-        return values.T, bad.T
-
-    def cell(self, row: int, column: int) -> str:
-        return self._as_text(self._columns[column][row : row + 1])[0].as_py()
-
-
 def _has_cells_past(rows: Grid, count: int) -> Bools:
     extra = rows.width - count
     ends = np.cumsum(extra)
     places = np.repeat(rows.first + count - (ends - extra), extra) + np.arange(ends[-1])
-    filled = pc.binary_length(pc.ascii_trim(rows.cells.take(places), ' "')).to_numpy()
+    filled = rows.cells.take(places).trimmed(' "').lengths
     return np.add.reduceat(filled, ends - extra) > 0

@@ -103,7 +103,7 @@ def with_unit_columns(table: RawTable, layout: Layout) -> Layout:
     for column in {*beside, *named}:
         before = (c for c in range(column, -1, -1) if c not in beside)
         owner = next(before, column) if column in beside else named[column]
-        cells = table.text(column).unique()[:100].to_pylist()
+        cells = table.text(column).unique()[:100].tolist()
         words = {word for cell in cells for word in cell.split() if is_concentration(word)}
         units = set(cells) - {"", "-"} if column in plain or column not in beside else words
         # The method in brackets may change, as from ugm-3 (TEOM FDMS) to ugm-3 (BAM).

@@ -2,19 +2,18 @@
 
 import re
 from collections.abc import Iterable
-from contextlib import suppress
 from dataclasses import dataclass
 from datetime import date
 
 import numpy as np
-import pyarrow as pa
 
 from ...data.observations import Bools, Floats, Times
 from ...data.times import DAY, HOUR, MINUTE, SECOND
 from ...data.zones import ABBREVIATIONS, abbreviated
 from ..reading import Source
-from .grid import characters, pc, split_by
-from .numbers import NUMBER, to_numbers
+from .cells import Cells
+from .grid import split_by
+from .numbers import COMMA_TO_POINT, NUMBER, to_numbers
 
 NO_TIME = np.iinfo(np.int64).min
 EXCEL_EPOCH, MATLAB_EPOCH = -25_569 * DAY, -719_529 * DAY
@@ -62,23 +61,16 @@ class Stamps:
     """Whether these are known to be the ends of samples."""
 
 
-def read_stamps(source: Source, texts: pa.Array, order: str | None = None) -> Stamps:
+def read_stamps(source: Source, texts: Cells, order: str | None = None) -> Stamps:
     """Read dates with or without a time of day. `order` is that of a format that fixes it."""
-    for kind in (pa.timestamp("us", "UTC"), pa.timestamp("us")):
-        # The first row is tried alone, since a failure costs as much as the whole column.
-        with suppress(pa.ArrowInvalid):
-            texts[:1].cast(kind)
-            times = texts.cast(kind).cast(pa.int64()).to_numpy()
-            whole_days = len(characters(texts)) == 10 * len(texts)
-            return Stamps(plausible(times), np.full(len(times), bool(kind.tz)), whole_days)
-    opening = texts[:9].to_pylist()
+    opening = texts[:9].tolist()
     packed = order == "ymd" and all(len(text) == 6 for text in opening)
     numeric = sum(bool(re.fullmatch(NUMBER, text[:_WIDTH])) for text in opening)
     if not packed and 2 * numeric > len(opening):
-        counts = to_numbers(pc.replace_substring(texts, ",", "."))[0]
+        counts = to_numbers(texts.translated(COMMA_TO_POINT))[0]
         if (clock := from_counts(counts)) is not None:
             return clock
-        texts = pc.replace_substring_regex(texts, r"^(\d{8,})[.,]0$", r"\1")
+        texts = texts.replaced(r"^(\d{8,})[.,]0$", r"\1")
     return _from_text(source, texts, order)
 
 
@@ -120,8 +112,8 @@ def midnights(year: np.ndarray, month: np.ndarray, day: np.ndarray) -> Times:
     return np.where(sound & (days < _FIRSTS[months + 1]), days * DAY, NO_TIME)
 
 
-def _from_text(source: Source, texts: pa.Array, order: str | None) -> Stamps:
-    f = _fields(source, texts if characters(texts).isascii() else _in_latin(texts))
+def _from_text(source: Source, texts: Cells, order: str | None) -> Stamps:
+    f = _fields(source, texts if texts.characters.isascii() else _in_latin(texts))
     # Rows share their date with their neighbours, so it is worked out once for each run.
     dated = [f[name] for name in _FIELDS[:5]]
     changes = np.any([numbers[1:] != numbers[:-1] for numbers in dated], axis=0)
@@ -142,7 +134,7 @@ def _from_text(source: Source, texts: pa.Array, order: str | None) -> Stamps:
         habit = usual or ("dmy" if f["unpadded"].any() or named.any() else None)
         first = not order and _year_comes_first(source, dates, bool(f["packed"].any()), habit)
         if first is None:
-            example = texts[int(opens[short.argmax()])].as_py()
+            example = texts.at(opens[short.argmax()])
             raise ValueError(f"{example!r} may put the year first or last: {_GIVE_ORDER}")
         order, usual = "ymd" if first else order, None if usual == "ymd" else usual
     days = dates[order or _choose_order(source, texts.take(opens), dates, usual)]
@@ -163,12 +155,11 @@ def _from_text(source: Source, texts: pa.Array, order: str | None) -> Stamps:
     )
 
 
-def _in_latin(texts: pa.Array) -> pa.Array:
+def _in_latin(texts: Cells) -> Cells:
     """Chinese and Japanese Windows write 2025年6月7日, and name June 六月."""
     for number, month in reversed(list(zip(_CHINESE_MONTHS, _MONTHS, strict=True))):
-        texts = pc.replace_substring(texts, f"{number}月", month)
-    texts = pc.replace_substring_regex(texts, "[年月–−]", "-")
-    return pc.replace_substring_regex(texts, "日 *", " ")
+        texts = texts.replaced(f"{number}月", month)
+    return texts.replaced("[年月–−]", "-").replaced("日 *", " ")
 
 
 def _full_year(year: np.ndarray) -> np.ndarray:
@@ -206,19 +197,18 @@ def _year_comes_first(
     return next((first for first, last in (named, (packed, False), past) if first != last), None)
 
 
-def _fields(source: Source, texts: pa.Array) -> dict[str, np.ndarray]:
+def _fields(source: Source, texts: Cells) -> dict[str, np.ndarray]:
     """Each stamp's numbers. Stamps of one shape are read together, as a matrix of digits."""
-    lengths = pc.binary_length(texts).to_numpy()
-    width = int(np.clip(lengths.max(initial=1), 1, _WIDTH))
-    if (lengths > width).any():
-        texts = pc.if_else(lengths > width, "", texts)
-    text = characters(pc.ascii_rpad(texts, width) if (lengths != width).any() else texts)
+    width = int(np.clip(texts.lengths.max(initial=1), 1, _WIDTH))
+    texts = texts.patched(texts.lengths > width)
+    if (short := width - texts.lengths).any():
+        texts = Cells.join([texts, Cells.of(" " * n for n in range(width + 1)).take(short)])
+    text = texts.characters
     digits = np.frombuffer(text, np.uint8).reshape(-1, width)
     names = (*_FIELDS, "half", "sign", "utc", "timed", "dotted", "packed", "unpadded", "named")
     fields: dict[str, np.ndarray] = {name: np.zeros(len(texts), np.int32) for name in names}
-    for shape, rows in _by_shape(text.translate(_TO_SHAPE), width):
-        spelt = shape.decode("latin-1")
-        if match := next(filter(None, (pattern.fullmatch(spelt) for pattern in _SHAPES)), None):
+    for shape, rows in _by_shape(texts.translated(_TO_SHAPE)):
+        if match := next(filter(None, (pattern.fullmatch(shape) for pattern in _SHAPES)), None):
             for name, values in _read_shape(match, digits[rows]).items():
                 fields[name][rows] = values
             if match["zone"] not in (None, "z"):
@@ -226,14 +216,12 @@ def _fields(source: Source, texts: pa.Array) -> dict[str, np.ndarray]:
     return fields
 
 
-def _by_shape(shapes: bytes, width: int) -> Iterable[tuple[bytes, np.ndarray | slice]]:
+def _by_shape(shapes: Cells) -> Iterable[tuple[str, np.ndarray | slice]]:
     """Each distinct shape, and the rows that have it."""
-    count = len(shapes) // width
-    if shapes == shapes[:width] * count:
-        return [(shapes[:width], slice(None))]
-    coded = pa.Array.from_buffers(pa.binary(width), count, [None, pa.py_buffer(shapes)])
-    coded = coded.dictionary_encode()
-    return zip(coded.dictionary.to_pylist(), split_by(coded.indices.to_numpy()), strict=True)
+    if shapes.data == shapes[:1].characters * len(shapes):
+        return [(shape, slice(None)) for shape in shapes[:1].tolist()]
+    distinct, which = shapes.distinct()
+    return zip(distinct.tolist(), split_by(which), strict=True)
 
 
 def _read_shape(match: re.Match[str], digits: np.ndarray) -> dict[str, np.ndarray | int]:
@@ -259,9 +247,7 @@ def _read_shape(match: re.Match[str], digits: np.ndarray) -> dict[str, np.ndarra
     return fields
 
 
-def _choose_order(
-    source: Source, texts: pa.Array, dates: dict[str, Times], usual: str | None
-) -> str:
+def _choose_order(source: Source, texts: Cells, dates: dict[str, Times], usual: str | None) -> str:
     differ = dates["dmy"] != dates["mdy"]
     if not differ.any():
         return "dmy"
@@ -271,14 +257,14 @@ def _choose_order(
     if given == "ymd":
         return given
     if len(possible) == 2 and not given:
-        one, other = (texts[int(rows.argmax())].as_py() for rows in only.values())
+        one, other = (texts.at(int(rows.argmax())) for rows in only.values())
         raise ValueError(f"{one!r} and {other!r} differ in date order: give --date-order")
     if given and possible and given not in possible:
-        example = texts[int(only[possible[0]].argmax())].as_py()
+        example = texts.at(int(only[possible[0]].argmax()))
         raise ValueError(f"{example!r} does not fit the date order {given}")
     if order := given or next(iter(possible), None) or _hinted(source, day_or_month) or usual:
         return order
-    example = texts[int(differ.argmax())].as_py()
+    example = texts.at(int(differ.argmax()))
     raise ValueError(f"{example!r} may put the day or the month first: {_GIVE_ORDER}")
 
 

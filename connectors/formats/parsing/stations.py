@@ -7,8 +7,9 @@ from collections.abc import Callable, Mapping, Sequence
 import numpy as np
 
 from ..reading import MAX_STATIONS
+from .cells import Cells
 from .columns import split_unit
-from .grid import pc, split_by
+from .grid import split_by
 from .raw_table import RawTable
 
 Groups = Mapping[str, np.ndarray | slice]
@@ -54,14 +55,14 @@ def group_rows(table: RawTable, columns: Sequence[int], as_name: Callable[[str],
     # The wider area comes first, in whatever order the columns stand.
     columns = sorted(columns, key=lambda n: [w not in table.keys[n] for w in ("state", "county")])
     title = table.titles[columns[0]]
-    cells = pc.binary_join_element_wise(*map(table.text, columns), "-").dictionary_encode()
-    if len(cells.dictionary) > MAX_STATIONS:
+    cells, which = Cells.join([table.text(n) for n in columns], "-").distinct()
+    if len(cells) > MAX_STATIONS:
         raise ValueError(f"the column {title} holds more than {MAX_STATIONS:,} names")
     places: dict[str, int] = {}
-    spelt = [places.setdefault(as_name(text), len(places)) for text in cells.dictionary.to_pylist()]
+    spelt = [places.setdefault(as_name(text), len(places)) for text in cells.tolist()]
     if len(places) == 1:
         return dict.fromkeys(places, slice(None))
-    which = np.array(spelt)[cells.indices.to_numpy()]
+    which = np.array(spelt)[which]
     if "" in places:
         table.source.report(table.lines, which == places[""], lambda _: f"no {title}; row left out")
     return {name: rows for name, rows in zip(places, split_by(which), strict=True) if name}
@@ -72,11 +73,11 @@ def told_apart(table: RawTable, places: Groups) -> Groups:
     columns = table.find_all("coordinates|lat(itude)?|lon(g|gitude)?")
     if not columns or "" in places:
         return places
-    cells = pc.binary_join_element_wise(*map(table.peek, columns), " ").dictionary_encode()
-    found = (re.findall(r"-?\d+[.,]\d+", text) for text in cells.dictionary.to_pylist())
+    cells, which = Cells.join([table.peek(n) for n in columns], " ").distinct()
+    found = (re.findall(r"-?\d+[.,]\d+", text) for text in cells.tolist())
     spots = [[float(n.replace(",", ".")) for n in pair[:2]] for pair in found]
     spots = np.array([spot if len(spot) == 2 and any(spot) else [np.nan] * 2 for spot in spots])
-    apart, which = dict(places), cells.indices.to_numpy()
+    apart = dict(places)
     for name, rows in places.items():
         its = spots[np.unique(which[rows])]
         its = its[~np.isnan(its[:, 0])]

@@ -14,7 +14,6 @@ from ...data.observations import Bools
 from ..reading import listing
 from .columns import split_unit
 from .flagging import INVALIDATED, listed_codes
-from .grid import matches
 from .numbers import NUMBER
 from .raw_table import RawTable
 from .units import is_concentration, is_unit
@@ -100,7 +99,7 @@ def find_verdicts(
         if (codes := _guessed_codes(table, column, defined.get(column, {}))) is not None:
             verdicts.append(Verdict(column, owner, codes))
     for column in table.find_all(_LABEL) if guess else ():
-        blanks = matches(table.peek(column), _NOT_AIR)
+        blanks = table.peek(column).matches(_NOT_AIR)
         if blanks.any() and table.titles[column].lower() not in given:
             table.source.note(
                 f"rows whose {table.titles[column]} says blank, zero or the like are invalid"

@@ -8,16 +8,15 @@ from itertools import pairwise
 from typing import Self
 
 import numpy as np
-import pyarrow as pa
 
 from ...catalogue import recognise
 from ...data.observations import Times
 from ...data.times import DAY, HOUR, MINUTE, SECOND
 from ...data.zones import ABBREVIATIONS, abbreviated, fixed, offsets
 from ..reading import listing
+from .cells import Cells
 from .columns import split_unit
 from .durations import UNITS
-from .grid import characters
 from .intervals import around, spans, table_stamps, time_zero, to_utc
 from .layout import Layout
 from .raw_table import RawTable
@@ -166,7 +165,7 @@ def find_timing(table: RawTable, given: Mapping[str, str], layout: Layout, remar
     )
     used = {*start, *end, *stamps, *mapped}
     if stamp:
-        start, end = ([n for n in found if characters(table.peek(n))] for found in (start, end))
+        start, end = ([n for n in found if table.peek(n).characters] for found in (start, end))
     start, end = (_date_then_hour(table, _in_utc_first(table, found)) for found in (start, end))
     # Start and end may be times of day, beside one column of dates.
     day = start[:1] if len(start) == 2 else stamp[:1]
@@ -251,7 +250,7 @@ def _read_stamps(
         return table_stamps(table, *columns, *table.find_all("ampm|meridiem")[:1]), None
     if table.source.options.time_zero and _holds(table, columns[0], _IS_COUNT):
         return _counted(table, columns[0], time_zero(table.source)), None
-    opening = table.peek(columns[0])[:8].to_pylist()
+    opening = table.peek(columns[0])[:8].tolist()
     if _SECONDS_OF_DAY(table.titles[columns[0]]) and all(map(_IS_SECONDS, opening)):
         raise ValueError(
             f"{table.titles[columns[0]]} counts the seconds of a day that the table does not name: "
@@ -408,7 +407,7 @@ def _from_header(table: RawTable, column: int, remarks: str) -> Stamps:
             "file's name says when it starts: put the date in the name, as in 2024-03-15.csv"
         )
     if elapsed:
-        origin = read_stamps(source, pa.array([f"{days[0]} {hours[0]}"])).times[0]
+        origin = read_stamps(source, Cells.of([f"{days[0]} {hours[0]}"])).times[0]
         return _counted(table, column, max(int(origin), -(2**61)), SECOND)
     stamps = table_stamps(table, column, day=days[0])
     times, known = stamps.times.copy(), stamps.times != NO_TIME

@@ -6,7 +6,6 @@ from functools import lru_cache
 from itertools import compress
 
 import numpy as np
-import pyarrow as pa
 
 from ... import catalogue
 from ...data.instrument_status import flag_status
@@ -16,7 +15,6 @@ from ..reading import MAX_NAMED, Source, listing
 from .columns import Column, convert, name_columns, split_unit
 from .flagging import INVALIDATED, with_codes
 from .gases import marked
-from .grid import pc
 from .layout import Layout
 from .plausible import held_against_air
 from .raw_table import RawTable
@@ -29,7 +27,7 @@ _BOOKKEEPING = re.compile(
 )
 _ROW_NUMBER = re.compile("(s[rl]?)?no|index|(row|rec(ord)?)(no|num(ber)?|id)?|unnamed0").fullmatch
 _POINTS = "n nne ne ene e ese se sse s ssw sw wsw w wnw nw nnw"
-_COMPASS = pa.array(_POINTS.split())
+_COMPASS = {point: 22.5 * n for n, point in enumerate(_POINTS.split())}
 
 
 def read_values(
@@ -161,8 +159,8 @@ def _numeric(
     keep = np.ones(len(wanted), bool)
     for place in np.flatnonzero(bad.any(axis=0)).tolist() if bad.any() else ():
         if columns[place].name == "wd":
-            point = pc.index_in(pc.ascii_lower(table.text(wanted[place])), _COMPASS)
-            degrees = point.to_numpy(zero_copy_only=False) * 22.5
+            cells, which = table.text(wanted[place]).distinct()
+            degrees = np.array([_COMPASS.get(c.lower(), np.nan) for c in cells.tolist()])[which]
             values[:, place] = np.where(np.isnan(degrees), values[:, place], degrees)
             bad[:, place] &= np.isnan(degrees)
         numeric = np.isfinite(values[:, place]).sum() >= bad[:, place].sum()

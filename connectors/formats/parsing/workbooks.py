@@ -1,22 +1,15 @@
-"""Workbooks and Parquet files, opened as tables."""
+"""Workbooks, opened as grids of text."""
 
 import io
 import re
 import zipfile
 import zlib
-from collections.abc import Iterator
-from contextlib import contextmanager
 from datetime import datetime, timedelta
-from typing import Any
-
-import pyarrow as pa
 
 from ..reading import MAX_BYTES, Source, check_size, listing
 from .grid import Grid
-from .raw_table import TypedTable
 
 WORKBOOK = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
-PARQUET = b"PAR1"
 MAX_EMPTY_CELLS = 5_000_000
 
 _FILLED_CELL = re.compile(rb"""<(?:\w+:)?c [^>]*?\br=["']([A-Z]{1,3})(\d{1,9})["'][^>/]*>(?!</)""")
@@ -59,30 +52,6 @@ def _check_package(package: zipfile.ZipFile) -> None:
                 f"filled, over the limit of {MAX_EMPTY_CELLS:,} empty cells: delete the stray ones"
             )
         check_size(rows, columns)
-
-
-def parquet_table(source: Source, content: bytes) -> TypedTable:
-    with parquet_file(pa.BufferReader(content)) as file:
-        check_size(file.metadata.num_rows, file.metadata.num_columns)
-        table = flat_columns(file.read(use_threads=False))
-    return TypedTable(source, table)
-
-
-@contextmanager
-def parquet_file(opened: Any) -> Iterator[Any]:
-    import pyarrow.parquet as pq
-
-    try:
-        yield pq.ParquetFile(opened, buffer_size=2**16, pre_buffer=False)
-    except (pa.ArrowException, OSError) as error:
-        raise ValueError(f"this is no readable Parquet file: {error}") from None
-
-
-def flat_columns(table: pa.Table) -> pa.Table:
-    table.validate(full=True)
-    return table.select(
-        [n for n, own in enumerate(table.schema) if not pa.types.is_nested(own.type)]
-    )
 
 
 def _as_text(cell: object) -> str:
