@@ -11,7 +11,7 @@ from .. import commands
 from .wildcards import PathCommand
 
 _LIGHT = ("forward", "read")
-"""The commands that run on the libraries of requirements-forward.txt."""
+"""The commands that run on the libraries of requirements-forward.txt, with pyarrow for `read`."""
 NEEDS_FULL = "this needs the full install, not that of `forward`: run `pip install .` in a clone"
 
 

@@ -34,6 +34,10 @@ def command(
 ) -> None:
     """Print a file as a table of observations. Invalid rows keep their values."""
     import sys
+    from importlib.util import find_spec
+
+    if not find_spec("pyarrow"):
+        raise ValueError("`read` writes its table with a library: pip install pyarrow")
 
     from ...connectors.exports.tables import write_table
     from ...stream.config import load_config

@@ -14,7 +14,6 @@ from ...connectors.data.names import KINDS, check_variable
 from ...connectors.data.observations import Observations
 from ...connectors.data.times import HOUR
 from ...connectors.data.zones import zone
-from ...connectors.exports.tables import observation_columns
 from ...connectors.formats import Reading, read_file
 from ...connectors.formats.feeds import Destination
 from ...connectors.formats.joining import merge
@@ -162,6 +161,9 @@ def read_aloud(
 
 def reading_columns(reading: Reading, station: str | None) -> dict[str, Any]:
     """A file as a table, with a `station` column if it holds several."""
+    # This loads pyarrow, which `forward` does without.
+    from ...connectors.exports.tables import observation_columns
+
     if station or len(reading.stations) == 1:
         columns = observation_columns(data := of_station(reading, station))
         return columns | ({"calibrated": np.ones(len(data), bool)} if reading.calibrated else {})

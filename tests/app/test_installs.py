@@ -20,6 +20,7 @@ LIGHT = [
     for line in (ROOT / "requirements-forward.txt").read_text().splitlines()
     if not line.startswith("#")
 ]
+TABLE = "start,end,pm25\n2021-02-01T03:00Z,2021-02-01T04:00Z,9\n"
 
 HIDING = """
 import sys
@@ -50,14 +51,17 @@ def brought_by(requirements):
     return names
 
 
+def command_with_only(requirements):
+    kept = {"supersite", *brought_by(requirements)}
+    owners = metadata.packages_distributions().items()
+    return command_without(m for m, own in owners if not kept & {*map(canonicalize_name, own)})
+
+
 @pytest.fixture(scope="module")
 def light():
     """The real light install, which CI makes, or else this one with all other libraries hidden."""
-    if real := os.environ.get("LIGHT_SUPERSITE"):
-        return [real]
-    kept = {"supersite", *brought_by(LIGHT)}
-    owners = metadata.packages_distributions().items()
-    return command_without(m for m, own in owners if not kept & {*map(canonicalize_name, own)})
+    real = os.environ.get("LIGHT_SUPERSITE")
+    return [real] if real else command_with_only(LIGHT)
 
 
 def refusal(command, folder, *args):
@@ -99,14 +103,29 @@ def test_the_light_install_forwards_what_import_gives(light, shared, supersite, 
     [
         ("run", "run `pip install .`"),
         ("fit soc a.nc -o out", "run `pip install .`"),
-        ("read a.csv -o a.xlsx", "run `pip install .`"),
-        ("read a.nc", "a.nc: its format needs a library: pip install netCDF4"),
+        ("read a.csv", "pip install pyarrow"),
     ],
 )
 def test_the_light_install_says_what_it_lacks(light, tmp_path, args, advice):
-    (tmp_path / "a.nc").write_bytes(b"CDF\x01" + bytes(28))
-    (tmp_path / "a.csv").write_text("start,end,pm25\n2021-02-01T03:00Z,2021-02-01T04:00Z,9\n")
+    (tmp_path / "a.csv").write_text(TABLE)
     assert advice in refusal(light, tmp_path, *args.split())
+
+
+@pytest.mark.parametrize(("opening", "library"), [(b"CDF\x01", "netCDF4"), (b"PAR1", "pyarrow")])
+def test_the_light_install_names_the_library_of_a_format(light, broker, tmp_path, opening, library):
+    (tmp_path / "supersite.toml").write_text(broker.section)
+    (tmp_path / "a.bin").write_bytes(opening + bytes(28))
+    once = [*light, "forward", "a.bin", "--station", "hill", "--instrument", "acsm", "--once"]
+    done = subprocess.run(once, cwd=tmp_path, capture_output=True, text=True, timeout=120)
+    assert done.returncode and f"its format needs a library: pip install {library}" in done.stderr
+
+
+def test_the_light_install_reads_once_it_has_pyarrow(tmp_path):
+    command = command_with_only([*LIGHT, Requirement("pyarrow")])
+    (tmp_path / "a.csv").write_text(TABLE)
+    table = subprocess.check_output([*command, "read", "a.csv"], cwd=tmp_path, text=True)
+    assert table.splitlines()[1] == "2021-02-01T03:00:00Z,2021-02-01T04:00:00Z,9,,true"
+    assert "run `pip install .`" in refusal(command, tmp_path, "read", "a.csv", "-o", "a.xlsx")
 
 
 def test_a_missing_extra_is_named_and_other_work_goes_on(shared, supersite, tmp_path):

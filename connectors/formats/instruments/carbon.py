@@ -64,7 +64,7 @@ def read_sunset(file: OpenFile) -> Reading:
 
 def _laser_correction(table: RawTable, column: int) -> Floats:
     """`1Linear-0.935` is the fit's name, a dash, and +0.935."""
-    cells = table.text(column).replaced(r"^.*[A-Za-z]{3}\s*-?\s*")
+    cells = table.text(column).replaced(r"^.*[A-Za-z]{3}[ \t]*-?[ \t]*")
     values, bad = to_numbers(cells.translated(COMMA_TO_POINT))
     table.report_cells([column], bad[:, None])
     return values
