@@ -17,7 +17,6 @@ from .cells import Cells, byte_set
 
 SPACES = " "
 """As a separator: any run of white space."""
-WHITE_SPACE = " \t\n\v\f\r"
 HEAD = 300
 """A table's header lies within this many rows of the top."""
 
@@ -226,7 +225,7 @@ def _split(lines: Cells, separator: str) -> tuple[Cells, np.ndarray]:
     if separator == SPACES:
         blank = (codes == ord(" ")) | (codes - ord("\t") < 5)
         starts, ends = np.flatnonzero(np.diff(blank, prepend=True)).reshape(-1, 2).T
-        cells = Cells.of_lengths(text.translate(None, WHITE_SPACE.encode()), ends - starts)
+        cells = Cells.of_lengths(text.translate(None, b" \t\n\v\f\r"), ends - starts)
     else:
         ends = np.flatnonzero((codes == ord(separator)) | (codes == ord("\n")))
         offsets = np.concatenate([[0], ends - np.arange(len(ends))], dtype=np.int32)

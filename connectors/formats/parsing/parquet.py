@@ -6,14 +6,18 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute
 import pyarrow.parquet as pq
 
 from ...data.observations import Bools, Floats
 from ..reading import Source, check_size
 from .cells import Cells
-from .grid import WHITE_SPACE, Grid
+from .grid import Grid
 from .numbers import to_numbers
 from .raw_table import RawTable
+
+# pyarrow makes its compute functions at import, where no type checker sees them.
+pc: Any = pyarrow.compute
 
 
 def parquet_table(source: Source, content: bytes) -> "TypedTable":
@@ -60,16 +64,14 @@ class TypedTable(RawTable):
 
     @staticmethod
     def _as_text(cells: pa.Array) -> Cells:
-        is_time = pa.types.is_timestamp(cells.type)
         with _refusing():
-            # Much faster than formatting times that have a zone.
-            texts = (cells.cast(pa.timestamp("us"), safe=False) if is_time else cells).cast(
-                "string"
-            )
-        text = Cells.of_arrow(texts.fill_null(""))
-        if is_time and cells.type.tz:
-            return Cells.join([text, Cells.of(["", "Z"]).take(text.lengths.clip(max=1))])
-        return text.trimmed(WHITE_SPACE)
+            if pa.types.is_timestamp(cells.type):
+                # Much faster than formatting times that have a zone.
+                text = cells.cast(pa.timestamp("us"), safe=False).cast(pa.string())
+                text = pc.binary_join_element_wise(text, "Z" if cells.type.tz else "", "")
+            else:
+                text = pc.ascii_trim_whitespace(cells.cast(pa.string()))
+        return Cells.of_arrow(text.fill_null(""))
 
     def parse(self, columns: Sequence[int]) -> tuple[Floats, Bools]:
         shape = (len(columns), len(self))
