@@ -9,22 +9,14 @@ from ...data.times import SECOND
 from ..declaration import Format, Sign
 from ..parsing.ames import AmesFile, ames_opening, is_ebas
 from ..parsing.columns import convert, name_columns
-from ..parsing.flagging import INVALIDATED
 from ..parsing.intervals import around, samples, spans
 from ..parsing.numbers import NUMBER
 from ..parsing.open_file import OpenFile
 from ..parsing.plausible import held_against_air
 from ..parsing.stamps import NO_TIME, after
-from ..parsing.statuses import find_verdicts
+from ..parsing.statuses import find_verdicts, legend
 from ..parsing.values import with_verdicts, without_sentinels
 from ..reading import Reading, listing
-
-_CODE = re.compile(r"(?<![\w.])(-?\d+) *(?:[=:]|- |(?:for|is|means|indicates) ) *(?=[A-Za-z])")
-_RULES_OUT = re.compile(
-    r"(?i)\b(invalid|bad|poor|suspect|questionable|unreliable|(do )?not (use|valid|good)|missing"
-    r"|cal(ibrati\w+)?\b|zero|span\b|blank|maintenance|malfunction|fail|error|contaminat)"
-).search
-_DENIED = re.compile(r"(?i)^(good|valid|ok|normal)\b.*|\b(no|without|free of) [^,;]*")
 
 
 def is_icartt(file: OpenFile) -> bool:
@@ -79,9 +71,7 @@ def _defined(ames: AmesFile, column: int) -> dict[str, int]:
     after_name = (name.split(line, 1)[-1] for line in ames.comments if name.search(line))
     codes = {f"{ames.missing[column - 1]:.0f}": 0}
     for text in (*after_name, ames.descriptions[column - 1]):
-        parts = _CODE.split(re.split(r"(?i)\w+_flag|flag_\w+", name.sub("", text))[0])
-        for code, meaning in zip(parts[1::2], parts[2::2], strict=True):
-            codes[code] = INVALIDATED * bool(_RULES_OUT(_DENIED.sub("", meaning)))
+        codes |= legend(re.split(r"(?i)\w+_flag|flag_\w+", name.sub("", text))[0])
     return codes
 
 

@@ -37,7 +37,7 @@ def table_below(source: Source, grid: Grid, header: int) -> RawTable:
     below = grid.row(header + 1, len(titles)) if header + 1 < len(grid) else []
     units = below if _is_units(below) or _is_units_below(grid, header) else []
     # Diameters or masses may stand a row above the titles of the columns before them.
-    second = below and not any(map(_is_value, [*below, *titles[: len(below)]]))
+    second = below and not any(map(is_value, [*below, *titles[: len(below)]]))
     second = second and not units and _is_axis(titles)
     if second:
         titles[: len(below)] = below
@@ -64,7 +64,10 @@ def _surplus_time_title(titles: list[str], rows: Grid) -> int | None:
         return None
     if (rows.width[:HEAD] == len(titles) - 1).any():
         return time
-    if all(len(cell) > 5 and _is_word(cell) for cell in times):
+    # A spreadsheet pads the short rows, so only the last column's emptiness is left as a sign.
+    numbers = [float(cell.replace(",", ".")) for cell in times if _IS_NUMBER(cell)]
+    shifted = numbers and (numbers != sorted(numbers) or catalogue.recognise(titles[-1]))
+    if shifted or all(len(cell) > 5 and _is_word(cell) for cell in times):
         raise ValueError(
             f"the column Time holds {times[0]!r}, so Date and Time may title one cell: "
             "delete the title Time if they do, and else give it another name"
@@ -76,7 +79,7 @@ def _without_repeats(rows: Grid, grid: Grid, header: int) -> Grid:
     """Drop the header where joined files repeat it. One in another order would be misread."""
     titles = grid.row(header)
     column = next(index for index, title in enumerate(titles) if title)
-    suspect = rows.column(column).among(title for title in titles if title and not _is_value(title))
+    suspect = rows.column(column).among(title for title in titles if title and not is_value(title))
     if not suspect.any():
         return rows
     keep = np.ones(len(rows), bool)
@@ -94,7 +97,7 @@ def _find_header(grid: Grid) -> int | None:
     sample = [grid.row(index, _LOOK) for index in probes]
     width = max(map(len, sample))
     body = [row for row in sample if 2 * len(row) > width]
-    valued = {index for row in body for index, cell in enumerate(row) if _is_value(cell)}
+    valued = {index for row in body for index, cell in enumerate(row) if is_value(cell)}
     candidates: list[tuple[int, int, int]] = []
     fullest = (0, 0)
     for index in range(min(count, HEAD)):
@@ -109,20 +112,20 @@ def _find_header(grid: Grid) -> int | None:
             units = _is_units(row) or (titled and _is_units_below(grid, index - 1))
             if not units and 2 * filled >= width:
                 candidates.append((words, filled, index))
-        elif candidates and 2 * len(row) > width and not words and any(map(_is_value, row)):
+        elif candidates and 2 * len(row) > width and not words and any(map(is_value, row)):
             break
     if candidates:
         return max(candidates)[2]
     row = grid.row(-fullest[1], _LOOK)
-    return -fullest[1] if row and (_is_axis(row) or not any(map(_is_value, row))) else None
+    return -fullest[1] if row and (_is_axis(row) or not any(map(is_value, row))) else None
 
 
-def _is_value(cell: str) -> bool:
+def is_value(cell: str) -> bool:
     return bool(_IS_NUMBER(cell) or _IS_TIME(cell))
 
 
 def _is_word(cell: str) -> bool:
-    return cell.lower().strip("-=") not in MISSING_WORDS and not _is_value(cell)
+    return cell.lower().strip("-=") not in MISSING_WORDS and not is_value(cell)
 
 
 def _is_axis(row: list[str]) -> bool:
@@ -134,7 +137,7 @@ def _is_axis(row: list[str]) -> bool:
 
 def _is_units(row: list[str]) -> bool:
     cells = [cell for cell in row[:_LOOK] if cell and cell != "-"]
-    if any(map(_is_value, cells)):
+    if any(map(is_value, cells)):
         return False
     if not cells:
         return "-" in row
@@ -147,7 +150,7 @@ def _is_units_below(grid: Grid, header: int) -> bool:
     if header + 2 >= len(grid):
         return False
     titles, row = grid.row(header, _LOOK), grid.row(header + 1, _LOOK)
-    if sum(map(bool, row)) > sum(map(bool, titles)) or any(map(_is_value, row)):
+    if sum(map(bool, row)) > sum(map(bool, titles)) or any(map(is_value, row)):
         return False
     if any(catalogue.recognise(cell) for cell in row if len(cell) > 1 and not is_unit(cell)):
         return False
@@ -155,4 +158,4 @@ def _is_units_below(grid: Grid, header: int) -> bool:
     first = next((n for n, cell in enumerate(row) if cell), None)
     known += [first] if first is not None and _IS_TIME_UNIT(row[first]) else []
     beneath = range(header + 2, min(header + 6, len(grid)))
-    return any(_is_value(grid.cell(index, column)) for column in known for index in beneath)
+    return any(is_value(grid.cell(index, column)) for column in known for index in beneath)

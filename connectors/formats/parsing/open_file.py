@@ -1,5 +1,6 @@
 """A file as bytes, lines, cells and a table. Each is made when a format first asks for it."""
 
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -9,13 +10,14 @@ from typing import Any, Literal
 
 from ..reading import MAX_BYTES, Source
 from .grid import HEAD, Grid, Text
-from .header import find_table
+from .header import find_table, is_value
 from .raw_table import RawTable, key
 from .workbooks import WORKBOOK, workbook_grid
 
 HDF5, PARQUET = b"\x89HDF", b"PAR1"
 _UTF16 = b"\xff\xfe"
-_HEAD, _REMARKS = 20, 60
+_HEAD, _NOTES, _CELLS, _LONGEST = 20, 20, 8, 500
+_IS_PROSE = re.compile(r"[^\W\d_]{3}").search
 
 
 @dataclass
@@ -101,11 +103,18 @@ class OpenFile:
 
     @cached_property
     def remarks(self) -> str:
-        """The lines above the table."""
+        """The lines above the table, and the notes below it."""
         if self.container == "parquet" or not len(self.table):
             return ""
         above = int((self.grid.lines < self.table.lines[0]).sum()) - 1
-        return "\n".join(" ".join(self.grid.row(n, 8)) for n in range(min(above, _REMARKS)))
+        rows = [self.grid.row(n, _CELLS) for n in range(min(above, HEAD))]
+        for index in range(len(self.grid) - 1, max(len(self.grid) - _NOTES, above + 1), -1):
+            row = self.grid.row(index, _CELLS)
+            if not _IS_PROSE(row[0] if row else "") or any(map(is_value, self.grid.row(index))):
+                break
+            rows.append(row)
+        titles = self.table.titles[1:3]
+        return "\n".join(" ".join(row)[:_LONGEST] for row in rows if row[1:3] != titles)
 
 
 def _whole_lines(content: bytes) -> bytes:

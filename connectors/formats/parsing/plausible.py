@@ -11,6 +11,7 @@ from ... import catalogue
 from ...data.observations import Floats
 from ..reading import Source
 from .columns import Column, is_bare_carbon, own_name
+from .gap_marks import drop_gap_marks
 from .units import conversion
 
 _LOOK = 500
@@ -30,6 +31,12 @@ _MEDIANS = {
     "rh": ((1.0, "%"), (np.inf, "")),
     "temp": (_ANY, (48, "degF")),
 }
+# Of single values, where that is not the limit of the median.
+_MOST = {
+    **dict.fromkeys(("o3", "no", "no2", "nox", "so2", "sample_flow"), 4000),
+    **{"rh": 110, "wd": 360, "ws": 75, "rain": 900, "pressure": 1200, "dew_point": 60, "co": 900},
+    **dict.fromkeys(("ec", "na", "k", "mg", "ca", *_CRUSTAL), 100),
+}
 _MOST_BARE_CARBON = 25
 _TRACE_ELEMENT, _OPEN = (_ANY, (2, "ng/m3")), (_ANY, (np.inf, ""))
 # Where only one unit gives such numbers.
@@ -39,17 +46,6 @@ _TELLING = {
 }
 _CUTS = ("pm1", "pm25", "pm10")
 _IMPERIAL = {"temp": "degC or degF", "dew_point": "degC or degF", "rain": "mm or inches"}
-_NINES = (99.9, 99.99, 999, 999.9, 999.99, 9999, 9999.9, 9999.99, 99999, 99999.9, 999999)
-# A Campbell logger and a BAM write the top of their range.
-_HIGH_MARKS, _BAM_MARKS = (*_NINES, 6999, 7999), (985, 995)
-_LOW_MARKS = (99, 99.9, 99.99, 200, 777, 888, 7777, 8888, 6999, 7999, 9900, 9999.99, 999999)
-_SMALL_MARKS = (-1, -9, -9.9, -9.99, -9.999)
-# Of single values, where that is not the limit of the median.
-_MOST = {
-    **dict.fromkeys(("o3", "no", "no2", "nox", "so2", "sample_flow"), 4000),
-    **{"rh": 110, "wd": 360, "ws": 75, "rain": 900, "pressure": 1200, "dew_point": 60, "co": 900},
-    **dict.fromkeys(("ec", "na", "k", "mg", "ca", *_CRUSTAL), 100),
-}
 
 
 def held_against_air(source: Source, columns: Sequence[Column], values: Floats) -> list[Column]:
@@ -62,8 +58,7 @@ def held_against_air(source: Source, columns: Sequence[Column], values: Floats) 
         # Their NO3- is a reagent ion's signal.
         return columns
     judged = [n for n, column in enumerate(columns) if _limits(column.name)]
-    for index in judged:
-        _drop_marks(source, columns[index], values[:, index])
+    drop_gap_marks(source, columns, values, _most)
     # NaN sorts last.
     ordered = np.sort(values[:: max(len(values) // _LOOK, 1), judged], axis=0).T
     counts = np.count_nonzero(~np.isnan(ordered), axis=1).tolist()
@@ -143,25 +138,8 @@ def _in_its_unit(source: Source, column: Column, numbers: Floats, median: float)
     return column
 
 
-def _drop_marks(source: Source, column: Column, values: Floats) -> None:
-    """Loggers mark a gap with a number such as 9999 or -99, beyond air or far from the rest."""
-    highest, lowest = np.fmax.reduce(values, initial=0), np.fmin.reduce(values, initial=0)
-    marks, foreign = [], not column.has_our_name
-    if highest in _HIGH_MARKS or (highest in _BAM_MARKS and column.name.startswith("pm")):
-        most = _MOST.get(column.name) or (_limits(column.name) or _OPEN)[1][0]
-        far = highest > 900 and 0 < 3 * values[values < highest].max(initial=0) < highest
-        beyond = highest * column.scale + column.offset > most
-        marks += [highest] * bool(beyond or (far and foreign))
-    # Noise in a small unit, such as ng/m³, reaches these.
-    if lowest <= -99 and column.scale > 0.1 and "_" not in column.name:
-        marks += [-mark for mark in _LOW_MARKS if (values == -mark).any()]
-    elif lowest in _SMALL_MARKS and foreign and column.name not in ("temp", "dew_point"):
-        # Noise that reached so low would pass zero too.
-        others = values[values > lowest]
-        marks += [lowest] * bool(len(others) > 1 and others.min() > 1)
-    for mark in marks:
-        source.note(f"{mark:g} in {column.title} is read as a missing value")
-        values[values == mark] = np.nan
+def _most(name: str) -> float:
+    return _MOST.get(name) or (_limits(name) or _OPEN)[1][0]
 
 
 def _is_lone(names: Mapping[str, float]) -> bool:

@@ -1,117 +1,70 @@
-"""What a table says of its units and clock in other places than its titles."""
+"""What the lines above and below a table say of it is used, or else the table is refused."""
 
 import re
 from dataclasses import replace
 
-import numpy as np
+from msgspec import structs
 
-from ...catalogue import lookup, recognise
-from ...data.zones import offsets
-from ..reading import listing
 from .intervals import spelt_order
 from .layout import Layout
-from .raw_table import RawTable, key
-from .timing import HOUR_ENDING, stated_zone
-from .units import conversion, is_concentration, is_unit
+from .raw_table import RawTable
+from .stated_times import stated_marks, zone_of_lines
+from .stated_units import OF_OTHER_NUMBERS, with_stated_units
+from .statuses import legend, plain_legend
 
-_ZONE_REMARK = re.compile(
-    r"(?:time ?zone|all (?:data|times)|times? (?:is |are )?in)\W+(?:(?:are|in) )*(.*)",
-    re.IGNORECASE,
-)
-_WINDOWS_ZONE = re.compile(r"(?im)^\((UTC(?:[+-]\d\d:\d\d)?)\) \w")
-_UNIT_REMARK = re.compile(
-    r"(?im)(?:^\W*(?:(?:conc\w*\.? |measurement |data )?units?|concentrations?)\W+"
-    r"|\b(?:concentrations|values|units|data) (?:are )?in )(\S+?(?: m-3)?)\W*$"
-)
 _YEAR_IN_NAME = re.compile(r"(?<!\d)(?:20(\d\d)|(\d\d)[01]\d[0-3]\d[_T-]\d{6})(?!\d)")
 _YEAR_IN_DATE = re.compile(r"\b20(\d\d)[-/.]\d\d?[-/.]\d|\d[-/.]\w{1,3}[-/.]20(\d\d)\b")
-_FILLER = re.compile(
-    r"(?i)\b(?:units?|is|are|in|and|all|given|reported|deg(?:rees?)?(?= [cfk]))\b|[#,;:=()\[\]]|\.$"
+_GAP = r"(?:missing|no[ _-]?data|fill[ _]?value|invalid (?:data|value)|fehlwert|manquant|sin dato)"
+# Any other number may as well be a code, a channel or a count of gaps.
+_MARK = r"(?<![\w.-])(-\d+(?:\.\d+)?|999+(?:\.\d+)?|99\.9+)(?![\w%-]| %|\.\d)"
+_MISSING = re.compile(
+    rf"(?i){_MARK}\W*(?:(?:means|indicates?|denotes?|represents?|marks?|is|for) (?:an? )?|[=:] *)"
+    rf"{_GAP}|{_GAP}[^\d\n,;]{{0,40}}?{_MARK}"
 )
+_OF_FLAGS = re.compile(r"(?i)flag|status|\bq[ac]|quality|validity").search
+_NO_MEAN = re.compile(
+    r"(?i)(running|rolling|moving) (\S+ )?(mean|average)|(daily|hourly|\d.hour) (\S+ )?max"
+).search
 
 
 def with_remarks(table: RawTable, layout: Layout, remarks: str) -> Layout:
-    """Title lines may state the zone, dates' order and year, that stamps are ends, and units."""
-    source = table.source
+    source, lines = table.source, remarks.splitlines()
     source.usual_order = spelt_order(remarks) or source.usual_order
     if not layout.kind:
         years = _YEAR_IN_NAME.findall(source.name) + _YEAR_IN_DATE.findall(remarks)
         source.years = {2000 + int(one or other) for one, other in years}
-    texts = _ZONE_REMARK.findall(remarks) + ["LST"] * ("local standard time" in remarks.lower())
-    # Windows names a zone by its standard offset. If that is the station's, summer time may apply.
-    for text in _WINDOWS_ZONE.findall(remarks):
-        home = source.options.timezone
-        if not home or len(text) == 3 or offsets(stated_zone(text) or home)[0] != offsets(home)[0]:
-            texts.append(text)
-    said = (stated_zone(text, source.options.timezone) for text in texts)
-    if not layout.zone and (zone := next(filter(None, said), None)):
+    if not remarks:
+        return layout
+    if not layout.zone and (zone := zone_of_lines(source, lines)):
         layout = replace(layout, zone=zone)
-        source.note(f"times are in {layout.zone}, as a title line says")
-    if HOUR_ENDING.search(remarks):
-        layout = replace(layout, marks="end")
-    units = set(filter(is_concentration, _UNIT_REMARK.findall(remarks)))
-    if len(units) == 1 and not layout.units and "*" not in source.options.units:
-        layout = replace(layout, units={"*": units.pop()})
-        source.note(f"columns with no unit are in {layout.units['*']}, as a title line says")
-    stated = {} if layout.only else _stated_units(table, remarks)
-    for name, unit in stated.items():
-        source.note(f"{name} with no unit is in {unit}, as a title line says")
-    return replace(layout, units={**stated, **layout.units} | stated)
+        source.note(f"times are in {zone}, as a title line says")
+    if (marks := stated_marks(remarks)) and marks != layout.marks:
+        layout = replace(layout, marks=marks)
+        source.note(f"a stamp is its sample's {marks}, as a title line says")
+    if layout.name == Layout.name:
+        _refuse_other_statistics(table, lines)
+        _take_codes(table, lines)
+    return with_stated_units(table, layout, lines)
 
 
-def _stated_units(table: RawTable, remarks: str) -> dict[str, str]:
-    """The variables' units in lines such as `Pressure: 690 mmHg` or `NO and NO2 in ppm`."""
-    units = {}
-    for line in re.sub(r"(?<=\d),(?=\d)", ".", remarks).replace(" m-3", "/m3").splitlines():
-        words, number = [], None
-        for word in _FILLER.sub(" ", line).split():
-            if re.fullmatch(r"-?\d+(\.\d+)?", word):
-                number = float(word)
-            elif not is_unit(word):
-                words, number = [*words[:8], word] if number is None else [word], None
-            else:
-                names = [recognise(w) or recognise(w.removesuffix("s")) for w in words]
-                names = names if all(names) else [recognise(" ".join(words))]
-                units |= {name: word for name in names if name and _fits(table, name, word, number)}
-                words, number = [], None
-    return units
+def _take_codes(table: RawTable, lines: list[str]) -> None:
+    """The numbers that stand for a gap, and the meanings of a status column's codes."""
+    options = table.source.options
+    found = (pair for line in lines if len(legend(line)) < 2 for pair in _MISSING.findall(line))
+    missing = (*options.missing, *(float(one or other) for one, other in found))
+    legends = [plain_legend(line) for line in lines if _OF_FLAGS(line) and legend(line)]
+    # Columns may each have a legend of their own.
+    flags = legends[0] if legends and all(one == legends[0] for one in legends) else {}
+    meanings = {cell: code or "valid" for cell, code in flags.items()} | options.flags
+    table.source.options = structs.replace(options, missing=missing, flags=meanings)
 
 
-def _fits(table: RawTable, name: str, unit: str, number: float | None) -> bool:
-    """A setting of 760 mmHg says nothing of a column whose numbers are nearer to 1013."""
-    factors = (variable := lookup(name)) and variable.unit and conversion(variable, unit)
-    if not factors or number is None:
-        return bool(factors)
-    columns = [n for n, title in enumerate(table.titles) if recognise(title) == name]
-    cells = np.arcsinh(100 * table.thinned().parse(columns[:1])[0])
-    said, converted = np.arcsinh([100 * number, 100 * (number * factors[0] + factors[1])])
-    return bool(np.nansum(abs(cells - said)) < np.nansum(abs(cells - converted)))
-
-
-def with_unit_columns(table: RawTable, layout: Layout) -> Layout:
-    """UK-AIR follows each column of values with its status and unit, in one column or two.
-
-    A table's only column of units speaks for the others too.
-    """
-    beside = table.find_all(r"(units?|status(units?)?)\d*")
-    plain = table.find_all(r"units?\d*")
-    places = {key(title): index for index, title in enumerate(table.titles)}
-    named = {
-        n: places.get(re.sub("units?$", "", table.keys[n])) for n in table.find_all(".+units?")
-    }
-    named = {column: owner for column, owner in named.items() if owner is not None}
-    for column in {*beside, *named}:
-        before = (c for c in range(column, -1, -1) if c not in beside)
-        owner = next(before, column) if column in beside else named[column]
-        cells = table.text(column).unique()[:100].tolist()
-        words = {word for cell in cells for word in cell.split() if is_concentration(word)}
-        units = set(cells) - {"", "-"} if column in plain or column not in beside else words
-        # The method in brackets may change, as from ugm-3 (TEOM FDMS) to ugm-3 (BAM).
-        units = {re.sub(r"(?<=\S) *\(.*", "", unit) for unit in units}
-        if len(units) > 1:
-            raise ValueError(f"{table.titles[owner]} changes its unit: {listing(sorted(units))}")
-        for unit in units:
-            table.units[owner] = unit
-            if plain == [column] and is_concentration(unit):
-                layout = replace(layout, units={**layout.units, "*": unit})
-    return layout
+def _refuse_other_statistics(table: RawTable, lines: list[str]) -> None:
+    """Unless the line tells of a limit, or explains a column whose title says so too."""
+    if table.has(".*(max|roll|run|moving|8h|24h|aqi|index).*") or table.source.options.columns:
+        return
+    for found in filter(None, (_NO_MEAN(line) for line in lines if not OF_OTHER_NUMBERS(line))):
+        raise ValueError(
+            f"a title line speaks of `{found[0]}`, which is no mean of a row's own interval: "
+            "if some columns are such means, map them with `columns` in the config"
+        )

@@ -15,7 +15,7 @@ from ..reading import listing
 from .columns import split_unit
 from .flagging import INVALIDATED, listed_codes
 from .numbers import NUMBER
-from .raw_table import RawTable
+from .raw_table import RawTable, key
 from .units import is_concentration, is_unit
 
 _WORD = "(?:status|flags?|qc|qa|quality|valid|validity|validation|qualifiers?|alarms?)"
@@ -25,7 +25,24 @@ _OF_ROW = (
     "|(?:is)?(?:invalid|outlier)|error(?:s|code)?|provisionalorratified|qf"
     "|estado|stato|statut|validit|validado|datenqualita?t"
 )
-_OF_COLUMN = re.compile(rf"(.+?)[ _.-]*{_WORD}+|{_WORD}+[ _.-]+(.+)")
+_OF_COLUMN = re.compile(
+    rf"(.+?)(?:[ _.-]*{_WORD})+(?:[ _.-]*(?:code|level|id))?|(?:{_WORD}[ _.-]*)+[ _.-](.+)"
+)
+# A title that has one of these as a word of its own is a status, whatever else it says.
+_CHECKED = re.compile(r"(?i)(?<![a-z])(qa)?qc(?![a-z])").search
+_MAY_JUDGE = re.compile(rf"(?i)(?<![a-z])(?<!air.){_WORD}(?![a-z])").search
+_RULES_ROW_OUT = (
+    "(?:is)?(?:invalid|outlier|flagged|excluded?|rejected|discard|suspect|bad|downgraded"
+    "|cal|calibrati(?:on|ng)|zero|span|maintenance)(?:valve|flag|mode)?"
+)
+_RULES_ROW_IN = "(?:is|data)?(?:ok|good|usable|keep|gu?e?ltig|valide|v[a]?lido|validated)"
+_CODE = re.compile(r"(?<![\w.])(-?\d+) *(?:[=:]|- |(?:for|is|means|indicates) ) *(?=[A-Za-z])")
+_RULES_OUT = re.compile(
+    r"(?i)\b(invalid|bad|poor|suspect|questionable|unreliable|(do )?not (use|valid|good)|missing"
+    r"|cal(ibrati\w+)?\b|zero|span\b|blank|maintenance|malfunction|fail|error|contaminat)"
+).search
+_DENIED = re.compile(r"(?i)^(good|valid|ok|normal)\b.*|\b(no|without|free of) [^,;]*")
+_GOOD = re.compile(r"(?i)(data )?(good|valid(ated)?|ok|normal|ambient|no (error|flag))\b").match
 _SOUND = re.compile(
     "0+|-|nan?|n/a|none|null|ok|okay|good|normal|valid|validated|verified|ratified|provisional"
     "|vorläufig|final|active|pass(ed)?|no ?(errors?|alarms?)|ambient|sample|sampling|air|routine|v"
@@ -34,16 +51,18 @@ _FAULTY = re.compile(
     "invalid|bad|error|fault|fail(ed|ure)?|missing|suspect|void|rejected|cal|calibration|zero|span"
     "|maintenance|warm.?up|(field |lab )?blank|down|inactive"
 ).fullmatch
+_FAULT = re.compile("invalid|error|fault|fail(ed|ure)?|alarm|calibration|maintenance").fullmatch
 _LABEL = (
     "(?:sample|filter)(?:id|name|code|no)?|(?:filter)?type|comments?|remarks?|notes?|valve|inlet"
     "|.*(?:mode|state)"
 )
 _NOT_AIR = (
     r"^((field|lab|travel|trip|filter)[ _-]?)?blank[ _#-]*\d*$"
+    r"|^invalid\b"
     "|^(zero|span|calibrati(on|ng)|maintenance|warm.?up|hepa)([ _-]?(check|air|filter))?$"
 )
-_YES = re.compile(r"true|t|yes|y|[1-3]").fullmatch
-_NO = re.compile(r"false|f|no|n|0|-\d+").fullmatch
+_YES = re.compile(r"true|t|yes|y|ja|oui|s[ií]|[1-3]").fullmatch
+_NO = re.compile(r"false|f|no|n|nein|non|0|-\d+").fullmatch
 _RATIFICATION = ("r", "p", "p*")
 _UK_AIR = (*_RATIFICATION, "v", "n", "s")
 _ICOS = {"o": 0, "u": 0, "r": 0, "n": INVALIDATED, "k": INVALIDATED, "h": INVALIDATED}
@@ -74,6 +93,24 @@ class Verdict:
     codes: Mapping[int, Bools]
 
 
+def legend(text: str) -> dict[str, int]:
+    """The flags of the codes that a text explains.
+
+    >>> legend("0 = good; 1 = calibration")
+    {'0': 0, '1': 456}
+    """
+    parts = _CODE.split(text)
+    meanings = zip(parts[1::2], parts[2::2], strict=True)
+    return {code: INVALIDATED * bool(_RULES_OUT(_DENIED.sub("", its))) for code, its in meanings}
+
+
+def plain_legend(text: str) -> dict[str, int]:
+    """The same if each meaning is plainly good or bad. A guess would let unsound rows pass."""
+    codes, meanings = legend(text), _CODE.split(text)[2::2]
+    known = (flag or _GOOD(its) for flag, its in zip(codes.values(), meanings, strict=False))
+    return codes if len(meanings) == len(codes) > 1 and all(known) else {}
+
+
 def find_verdicts(
     table: RawTable,
     rules: Sequence[Status],
@@ -93,11 +130,20 @@ def find_verdicts(
         for column, rule in ruled.items()
         if table.titles[column].lower() not in given
     ]
-    titled = table.find_all(f".*{_WORD}.*|{_OF_ROW}") if guess else []
-    titled = [n for n in titled if n not in ruled and table.titles[n].lower() not in given]
-    for column, owner in _owners(table, titled, mapped).items():
-        if (codes := _guessed_codes(table, column, defined.get(column, {}))) is not None:
+
+    def free(pattern: str) -> list[int]:
+        found = table.find_all(pattern) if guess else []
+        return [n for n in found if n not in ruled and table.titles[n].lower() not in given]
+
+    titled = free(f".*{_WORD}.*|{_OF_ROW}")
+    mapped += [n for n in titled if plain_legend(table.titles[n])]
+    mapped += [n for n in free(f"{_RULES_ROW_OUT}|{_RULES_ROW_IN}") if _is_yes_or_no(table, n)]
+    owners = _owners(table, titled, mapped)
+    for column, owner in owners.items():
+        explained = defined.get(column) or plain_legend(table.titles[column])
+        if (codes := _guessed_codes(table, column, explained)) is not None:
             verdicts.append(Verdict(column, owner, codes))
+    _name_idle(table, [n for n in titled if n not in owners and n not in defined])
     for column in table.find_all(_LABEL) if guess else ():
         blanks = table.peek(column).matches(_NOT_AIR)
         if blanks.any() and table.titles[column].lower() not in given:
@@ -108,6 +154,33 @@ def find_verdicts(
     return verdicts
 
 
+def _is_yes_or_no(table: RawTable, column: int) -> bool:
+    cells = {_plain(cell) for cell in table.distinct(column)[0]} - {""}
+    # A span of 1 throughout is a gain, and a calibration that is always true has been applied.
+    if re.match("cal|zero|span", table.keys[column]) and not any(map(_NO, cells)):
+        return False
+    return all((_YES(cell) or _NO(cell)) and cell not in ("2", "3") for cell in cells)
+
+
+def _name_idle(table: RawTable, columns: list[int]) -> None:
+    """A status of something else, such as a pump or the weather, may or may not spoil a row."""
+    titles = {n: table.titles[n] for n in columns if _MAY_JUDGE(_spaced(table.titles[n]))}
+    for column, title in titles.items():
+        if faults := [cell for cell in table.distinct(column)[0] if _FAULT(_plain(cell))]:
+            raise ValueError(
+                f"the column {title} says {faults[0]!r}: if that spoils a row, set columns = "
+                f'{{ "{title}" = "status" }} in the config, and else map it to ""'
+            )
+    # Columns of text are named when they are left out.
+    if coded := [title for n, title in titles.items() if table.cell(0, n).isdecimal()]:
+        named = listing(coded)
+        table.source.note(f"no row is judged by {named}, unless `columns` maps it to `status`")
+
+
+def _spaced(title: str) -> str:
+    return re.sub("(?<=[a-z])(?=[A-Z])", " ", title)
+
+
 def _owners(table: RawTable, titled: list[int], mapped: list[int]) -> dict[int, int | None]:
     """A status belongs to the column that it names, or to the one before if each has its own."""
     if not titled and not mapped:
@@ -116,12 +189,12 @@ def _owners(table: RawTable, titled: list[int], mapped: list[int]) -> dict[int, 
     places |= {title.lower(): n for n, title in enumerate(table.titles)}
     spelt = {catalogue.recognise(title): n for title, n in reversed(places.items())}
     owners: dict[int, int | None] = dict.fromkeys(mapped)
-    bare = {n: table.keys[n].rstrip("0123456789") for n in titled}
+    bare = {n: key(split_unit(table.titles[n])[0]).rstrip("0123456789") for n in titled}
     bare = {n: word for n, word in bare.items() if re.fullmatch(_OF_ROW, word)}
     for column in (*titled, *mapped):
         match = _OF_COLUMN.fullmatch(table.titles[column].lower())
         named = match and (match[1] or match[2])
-        owner = places.get(named or " ")
+        owner = places.get(named or " ", places.get(f"{named}_value"))
         # Beside `PM2.5 (µg/m³)`, `PM25_flag` judges it. `NH4_status` may as well describe the air.
         if owner is None and named and "status" not in table.keys[column]:
             owner = spelt.get(catalogue.recognise(named) or "")
@@ -132,6 +205,8 @@ def _owners(table: RawTable, titled: list[int], mapped: list[int]) -> dict[int, 
             before = (n for n in range(column - 1, -1, -1) if not table.keys[n].startswith("unit"))
             owner = next(before, None)
             owners[column] = owner if repeated and owner not in bare else None
+        elif _CHECKED(_spaced(table.titles[column])):
+            owners[column] = None
     return owners
 
 
@@ -156,8 +231,10 @@ def _guessed_codes(
 
 def _known_flag(title: str, cell: str) -> int | None:
     """What a code means in any network's or logger's files, or None."""
-    if re.search("(valid(ity)?|outlier)$", title) and (_YES(cell) or _NO(cell)):
-        return 0 if bool(_YES(cell)) != title.endswith(("invalid", "outlier")) else INVALIDATED
+    against = re.fullmatch(f"{_RULES_ROW_OUT}|.*(?:invalid|outlier)", title)
+    asks = against or re.fullmatch(f"{_RULES_ROW_IN}|.*valid(?:ity)?", title)
+    if asks and (_YES(cell) or _NO(cell)):
+        return 0 if bool(_YES(cell)) != bool(against) else INVALIDATED
     # UK-AIR writes the unit after its letter: N is not yet verified, and S is suspect.
     letter, _, unit = cell.partition(" ")
     if is_concentration(cell) or is_concentration(unit) or (letter in _UK_AIR and is_unit(unit)):

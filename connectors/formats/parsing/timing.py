@@ -12,7 +12,7 @@ import numpy as np
 from ...catalogue import recognise
 from ...data.observations import Times
 from ...data.times import DAY, HOUR, MINUTE, SECOND
-from ...data.zones import ABBREVIATIONS, abbreviated, fixed, offsets
+from ...data.zones import offsets
 from ..reading import listing
 from .cells import Cells
 from .columns import split_unit
@@ -21,9 +21,9 @@ from .intervals import around, spans, table_stamps, time_zero, to_utc
 from .layout import Layout
 from .raw_table import RawTable
 from .stamps import NO_TIME, Stamps, after, midnights, plausible, read_stamps
+from .stated_times import NAMED_ZONE, stated_zone
 
-_NAMED_ZONE = "|".join(ABBREVIATIONS)
-_ZONE = rf"(?:{_NAMED_ZONE.lower()}|local(?:time)?|lt|lst)?\d{{0,4}}"
+_ZONE = rf"(?:{NAMED_ZONE.lower()}|local(?:time)?|lt|lst)?\d{{0,4}}"
 _LAYOUT = r"(?:(?:yy|mm|dd|hh|ss)+)?"
 _DATETIME = "datetime|dateandtime|timestamp|date|time"
 _TIME = f"(?:{_DATETIME}|t)"
@@ -67,7 +67,9 @@ _OF_OTHER_DATES = re.compile(r"(?i)calibrat|export|print|creat|\bend|stop").sear
 _SECONDS_OF_DAY = re.compile(r"Time_(Start|Mid|Stop|End)|((Start|Mid|Stop|Time)_)?UTC").fullmatch
 _IS_SECONDS = re.compile(r"\d{1,5}([.,][05]0*)?").fullmatch
 _UNIT = re.compile(r"(?i)(?<![a-z])(sec|min|hour|hr|day|h\b|s\b)")
-HOUR_ENDING = re.compile(r"(?i)(hour|time|period)[ _-]?ending|end of (the )?(hour|period|interval)")
+_SAYS_ENDING = re.compile(
+    r"(?i)(hour|time|period)[ _-]?ending|end of (the )?(hour|period|interval)"
+).search
 
 
 @dataclass(frozen=True)
@@ -194,7 +196,7 @@ def find_timing(table: RawTable, given: Mapping[str, str], layout: Layout, remar
             )
     told = [*columns, *([] if parts[3] is None else parts[3:4])]
     said = " ".join(f"{table.titles[c]} {table.units[c]}" for c in told)
-    marks = "start" if start else "end" if end or HOUR_ENDING.search(said) else layout.marks
+    marks = "start" if start else "end" if end or _SAYS_ENDING(said) else layout.marks
     marks = "middle" if marks == "start" and not start and _SAYS_MIDDLE(said) else marks
     certain = bool(start or table.source.options.stamps or layout.interval) or marks != "start"
     first, last = _read_stamps(table, columns, parts, remarks, certain)
@@ -529,23 +531,3 @@ def _from_parts(
         table.source.note("the hours show neither 0 nor 24, and are taken as starts (see --stamps)")
     ending = (hour == 24).any() and not ((hour == 0) & (minute == 0)).any()
     return Stamps(times, blank > 0, parts[3] is None, bool(ending))
-
-
-def stated_zone(text: str, home: str | None = None) -> str | None:
-    """The fixed zone that a title names. `home` is the zone of the station.
-
-    >>> stated_zone("Time (GMT − 5)"), stated_zone("UTC+5.5"), stated_zone("time_utc")
-    ('UTC-5', 'UTC+5:30', 'UTC')
-    """
-    match = re.search(r"(?i)(?:utc|gmt) ?(?:([+−–-]) ?(\d\d?(?::?\d\d)?)([.,]\d+)?)?", text)
-    if not match:
-        named = re.search(f"(?<![A-Za-z])({_NAMED_ZONE}|LST)(?![A-Za-z])", text.upper())
-        if named and named[1] == "LST":
-            return home and fixed(offsets(home)[0])
-        return named and fixed(abbreviated(named[1], home))
-    if not match[1]:
-        return "UTC"
-    part = match[3] and float(match[3].replace(",", "."))
-    # 5.30 is five hours and thirty minutes, as 5.5 is.
-    minutes = f":{round(part * (100 if part in (0.3, 0.45) else 60)):02d}" if part else ""
-    return f"UTC{'+' if match[1] == '+' else '-'}{match[2]}{minutes}"

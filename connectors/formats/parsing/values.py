@@ -50,6 +50,7 @@ def read_values(
     if not wanted and not made:
         raise ValueError(f"no column of numbers among {listing(titles)}")
     values = without_sentinels(source, values)
+    _refuse_thousands(table, wanted, values)
     if not is_our_own(table):
         columns = held_against_air(source, marked(source, columns, given, list(values.T)), values)
     values, names = convert(values, columns), tuple(column.name for column in columns)
@@ -175,6 +176,20 @@ def _numeric(
         values, bad = values[:, keep], bad[:, keep]
     table.report_cells(wanted, bad)
     return wanted, columns, values
+
+
+def _refuse_thousands(table: RawTable, wanted: list[int], values: Floats) -> None:
+    """Among whole numbers like 987, the mark in 1,013 is not the file's decimal one."""
+    low, high = (edge.reduce(values, axis=0, initial=np.nan) for edge in (np.fmin, np.fmax))
+    doubtful = (low >= 1) & (low < 2) & (high > 500) & (high < 999) & (high % 1 == 0)
+    for place in np.flatnonzero(doubtful).tolist() if not table.source.options.decimal else ():
+        cells = table.peek(wanted[place]).take(~np.isnan(values[:, place]))
+        grouped = cells.matches(r"^\d\d?[.,]\d{3}$")
+        if (~grouped).sum() > 1 and (grouped | cells.matches(r"^\d{3}$")).all():
+            raise ValueError(
+                f"{cells.take(grouped).at(0)!r} in {table.titles[wanted[place]]} stands among "
+                "whole hundreds, so may be thousands: take its mark out, or set `decimal`"
+            )
 
 
 def without_sentinels(source: Source, values: Floats) -> Floats:

@@ -26,7 +26,8 @@ def workbook_grid(source: Source, content: bytes) -> Grid:
         names, wanted = book.sheet_names, source.options.sheet
         if wanted is not None and wanted not in names:
             raise ValueError(f"no sheet {wanted!r} among {listing(names)}")
-        sheets = [book.get_sheet_by_name(name) for name in ([wanted] if wanted else names)]
+        chosen = [wanted] if wanted else names
+        sheets = [book.get_sheet_by_name(name, load_merged_cells=False) for name in chosen]
         sheet = max(sheets, key=lambda sheet: sheet.height * sheet.width)
     except (CalamineError, zipfile.BadZipFile, zlib.error, NotImplementedError) as error:
         raise ValueError(f"this is no readable workbook: {error}") from None

@@ -1,0 +1,81 @@
+"""Numbers such as 9999 or -99, which loggers write where they have no value."""
+
+import re
+from collections.abc import Callable, Sequence
+
+import numpy as np
+
+from ... import catalogue
+from ...data.observations import Floats
+from ..reading import Source
+from .columns import Column
+
+_REPEATS = re.compile(r"9{3,}0*|([78])\1{3,}|-9900|-([789])\2+|-9|-200|-1").fullmatch
+# The ends of a Campbell logger's range and of integers'.
+_ENDS = frozenset(("6999", "7999", "32767", "32768", "65535", "2147483647", "4294967295"))
+_OF_A_BAM = (985, 995)
+_OVERFLOW = 1e19
+_NEVER_NEGATIVE = ("ws", "rh", "rain", "n_total")
+_NEVER_ZERO = ("pressure", "co2", "ch4")
+_MOST_MARKS = 4
+
+
+def drop_gap_marks(
+    source: Source, columns: Sequence[Column], values: Floats, most: Callable[[str], float]
+) -> None:
+    """In place. A mark is a column's extreme that looks like one, beyond air or far from the rest.
+
+    `most` gives the highest value of a variable that air holds.
+    """
+    for extreme in (np.fmax, np.fmin):
+        for index, number in enumerate(extreme.reduce(values, axis=0, initial=np.nan).tolist()):
+            column, cells = columns[index], values[:, index]
+            for _ in range(_MOST_MARKS):
+                if not _looks_like_mark(column, number):
+                    break
+                # Other marks are no measure of the rest.
+                others = np.unique(cells[~np.isnan(cells) & (cells != number)])
+                while len(others) and others[-1] >= 99 and _looks_like_mark(column, others[-1]):
+                    others = others[:-1]
+                while len(others) and others[0] <= -77 and _looks_like_mark(column, others[0]):
+                    others = others[1:]
+                if not _is_mark(column, number, others, most(column.name)):
+                    break
+                source.note(f"{number:g} in {column.title} is read as a missing value")
+                cells[cells == number] = np.nan
+                number = float(extreme.reduce(cells, initial=np.nan))
+
+
+def _looks_like_mark(column: Column, number: float) -> bool:
+    if number == 0 or number in _OF_A_BAM:
+        return column.name in _NEVER_ZERO if number == 0 else column.name.startswith("pm")
+    if not 1 <= abs(number) < _OVERFLOW:
+        return abs(number) >= _OVERFLOW
+    digits = f"{number:.12g}".replace(".", "")
+    return digits.lstrip("-") in _ENDS or bool(_REPEATS(digits))
+
+
+def _is_mark(column: Column, number: float, others: Floats, most: float) -> bool:
+    """`others` are the column's other values, in rising order."""
+    known, foreign = catalogue.lookup(column.name), not column.has_our_name or not most < np.inf
+    low, high = (others[0], others[-1]) if len(others) else (np.nan, np.nan)
+    if abs(number) >= _OVERFLOW:
+        return not max(-low, high) > abs(number) / 1e3
+    if number == 0:
+        return not low <= 0 and (column.name == "pressure" or high > 1)
+    if number > 0:
+        # If all numbers are beyond air, they are in another unit.
+        beyond = number >= 99 and number * column.scale + column.offset > most
+        beyond = beyond and not (column.assumed and high * column.scale > max(most, number / 3))
+        return beyond or (number > 900 and foreign and 0 < (3 if known else 10) * high < number)
+    # Noise in a small unit, such as ng/m³, reaches these.
+    if number <= -99 and most < np.inf and column.scale > 0.1 and "_" not in column.name:
+        return True
+    if column.name in ("temp", "dew_point") or not known:
+        return number <= -99 and low > number / 10 and high < -10 * number
+    if column.name in _NEVER_NEGATIVE:
+        return not low < 0
+    # Noise that reached so low would pass zero too.
+    if number <= -77:
+        return column.scale > 0.1 and low > number / 10 and high < -number
+    return number in (-1, -9, -9.9, -9.99, -9.999) and foreign and len(others) > 1 and low > 1
