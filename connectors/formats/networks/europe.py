@@ -1,7 +1,9 @@
-"""Europe's networks: EEA, LCSQA, UBA, FMI, UK-AIR, London Air, GIOŚ, Madrid, and openair."""
+"""Europe's networks: EEA, LCSQA, Airparif, UBA, FMI, UK-AIR, London Air, GIOŚ, Madrid, openair."""
 
 import re
 from dataclasses import replace
+
+import numpy as np
 
 from ...data.times import HOUR
 from ..declaration import Format, Sign
@@ -98,6 +100,27 @@ def read_gios(file: OpenFile) -> Reading:
         cells[title] = Cells.repeat(text, len(table))
     hourly = replace(_GIOS, marks="end", interval="1h")
     return read_table(table.with_cells(cells, table.lines), hourly if "1g" in lengths else _GIOS)
+
+
+def is_airparif(file: OpenFile) -> bool:
+    titles = file.grid.row(0, 4) if len(file.grid) > 6 else []
+    paired = len(titles) > 1 and all(re.fullmatch(r"[\w-]+:\w+", title) for title in titles[1:])
+    return paired and not any(file.labels[:6])
+
+
+def read_airparif(file: OpenFile) -> Reading:
+    """Six rows of titles give each column's station, pollutant and unit. Stamps are ends."""
+    grid = file.grid
+    titles, units = (grid.row(n, MAX_COLUMNS + 1)[1:] for n in (0, 5))
+    table = RawTable.of(file.source, ["time", *titles], grid.take(slice(6, None)))
+    rows, columns = np.divmod(np.arange(len(table) * len(titles)), len(titles))
+    stations, pollutants = zip(*(title.partition(":")[::2] for title in titles), strict=True)
+    heads = {"station": stations, "parameter": pollutants, "unit": (*units, *[""] * len(titles))}
+    cells = {title: Cells.of(texts).take(columns) for title, texts in heads.items()}
+    cells["time"] = table.text(0).take(rows)
+    cells["value"] = table.rows.block(range(1, len(titles) + 1))
+    layout = Layout("Airparif download", marks="end", interval="1h")
+    return read_table(table.with_cells(cells, table.lines[rows]), layout)
 
 
 _MAGNITUDES = {
@@ -216,6 +239,7 @@ FORMATS = [
         units=_BY_MASS,
         sign=Sign.SPECIES,
     ),
+    Format(Sign.CELLS, is_airparif, read_airparif),
     Format(Sign.CELLS, is_gios, read_gios),
     Format(Sign.TITLES, _MADRID.recognises, read_madrid),
 ]

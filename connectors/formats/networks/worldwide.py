@@ -1,11 +1,14 @@
-"""OpenAQ, SPARTAN's filters, Meteostat's weather, and the World Air Quality Index."""
+"""OpenAQ, SPARTAN, Sensor.Community, Meteostat, Open-Meteo, and the World Air Quality Index."""
 
 from dataclasses import replace
 
 from ...data.times import HOUR
+from ...data.zones import fixed
 from ..declaration import Format, Sign
+from ..parsing.header import table_below
 from ..parsing.layout import Layout, on_filters
 from ..parsing.open_file import OpenFile
+from ..parsing.plain import read_table
 from ..parsing.raw_table import RawTable
 from ..parsing.statuses import Status
 from ..reading import Reading, listing
@@ -61,6 +64,17 @@ def _refuse_index(file: OpenFile) -> Reading:
     )
 
 
+def _is_open_meteo(file: OpenFile) -> bool:
+    return "time" in file.labels[2:3] and "utc_offset_seconds" in file.grid.row(0, 6)
+
+
+def _read_open_meteo(file: OpenFile) -> Reading:
+    """The offset in its first rows holds for the whole file, through summer time too."""
+    place = dict(zip(file.grid.row(0), file.grid.row(1), strict=False))
+    layout = Layout("Open-Meteo table", zone=fixed(int(place.get("utc_offset_seconds", "")) // 60))
+    return read_table(table_below(file.source, file.grid, 2), layout)
+
+
 def _refuse_wdcgg(file: OpenFile) -> Reading:
     raise ValueError(
         "WDCGG's format with numbered header lines cannot be read: keep the rows' first date and "
@@ -73,6 +87,21 @@ FORMATS = [
     replace(_OPENAQ, titles=(*_OPENAQ_ROWS, "locationid")),
     replace(_OPENAQ, titles=(*_OPENAQ_ROWS, "city", "country(code)?")),
     replace(_OPENAQ, also=_was_openaq, sign=Sign.SPECIES),
+    Format(Sign.CELLS, _is_open_meteo, _read_open_meteo),
+    Layout(
+        "Sensor.Community archive",
+        titles=("sensorid", "sensortype", "location", "lat", "lon", "timestamp"),
+        columns={
+            "p0": "pm1",
+            "p1": "pm10",
+            "p2": "pm25",
+            "p4": "pm4",
+            "sensorid": "station",
+            "location|lat|lon|(dur|ratio)p[12]": "",
+        },
+        units={"pm*": "ug/m3", "pressure": "Pa"},
+        zone="UTC",
+    ),
     Layout(
         "Meteostat table",
         titles=("prcp", "wspd", "wpgt", "tsun"),

@@ -10,10 +10,11 @@ from ...data.observations import Floats
 from ..reading import Source
 from .columns import Column
 
-_REPEATS = re.compile(r"9{3,}0*|([78])\1{3,}|-9900|-([789])\2+|-9|-200|-1").fullmatch
+_REPEATS = re.compile(r"9{3,}0*|([78])\1{3,}|-9900|-([789])\2+|-9|-200|-127|-1").fullmatch
 # The ends of a Campbell logger's range and of integers'.
 _ENDS = frozenset(("6999", "7999", "32767", "32768", "65535", "2147483647", "4294967295"))
-_OF_A_BAM = (985, 995)
+# The tops of the ranges of a BAM, an SDS011 and a byte.
+_TOPS = {985: "pm", 995: "pm", 1999.9: "pm", 255: "rh"}
 _OVERFLOW = 1e19
 _NEVER_NEGATIVE = ("ws", "rh", "rain", "n_total")
 _NEVER_ZERO = ("pressure", "co2", "ch4")
@@ -27,6 +28,7 @@ def drop_gap_marks(
 
     `most` gives the highest value of a variable that air holds.
     """
+    _drop_marked_rows(source, columns, values)
     for extreme in (np.fmax, np.fmin):
         for index, number in enumerate(extreme.reduce(values, axis=0, initial=np.nan).tolist()):
             column, cells = columns[index], values[:, index]
@@ -46,9 +48,24 @@ def drop_gap_marks(
                 number = float(extreme.reduce(cells, initial=np.nan))
 
 
+def _drop_marked_rows(source: Source, columns: Sequence[Column], values: Floats) -> None:
+    """Three quantities do not have one lowest, negative value at one time by chance."""
+    lowest = np.fmin.reduce(values, axis=0, initial=0)
+    for number in set(lowest[lowest <= -1].tolist()) & {-1, -9, -99, -200}:
+        sharing = np.flatnonzero(lowest == number).tolist()
+        marked = values[:, sharing] == number
+        # Thermometers do, and so do an instrument's channels, whose noise has other values below 0.
+        if not any(columns[n].name.startswith(("pm", "no", "o3")) for n in sharing):
+            continue
+        if ((values[:, sharing] < 0) == marked).all() and (marked.sum(axis=1) > 2).any():
+            marked &= (marked.sum(axis=1) > 2)[:, None]
+            source.note(f"{number:g} in several columns of a row is read as a missing value")
+            values[:, sharing] = np.where(marked, np.nan, values[:, sharing])
+
+
 def _looks_like_mark(column: Column, number: float) -> bool:
-    if number == 0 or number in _OF_A_BAM:
-        return column.name in _NEVER_ZERO if number == 0 else column.name.startswith("pm")
+    if number == 0 or number in _TOPS:
+        return column.name.startswith(_TOPS[number]) if number else column.name in _NEVER_ZERO
     if not 1 <= abs(number) < _OVERFLOW:
         return abs(number) >= _OVERFLOW
     digits = f"{number:.12g}".replace(".", "")

@@ -60,7 +60,9 @@ def _in_our_units(
         return False
     usual = {gas: float(np.nanmedian(n)) for gas, n in gases.items() if not np.isnan(n).all()}
     oxidant = usual.get("o3", 0) + usual.get("no2", 0)
-    if any(c.name in ("pm25", "pm10") for c in known) and _is_networks_by_mass(gases, oxidant):
+    # Where PM is monitored, so little NO₂ is in ppm.
+    unlike = 0 < usual.get("no2", 0) < 0.1 or _is_networks_by_mass(gases, oxidant)
+    if unlike and any(c.name in ("pm25", "pm10") for c in known):
         return False
     return not others or (oxidant <= _MOST_OXIDANT and usual.get("co", 0) <= _MOST_CO)
 

@@ -1,7 +1,7 @@
 """Finding a plain table among title lines, remarks and a row of units."""
 
 import re
-from itertools import pairwise
+from itertools import islice, pairwise, takewhile
 
 import numpy as np
 
@@ -10,7 +10,7 @@ from ..reading import MAX_COLUMNS, Source
 from .grid import HEAD, Grid
 from .numbers import MISSING_WORDS, NUMBER
 from .raw_table import RawTable
-from .units import is_unit
+from .units import is_concentration, is_unit
 
 # The first columns are enough to tell a header from data.
 _LOOK = 24
@@ -42,13 +42,28 @@ def table_below(source: Source, grid: Grid, header: int) -> RawTable:
     if second:
         titles[: len(below)] = below
     ruled = bool(below) and all(re.fullmatch("[-=]{4,}", cell) for cell in below)
-    rows = grid.take(slice(header + 1 + bool(units or second or ruled), None))
+    first = header + 1 + bool(units or second or ruled)
+    if not units and not second:
+        units, first = _units_further_off(grid, header, first)
+    rows = grid.take(slice(first, None))
     titles[0] = titles[0].removeprefix("#").strip() or titles[0]
     if (surplus := _surplus_time_title(titles, rows)) is not None:
         del titles[surplus], units[surplus : surplus + 1]
     table = RawTable.of(source, titles, _without_repeats(rows, grid, header))
     table.units[: len(units)] = [unit.strip("()[] ") for unit in units]
     return table
+
+
+def _units_further_off(grid: Grid, header: int, first: int) -> tuple[list[str], int]:
+    """A row of units among further rows of titles, and the first row of the table's body."""
+    width = len(grid.row(header, MAX_COLUMNS + 1))
+    below = takewhile(lambda n: not any(map(is_value, grid.row(n, _LOOK))), range(first, len(grid)))
+    for index in (*islice(below, 4), *range(header)[-1:]):
+        row = grid.row(index, width)
+        placed = index > header or (len(row) == width and not row[0])
+        if placed and _is_units(row) and any(map(is_concentration, row)):
+            return row, max(first, index + 1)
+    return [], first
 
 
 def _surplus_time_title(titles: list[str], rows: Grid) -> int | None:
@@ -141,7 +156,9 @@ def _is_units(row: list[str]) -> bool:
         return False
     if not cells:
         return "-" in row
-    units = sum(c[0] in "([" or ((len(c) > 1 or c == "%") and is_unit(c)) for c in cells)
+    # Only oC is degrees, and OC is carbon.
+    named = (c for c in cells if c not in ("OC", "oc"))
+    units = sum(c[0] in "([" or ((len(c) > 1 or c == "%") and is_unit(c)) for c in named)
     return units > 0 and 2 * units >= len(cells) - 1
 
 

@@ -41,9 +41,11 @@ _PARAMETER = (
 )
 _VALUE = (
     "value|concentration|conc|measurement|result|reading|scaledvalue|資料|數值|(?:mess)?wert|valeur"
-    "|valore?|param(?:eter)?value"
+    "|valore?|param(?:eter)?value|(?:meet)?waarde|warto(?:sc)?|verdi|hodnota|arvo|nilai"
 )
-_UNIT = "(?:conc|item|reporting|param)?units?(?:ofmeasure(?:ment)?)?|單位|einheit|unidad(?:es)?"
+_UNIT = (
+    "(?:conc|item|reporting|param)?units?(?:ofmeasure(?:ment)?)?|單位|e[ie]nhei[td]|unidad(?:es)?"
+)
 _MONITOR = "poc|samplingpoint|sensors?id"
 _ERROR = "(?:value)?unc(?:ertainty)?|valueerr(?:or)?"
 _STATISTIC = "(?:averaging|aggregation)(?:period|time|type)?|stat(?:istics?)?|metric"
@@ -140,14 +142,14 @@ def read_long(
     series = (every[rows][its] for rows in places.values() for its in split_by(variable[rows] + 1))
     timing = timing.in_utc(series)
     daily = _daily(timing.first.times, variable, len(names))[variable]
-    usual, stations = layout.usual or _shortest_gap(timing.first.times), {}
+    usual, stations = layout.usual or shortest_gap(timing.first.times), {}
     sparse = layout.sparse and not (source.options.interval or source.options.stamps or timing.last)
     for name, rows in places.items():
         rows = every[rows][variable[rows] >= 0]
         for part in (rows[daily[rows]], rows[~daily[rows]]):
             if len(part):
                 start[part], end[part] = timing.intervals(part, usual)
-            if sparse and _shortest_gap(end[part]) == usual and usual:
+            if sparse and shortest_gap(end[part]) == usual and usual:
                 start[part] = around(end[part], usual, "end")[0]
         parts = _pivot(cells, _one_a_cell(table, cells, rows, variable, rank), variable, names)
         called = [station_name(table.titles[n]) for n in holders] if shape.value is None else [name]
@@ -176,7 +178,8 @@ def _refuse_emptier_value(table: RawTable, column: int, values: Floats) -> None:
 def _station_columns(table: RawTable, given: Mapping[str, str], taken: set) -> list[int]:
     free = [n for n in table.find_all(f"(?!(?:{_UNIT}|{_REMARK})$).*") if n not in taken]
     free = [n for n in free if table.titles[n] and table.titles[n].lower() not in given]
-    if not free or not all(is_station(table.titles[column]) for column in free):
+    words = table.thinned().parse(free)[1].all(axis=0).any()
+    if not free or words or not all(is_station(table.titles[column]) for column in free):
         raise _no_value_column([table.titles[column] for column in free])
     return free
 
@@ -270,7 +273,7 @@ def _gaps(times: Times) -> Times:
     return gaps[gaps > 0]
 
 
-def _shortest_gap(times: Times) -> int | None:
+def shortest_gap(times: Times) -> int | None:
     return int(gaps.min()) if len(gaps := _gaps(times)) else None
 
 

@@ -9,31 +9,35 @@ import numpy as np
 from msgspec import structs
 
 from ... import catalogue
-from ...data.observations import Observations, Times
-from ...data.times import HOUR
+from ...data.observations import Observations
 from ...data.zones import offsets
 from ..joining import join_instruments, own_variables
 from ..reading import MAX_NAMED, Reading, listing
 from .gases import settled
 from .intervals import samples
 from .layout import Layout
-from .long_tables import hours_as_rows, long_shape, read_long
+from .long_tables import hours_as_rows, long_shape, read_long, shortest_gap
 from .numbers import NUMBER
 from .raw_table import RawTable
 from .remarks import with_remarks
-from .stamps import NO_TIME
 from .stated_units import with_unit_columns
-from .stations import PLACES, STATION, group_rows, role_columns, station_name
+from .stations import (
+    PLACES,
+    STATION,
+    group_rows,
+    refuse_several_positions,
+    refuse_unnamed_places,
+    role_columns,
+    station_name,
+)
 from .timing import find_timing
 from .values import is_our_own, read_values
 
 _PLACES = (
     *PLACES,
     "(?:sensor|device|monitor|node|pod|box|kit|logger)(?:id|index|name|no|number|serial)"
-    "|serial(?:number|no)?|macaddress|alias|sensor|device|node|pod",
+    "|serial(?:number|no)?|macaddress|alias|sensor|device|node|pod|sn",
 )
-_FASTEST = 30
-"""Degrees an hour."""
 _PM = re.compile(r"(?i)(?<![a-z])pm[ _-]?(10|2[._,]?5|1)(?!\d)")
 
 
@@ -87,25 +91,10 @@ def _refuse_several_cuts(table: RawTable, given: Mapping[str, str]) -> None:
 def _names_places(table: RawTable, column: int) -> bool:
     """Under a bare `sensor`, numbers may be its readings."""
     cells = {*table.distinct(column)[0]} - {""}
-    bare = table.keys[column] in ("sensor", "node", "pod", "serial")
-    return len(cells) > 1 and not (bare and all(re.fullmatch(NUMBER, cell) for cell in cells))
-
-
-def _refuse_several_places(table: RawTable, times: Times) -> None:
-    """No vehicle is as fast as the rows of a list of sensors."""
-    columns = [table.find("lat(itude)?"), table.find("lon(g|gitude)?")]
-    if columns[0] is None or columns[1] is None:
-        return
-    spots = table.parse([columns[0], columns[1]])[0]
-    # A receiver writes zeros until it has a fix.
-    known = (times != NO_TIME) & (np.abs(spots) > 0).all(axis=1)
-    apart = np.abs(np.diff(spots[known], axis=0)).max(axis=1)
-    hours = np.abs(np.diff(times[known])) / HOUR
-    if len(apart) > 1 and np.mean((apart > 0.02) & (apart > _FASTEST * hours)) > 0.3:
-        raise ValueError(
-            "by their positions, the rows are of several places: map the column that names them "
-            "to `station` with `columns` in the config"
-        )
+    bare = table.keys[column] in ("sensor", "node", "pod", "serial", "sn")
+    # Nor is 1.5 a station's number.
+    pattern = NUMBER if bare else r"-?\d*[.,]\d*[1-9]\d*"
+    return len(cells) > 1 and not any(re.fullmatch(pattern, cell) for cell in cells)
 
 
 def _read_wide(table: RawTable, layout: Layout, given: Mapping[str, str], remarks: str) -> Reading:
@@ -116,7 +105,9 @@ def _read_wide(table: RawTable, layout: Layout, given: Mapping[str, str], remark
     station = role_columns(table, given, "station", STATION) or list(islice(varied, 1))
     places = group_rows(table, station, station_name)
     if not station:
-        _refuse_several_places(table, timing.first.times)
+        free = [n for n, title in enumerate(table.titles) if title.lower() not in given]
+        refuse_several_positions(table, timing.first.times)
+        refuse_unnamed_places(table, timing.first.times, free)
     rows = read_values(table, layout, given, {*timing.columns, *station})
     rows = settled(source, {"": rows})[""]
     if all(re.fullmatch(r"column \d+", name) for name in rows.variables):
@@ -127,8 +118,10 @@ def _read_wide(table: RawTable, layout: Layout, given: Mapping[str, str], remark
     if layout.kind and (own := [name for name in rows.variables if not catalogue.describe(name)]):
         source.note(f"no known variables, and kept as they are: {listing(own, MAX_NAMED)}")
 
+    usual = layout.usual or (shortest_gap(timing.first.times) if len(places) > 1 else None)
+
     def timed(chosen: np.ndarray | slice) -> Observations:
-        start, end = timing.intervals(chosen, layout.usual)
+        start, end = timing.intervals(chosen, usual)
         part = replace(rows.take(chosen), start=start, end=end)
         return samples(source, part, table.lines[chosen])
 

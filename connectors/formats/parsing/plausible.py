@@ -44,6 +44,8 @@ _TELLING = {
     "°C": [(180, 340, "K")],
     "hPa": [(3e4, 1.2e5, "Pa"), (50, 110, "kPa"), (20, 32, "inHg")],
 }
+_INDICES = ("max", "aqi", "api", "psi", "ispu", "ica", "iqa")
+_INDEXED = ("pm25", "pm10", "o3", "no2", "so2", "co")
 _CUTS = ("pm1", "pm25", "pm10")
 _IMPERIAL = {"temp": "degC or degF", "dew_point": "degC or degF", "rain": "mm or inches"}
 
@@ -57,6 +59,7 @@ def held_against_air(source: Source, columns: Sequence[Column], values: Floats) 
     if source.options.kind in ("cims", "ptrms"):
         # Their NO3- is a reagent ion's signal.
         return columns
+    _refuse_indices(columns, values)
     judged = [n for n, column in enumerate(columns) if _limits(column.name)]
     drop_gap_marks(source, columns, values, _most)
     # NaN sorts last.
@@ -78,6 +81,21 @@ def held_against_air(source: Source, columns: Sequence[Column], values: Floats) 
         elif column.assumed:
             columns[index] = _in_its_unit(source, column, numbers, usual[column.name])
     return columns
+
+
+def _refuse_indices(columns: Sequence[Column], values: Floats) -> None:
+    """An air quality index is the highest of its pollutants' indices."""
+    for place in (n for n, c in enumerate(columns) if c.name.lower() in _INDICES):
+        names = (c.name.split()[0] if c.assumed else "" for c in columns)
+        parts = [n for n, name in enumerate(names) if name in _INDEXED]
+        index = values[:_LOOK, place]
+        highest = np.fmax.reduce(values[:_LOOK, parts], axis=1, initial=0)
+        # Up to 50, an index may equal a concentration.
+        if len(parts) > 2 and (index > 50).any() and np.mean((index == highest)[index > 0]) > 0.9:
+            raise ValueError(
+                f"{columns[place].title} is the highest of the pollutants in each row, so they are "
+                "index values. If they are concentrations, set their `units` in the config"
+            )
 
 
 def _doubt(source: Source, column: Column, numbers: Floats, usual: Mapping[str, float]) -> str:

@@ -21,7 +21,8 @@ _SPELT_OUT = {
 }
 _NO_SUMMER_TIME = re.compile(
     r"(?i)(?<![a-z])lst(?![a-z])|(standard|winter|normal)[ _-]?(time|zeit|tijd|tid)|ora solare"
-    r"|heure d.hiver|\b(no|not|without|ohne|keine)\b[\w ]{0,30}(daylight|summer time|dst|sommerzeit)"
+    r"|heure d.hiver"
+    r"|\b(no|not|without|ohne|keine)\b[\w ]{0,30}(daylight|summer time|dst|sommerzeit)"
 ).search
 _SUMMER_TIME = re.compile(r"(?i)daylight.sav|summer time|\bdst\b|sommerzeit").search
 _ZONE_FOLLOWS = re.compile(r"(?i)(?:time ?zone|all (?:data|times)|times? (?:is |are )?in)\W+(.*)")
@@ -31,8 +32,8 @@ _OF_TIME = re.compile(
 ).search
 # These tell when the file was made, or how to get from its clock to another.
 _OF_ANOTHER_CLOCK = re.compile(
-    r"(?i)(?<![+−–\d-])(?<![+−–-] )\d\d?:\d\d|\d{4}-\d\d|\d[/.]\d\d?[/.]\d|creat|generat"
-    r"|download|export|print|updat|retriev|modif|conver|\badd|subtract|ahead|behind|differ"
+    r"(?i)(?<![+−–\d-])(?<![+−–-] )\d\d?:\d\d|\d{4}-\d\d|\d[/.]\d\d?[/.]\d|creat"
+    r"|generat|download|export|print|updat|retriev|modif|conver|\badd|subtract|ahead|behind|differ"
     r"|sun(rise|set)|(not|from|to) (in )?(utc|gmt)|(utc|gmt) ?="
 ).search
 _WORDS_LIKE_ZONES = re.compile(r"\b(?:(?i:wet|west|eat)|[EeIi]st|[Aa]st|[Cc]est|[Cc]et)\b")
@@ -42,6 +43,7 @@ _MARKS = {
     "end": rf"(hour|time|period|interval)[ _-]?ending|{_STAMPS}\bend of (\w+ ){{0,3}}{_SPAN}"
     r"|^\W*end of (the )?(hour|period|interval)|stamps?\W+((is|at|the|marks?) )*end"
     r"|(values|data|concentrations) [\w ]{0,30}(preceding|previous) (hour|\d+ ?min)"
+    r"|\b01:00(:00)? ?(-|to) ?[\d/.-]{8,10} (00|24):00(:00)?(?!:)"
     r"|ende (des|der) \w*(intervall|stunde|mittel)|stundenende|fin de (l.heure|la période)",
     "middle": rf"{_STAMPS}(mid-?point|middle|cent(er|re)) of (\w+ ){{0,3}}{_SPAN}",
 }

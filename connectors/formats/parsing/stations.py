@@ -6,19 +6,38 @@ from collections.abc import Callable, Mapping, Sequence
 
 import numpy as np
 
+from ...data.observations import Times
+from ...data.times import HOUR
 from ..reading import MAX_STATIONS
 from .cells import Cells
 from .columns import split_unit
 from .grid import split_by
 from .raw_table import RawTable
+from .stamps import NO_TIME
 
 Groups = Mapping[str, np.ndarray | slice]
 STATION = (
     "(?:observation|monitoring|measuring)?(?:station|site)(?:s?name|id|s?code)?|測站|站点|estacio?n"
 )
-PLACES = ("location(?:name)?", "locationid", "city")
+_ABROAD = (
+    "(?:mess|meet)?(?:station|site|stelle|locatie)|estacio?n?|estaca?o|estao|stazione|stasiun"
+    "|stac?j[aio]n?|stanice|i?stasyon|asema|standort|測定局|監測站|监测站?点|站[点點名号]?|測站|측정소"
+)
+_NAMING = (
+    "(?:id|no[mr]?(?:bre|e)?|nr|num(?:ber|ero)?|name|naam|c(?:o?d(?:e|igo|ice)?)|kod|名称?|명)?"
+)
+PLACES = (
+    "location(?:name)?",
+    "locationid",
+    "city(?:name)?",
+    f"{_NAMING}(?:d[eiau])?(?:{_ABROAD}){_NAMING}",
+    "place|town|ciudad|cidade|ville|stadt|kota|城市",
+)
+"""Titles of columns that name stations if they vary, the likeliest first."""
 _ONE_SITE, _MOST_SITES = 0.02, 50
 """Degrees, or about 2 km, and positions under one name."""
+_FASTEST = 30
+"""Degrees an hour."""
 _DESCRIBING = re.compile(
     r"(.*[ _.])?(code|id|no|number|count|lat(itude)?|lon(g|gitude)?|alt(itude)?|elevation|poc|aqi"
     r"|value|conc(entration)?|min|max|mean|avg|average|std|verification|year|month|day|hour)"
@@ -66,6 +85,41 @@ def group_rows(table: RawTable, columns: Sequence[int], as_name: Callable[[str],
     if "" in places:
         table.source.report(table.lines, which == places[""], lambda _: f"no {title}; row left out")
     return {name: rows for name, rows in zip(places, split_by(which), strict=True) if name}
+
+
+def refuse_several_positions(table: RawTable, times: Times) -> None:
+    """No vehicle is as fast as the rows of a list of sensors."""
+    columns = [table.find("lat(itude)?"), table.find("lon(g|gitude)?")]
+    if columns[0] is None or columns[1] is None:
+        return
+    spots = table.parse([columns[0], columns[1]])[0]
+    # A receiver writes zeros until it has a fix.
+    known = (times != NO_TIME) & (np.abs(spots) > 0).all(axis=1)
+    apart = np.abs(np.diff(spots[known], axis=0)).max(axis=1)
+    hours = np.abs(np.diff(times[known])) / HOUR
+    if len(apart) > 1 and np.mean((apart > 0.02) & (apart > _FASTEST * hours)) > 0.3:
+        raise ValueError(
+            "by their positions, the rows are of several places: map the column that names them "
+            "to `station` with `columns` in the config"
+        )
+
+
+def refuse_unnamed_places(table: RawTable, times: Times, free: Sequence[int]) -> None:
+    """Under a title that we do not know, each name's block of rows covers the same time."""
+    steps = np.diff(times[times != NO_TIME])
+    back = (steps < 0).any() and (steps > 0).any()
+    for column in free[:20] if back else ():
+        names, which = table.peek(column).take(times != NO_TIME).distinct()
+        firsts = np.flatnonzero(np.diff(which, prepend=-1))
+        if 1 < len(names) == len(firsts) <= len(which) / 3 and names.matches("[a-df-z]").all():
+            low, high = (
+                f.reduceat(times[times != NO_TIME], firsts) for f in (np.minimum, np.maximum)
+            )
+            if np.mean((low[1:] < high[:-1]) & (low[:-1] < high[1:])) > 0.5:
+                raise ValueError(
+                    f"the rows of each {table.titles[column]} go over the same times again: map "
+                    'it to `station` with `columns` in the config, or to "" if they are one'
+                )
 
 
 def told_apart(table: RawTable, places: Groups) -> Groups:

@@ -58,7 +58,7 @@ _LABEL = (
 )
 _NOT_AIR = (
     r"^((field|lab|travel|trip|filter)[ _-]?)?blank[ _#-]*\d*$"
-    r"|^invalid\b"
+    r"|^invalid\b|\d[ _-]*blank$|^(blanco?|bianco|branco|blk|blind(probe|wert))[ _#-]*\d*$"
     "|^(zero|span|calibrati(on|ng)|maintenance|warm.?up|hepa)([ _-]?(check|air|filter))?$"
 )
 _YES = re.compile(r"true|t|yes|y|ja|oui|s[ií]|[1-3]").fullmatch

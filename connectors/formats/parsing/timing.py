@@ -13,7 +13,7 @@ from ...catalogue import recognise
 from ...data.observations import Times
 from ...data.times import DAY, HOUR, MINUTE, SECOND
 from ...data.zones import offsets
-from ..reading import listing
+from ..reading import Source, listing
 from .cells import Cells
 from .columns import split_unit
 from .durations import UNITS
@@ -28,10 +28,10 @@ _LAYOUT = r"(?:(?:yy|mm|dd|hh|ss)+)?"
 _DATETIME = "datetime|dateandtime|timestamp|date|time"
 _TIME = f"(?:{_DATETIME}|t)"
 _ENDS = {"start": "(?:start|begin|from)", "end": "(?:end|stop|to|ending)"}
-_FOREIGN_TIME = f"(?:{_DATETIME}|datum|(?:uhr)?zeit|fecha|h?ora|heure|data)?"
+_FOREIGN_TIME = f"(?:{_DATETIME}|datum(?:tijd)?|(?:uhr)?zeit|tid|fecha|h?ora|heure|data)?"
 _FOREIGN_ENDS = {
-    "start": "start|on|von|beginn|anfang|de?but|ini[cz]io",
-    "end": "off|bis|ende?|fine?",
+    "start": "start|on|von|fra|beginn?|anfang|de?but|ini[cz]io",
+    "end": "off|bis|til|ei?nde?|fine?",
 }
 _SAYS_MIDDLE = re.compile(r"(?i)(?<![a-z])(mid(dle|point|time|date)?|cent(er|re))(?![a-z])").search
 _DURATION = "(?:sample|sampling|collection|exposure)?duration.*|(?:sampling|exposure)time.+"
@@ -60,6 +60,7 @@ _RANGE_CUTS = (rf"( ?[-–~] ?| to ){_HOUR}$", rf"{_HOUR}( ?[-–~] ?| to )")
 _TWO_DATES = re.compile(rf"{_DATE}.* (?:[-–~]|to) {_DATE}").match
 _TWO_DATES_CUTS = (" ([-–~]|to) .*$", "^.* ([-–~]|to) ")
 _IS_HOUR = re.compile(rf"{_HOUR}([\d:.,– ~-]|to|[aApP][mM])*").fullmatch
+_ENDS_IN_Z = re.compile(r"(Z|\+00:?00)$").search
 _IS_COUNT = re.compile(r"-?\d{1,8}([.,]\d*)?(e-\d+)?").fullmatch
 _HEADER_DATE = re.compile(r"(?<![\d.])\d{1,4}([-/.])(?:\d\d?|[A-Za-z]{3})\1\d{2,4}(?![\d.])")
 _OF_OTHER_DATES = re.compile(r"(?i)calibrat|export|print|creat|\bend|stop").search
@@ -214,7 +215,7 @@ def find_timing(table: RawTable, given: Mapping[str, str], layout: Layout, remar
         first = _with_closing_midnight(table, first, len(columns) > 1 and not certain)
         marks = "end" if first.hour_24 else marks
         if layout.name == Layout.name and not (certain or first.hour_24 or table.source.growing):
-            _refuse_doubtful_hours(first)
+            _refuse_doubtful_hours(table.source, first)
     for column in table.find_all(layout.offset)[:1] if layout.offset else ():
         shift = after(0, np.nan_to_num(table.number(column)), MINUTE) * ~first.utc
         times = np.where(first.times == NO_TIME, NO_TIME, first.times - shift)
@@ -362,20 +363,25 @@ def _with_closing_midnight(table: RawTable, stamps: Stamps, in_doubt: bool) -> S
     return replace(stamps, times=stamps.times + DAY * closing, hour_24=True)
 
 
-def _refuse_doubtful_hours(stamps: Stamps) -> None:
+def _refuse_doubtful_hours(source: Source, stamps: Stamps) -> None:
     times = stamps.times[stamps.times != NO_TIME]
     hours = times // HOUR
     if (np.diff(hours) == -11).any() and (hours % 24).min() == 1 and (hours % 24).max() == 12:
         raise ValueError("1:00 follows 12:00 on one day: write AM and PM in the cell of the time")
     # Whole days run from 01:00 to 00:00 if stamps are ends, or if they were moved by an hour.
-    if len(times) < 24 or times.max() % DAY or stamps.utc.any():
+    if len(times) < 3 or not 0 < (step := times.min() % DAY) <= HOUR:
         return
-    first, second = np.append(np.unique(times)[:2], 0)[:2].tolist()
-    if first % DAY == second - first <= HOUR:
+    if times.min(initial=2**62, where=times > times.min()) - times.min() != step:
+        return
+    if len(times) >= 24 and not times.max() % DAY and not stamps.utc.any():
         raise ValueError(
             "the stamps begin one step after midnight and stop at midnight, as the ends of samples "
             "do: give --stamps end or start, or set `stamps` for the instrument in the config"
         )
+    source.note(
+        "the stamps begin one step after midnight, as the ends of samples do, but are taken as "
+        "starts (see --stamps)"
+    )
 
 
 def _stated_hours(table: RawTable, columns: list[int]) -> Times | None:
@@ -451,7 +457,9 @@ def _in_utc_first(table: RawTable, found: list[int]) -> list[int]:
     in_utc = [column for column in found if stated_zone(table.titles[column]) == "UTC"]
     if in_utc and _holds(table, in_utc[0], _IS_HOUR):
         in_utc += found
-    return in_utc or found
+    # Some services write a Z after their local time too.
+    posing = [n for n in found if "local" in table.keys[n] and _holds(table, n, _ENDS_IN_Z)]
+    return in_utc or [n for n in found if n not in posing] or found
 
 
 def _dated_columns(table: RawTable) -> list[int]:

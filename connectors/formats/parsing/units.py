@@ -16,6 +16,7 @@ _SPELLINGS = [
     ("mass", "10ug/m3", 10.0),
     ("ratio", "ppb ppbv nmol/mol partsperbillion", 1.0),
     ("ratio", "ppm ppmv umol/mol partspermillion", 1e3),
+    ("ratio", "pphm", 10.0),
     ("ratio", "ppt pptv pmol/mol", 1e-3),
     ("number", "/cm3 cm3 /cc particles/cm3 p/cm3 pt/cm3 pt/cc p/cc", 1.0),
     ("number", "/l particle/l particles/l", 1e-3),

@@ -1,0 +1,86 @@
+"""Made-up tables in other languages, with several rows of titles, or from sensors' services."""
+
+import numpy as np
+import pytest
+
+from tests.connectors.formats.test_evidence import clock, hourly
+
+
+@pytest.mark.parametrize("title", ["Stazione", "id_estacion", "Kod stacji", "測定局コード", "sn"])
+def test_stations_under_other_titles_stay_apart(read, title):
+    stations = read(hourly(f"{title},PM10", "a,1", "a,2", "b,3")).stations
+    assert {name: len(data) for name, data in stations.items()} == {"a": 2, "b": 1}
+
+
+def test_blocks_of_rows_that_cover_the_same_time_are_not_merged(read):
+    rows = (f"2021-02-13 0{n}:{m}0,{name},5\n" for m, name in enumerate("ab") for n in range(3))
+    text = "time,Owner,PM10\n" + "".join(rows)
+    with pytest.raises(ValueError, match="each Owner go over the same times"):
+        read(text)
+    assert len(read(text, columns={"Owner": "station"}).stations) == 2
+
+
+def test_a_column_of_words_is_no_stations_values(read):
+    with pytest.raises(ValueError, match="which of Town hall, Level holds the value"):
+        read(hourly("pollutant,Town hall,Level", "PM10,east,4", "PM10,east,5"))
+
+
+def test_pollutants_whose_highest_is_the_index_are_indices(read):
+    with pytest.raises(ValueError, match="index values"):
+        read(hourly("pm25,pm10,o3,AQI", "70,40,20,70", "30,20,55,55"))
+    assert "pm25" in read(hourly("pm25,pm10,o3,AQI", *["70,40,20,158"] * 2)).observations.variables
+
+
+@pytest.mark.parametrize(
+    "head", [",mg/m3,ng/m3\ntime,PM10,OC", "time,PM10,OC\n,Avg,Avg\n,mg/m3,ng/m3"]
+)
+def test_units_among_further_rows_of_titles(read, head):
+    text = hourly("", *["0.3,20"] * 6).replace("time,", head)
+    assert read(text).observations.values[0].tolist() == pytest.approx([300, 0.02])
+
+
+def test_a_row_of_minus_ones_is_a_gap_but_frost_is_not(read):
+    rows = "4,5,6", "-1,-1,-1", "0,0,0"
+    assert np.isnan(read(hourly("pm1,pm25,pm10", *rows)).observations.values[1]).all()
+    assert read(hourly("temp,T2,T3", *rows)).observations.values[1].tolist() == [-1] * 3
+
+
+def test_no2_that_may_be_in_ppm_is_not_taken_as_ppb(read):
+    assert "no2" not in read(hourly("no2,pm25", "0.02,5", "0.03,6")).observations.variables
+
+
+def test_stamps_that_begin_as_ends_do(read):
+    text = "time,PM10\n" + "".join(f"2021-02-13 0{n}:00,5\n" for n in (1, 2, 3))
+    assert "one step after midnight" in read(text).notes[0]
+    ranged = read(f"Period: 13/02/2021 01:00-14/02/2021 00:00\n{text}")
+    assert clock(ranged.observations.start)[0] == "2021-02-13 00:00"
+
+
+@pytest.mark.parametrize(
+    ("text", "station", "start"),
+    [
+        (
+            "sensor_id;sensor_type;location;lat;lon;timestamp;P1;P2\n"
+            "7;SDS011;3;1.5;2.5;2021-02-13T05:00:00;9;4\n7;SDS011;3;1.5;2.5;2021-02-13T05:02:00;9;4\n",
+            "7", "05:00",
+        ),
+        (
+            "latitude,longitude,elevation,utc_offset_seconds,timezone\n1.5,2.5,9,7200,Europe/Rome\n\n"
+            "time,pm10 (μg/m³)\n2021-02-13T05:00,9\n2021-02-13T06:00,9\n",
+            "", "03:00",
+        ),
+        (
+            ",AA:PM10,BB:PM10\n,Aa,Bb\n,AA,BB\n,PM 10,PM 10\n,PM10,PM10\n,microg/m3,microg/m3\n"
+            "2021-02-13 05:00:00Z,1,9\n2021-02-13 06:00:00Z,2,8\n",
+            "bb", "04:00",
+        ),
+        (
+            "timestamp_local,timestamp,pm10\n2021-02-13T00:00:00Z,2021-02-13T05:00:00Z,9\n"
+            "2021-02-13T00:01:00Z,2021-02-13T05:01:00Z,9\n",
+            "", "05:00",
+        ),
+    ],
+)  # fmt: skip
+def test_services_with_a_clock_of_their_own(read, text, station, start):
+    data = read(text, timezone="Asia/Taipei").stations[station]
+    assert (clock(data.start)[0], data.value("pm10")[0]) == (f"2021-02-13 {start}", 9)
