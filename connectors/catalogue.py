@@ -193,13 +193,15 @@ _VARIABLES = [
         "°C", "weather",
         ("temp", "air temperature",
          "temperature air_temperature air_temp amb_temp tair t_air at t airtc airt "
+         "temperatura temperatur température lufttemperatur current_temp "
          "outdoor_temperature outdoor_temp ambient_temperature ambient_temp"),
         ("dew_point", "dew point", "dewp dewpt dwpt dew_point_temperature"),
     ),
     *_group(
         "%", "weather",
         ("rh", "relative humidity",
-         "relative_humidity humidity rel_humidity rhum relhumid relhum %rh rh%"),
+         "relative_humidity humidity rel_humidity rhum relhumid relhum %rh rh% "
+         "current_humidity humedad humedad_relativa umidade umidità luftfeuchte luftfeuchtigkeit"),
     ),
     *_group("m/s", "weather", ("ws", "wind speed", "wind_speed wspd wspm windspd")),
     *_group(
@@ -407,7 +409,7 @@ def recognise(spelling: str, ions: bool = True) -> str | None:
     if match := _NUMBERED_ELEMENT.fullmatch(spelling):
         symbol = match[1].capitalize()
         return symbol if _SYMBOLS.get(int(match[2])) == symbol and lookup(symbol) else None
-    spaced = re.sub(r"(?<=[a-z\d])(?=Mass|Conc)", " ", spelling)
+    spaced = re.sub(r"(?<=[a-z\d])(?=Mass|Conc)|(?<=[A-Z\d])(?=[Mm]ean|[Aa]vg)", " ", spelling)
     bare = _PADDING.sub(" ", re.sub("(?i)</?su[bp]>", "", spaced))
     bare = re.sub(r"^\((.*)\)$", r"\1", re.sub(r"\(\s*\)", "", bare).strip(" _-,"))
     # P_Avg is a pressure or a power more often than phosphorus.

@@ -34,7 +34,11 @@ _OPS_FLOW = 1000 / 60
 
 def _bins(table: RawTable) -> dict[int, re.Match[str]]:
     numbered = table.find_all(r"(dp?|bin|x)?\d.*")
-    return {column: match for column in numbered if (match := _BIN(table.titles[column]))}
+    titles = {column: table.titles[column] for column in numbered}
+    # Between Bin0.66 and Bin1.3, Bin1 is a diameter too, and no bin's number.
+    if any(title[0].isalpha() and _BIN(title) for title in titles.values()):
+        titles = {n: re.sub(r"^\D+\d+$", r"\g<0>.0", title) for n, title in titles.items()}
+    return {column: match for column, title in titles.items() if (match := _BIN(title))}
 
 
 def _is_size_table(file: OpenFile) -> bool:
@@ -57,7 +61,9 @@ def _with_bins(layout: Layout, table: RawTable, remarks: str) -> Layout:
 
 
 def _read_bins(table: RawTable, said: str) -> Computed:
-    bins = {n: m for n, m in _bins(table).items() if m.string.lower() not in table.source.mapped}
+    bins = {
+        n: m for n, m in _bins(table).items() if table.titles[n].lower() not in table.source.mapped
+    }
     if len(bins) < 2:
         raise ValueError("this table holds no diameters")
     low, high = (

@@ -10,7 +10,7 @@ from ... import catalogue
 from ...data.names import check_variable
 from ...data.observations import Floats
 from ..reading import Source
-from .units import conversion, is_unit
+from .units import conversion, is_concentration, is_unit
 
 _BRACKETED = re.compile(r"(.+?)[\s_]*[(\[]([^()\[\]]*)[)\]]")
 # PANGAEA writes `[SO4]2- [µg/m**3] (a remark)`.
@@ -19,7 +19,7 @@ _AS_ELEMENT = re.compile(r"(.+?)(?:[-_ ]+as[-_ ]+|[-_ ])([sn])", re.IGNORECASE)
 NUMBERED = re.compile(r"(?:(?:m/?z?|amu)[ _]?)?(\d+(?:[.,]\d+)?)(?: ?nm)?", re.IGNORECASE)
 # More often an inlet's temperature and solar radiation, unless other elements stand beside them.
 _DOUBTFUL_WORDS = ("tin", "sr")
-_IONS = ("so4", "no3", "nh4", "chl", "na", "k", "mg", "ca")
+IONS = ("so4", "no3", "nh4", "chl", "na", "k", "mg", "ca")
 FILTER_WORDS = {v.description: v.name for v in catalogue.VARIABLES.values() if "xrf" in v.kinds}
 FILTER_WORDS |= {"aluminum": "Al", "total nitrate": "no3"}
 """What a laboratory's words mean in the analysis of a filter."""
@@ -57,6 +57,11 @@ def split_unit(title: str) -> tuple[str, str]:
     for gap in re.finditer(r"[ _,]+", title[:100]):
         name, unit = title[: gap.start()], title[gap.end() :]
         if is_unit(unit) and not unit.isdigit() and catalogue.recognise(name):
+            return name, unit
+    # R writes `NO2..ug.m3.` for `NO2 (ug/m3)`.
+    for gap in re.finditer(r"[./]+| in ", title[:100]):
+        name, unit = title[: gap.start()], title[gap.end() :].rstrip(".")
+        if is_concentration(unit) and catalogue.recognise(name):
             return name, unit
     return title_as_given, ""
 
@@ -128,7 +133,7 @@ def _by_neighbours(titles: tuple[str, ...]) -> tuple[dict[str, str], bool]:
     if gases:
         return {"Co": "CO"}, True
     # A chromatogram's ions may be titled without their charges.
-    places = [n for n, title in enumerate(bare) if catalogue.recognise(title) in _IONS]
+    places = [n for n, title in enumerate(bare) if catalogue.recognise(title) in IONS]
     within = len(places) > 4 and "NO2" in map(str.upper, bare[places[0] : places[-1]])
     return {"NO2": "NO2-", "no2": "NO2-"} if within else {}, True
 

@@ -49,6 +49,7 @@ _UNIT = (
 _MONITOR = "poc|samplingpoint|sensors?id"
 _ERROR = "(?:value)?unc(?:ertainty)?|valueerr(?:or)?"
 _STATISTIC = "(?:averaging|aggregation)(?:period|time|type)?|stat(?:istics?)?|metric"
+_NO_MEAN = r"roll|running|moving|\bmax|(?<!\d[ -])\bmin$|minimum|percentile"
 _REMARK = "remarks?|comments?|notes?"
 _HOUR = re.compile(
     r"(?:h|hr|hour|monitorvalue)?[ _]?(\d\d?)(?:[:.,]00?)?h?(?://h\d\d)?", re.IGNORECASE
@@ -114,7 +115,6 @@ def read_long(
     table: RawTable, layout: Layout, given: Mapping[str, str], shape: Shape, remarks: str
 ) -> dict[str, Observations]:
     source = table.source
-    _refuse_other_statistics(table, given, shape)
     timing = find_timing(table, given, layout, remarks)
     verdicts = find_verdicts(table, layout.statuses, given)
     station = role_columns(table, given, "station", STATION, *PLACES)
@@ -157,11 +157,11 @@ def read_long(
     return stations
 
 
-def _refuse_other_statistics(table: RawTable, given: Mapping[str, str], shape: Shape) -> None:
+def refuse_other_statistics(table: RawTable, given: Mapping[str, str], shape: Shape | None) -> None:
     for column in table.find_all(_STATISTIC):
         title, cells = table.titles[column], table.text(column).unique()
-        odd = cells.take(cells.matches(r"roll|running|moving|\bmax|\bmin(imum|$)|percentile"))
-        if len(odd) and title.lower() not in given and column != shape.parameter:
+        odd = cells.take(cells.matches(_NO_MEAN))
+        if len(odd) and title.lower() not in given and column != (shape and shape.parameter):
             raise ValueError(
                 f"rows whose {title} is {odd.at(0)!r} are no means of their own interval: "
                 "take them out of the file"

@@ -16,7 +16,7 @@ from ..reading import MAX_NAMED, Reading, listing
 from .gases import settled
 from .intervals import samples
 from .layout import Layout
-from .long_tables import hours_as_rows, long_shape, read_long, shortest_gap
+from .long_tables import hours_as_rows, long_shape, read_long, refuse_other_statistics, shortest_gap
 from .numbers import NUMBER
 from .raw_table import RawTable
 from .remarks import with_remarks
@@ -53,7 +53,9 @@ def read_table(table: RawTable, layout: Layout, remarks: str = "") -> Reading:
     table = hours_as_rows(table)
     given = layout.names(table)
     _refuse_several_cuts(table, given)
-    if shape := long_shape(table, given):
+    shape = long_shape(table, given)
+    refuse_other_statistics(table, given, shape)
+    if shape:
         stations = read_long(table, layout, given, shape, remarks)
         return source.reading(layout.name, settled(source, stations), layout.kind)
     reading = _read_wide(table, with_unit_columns(table, layout), given, remarks)
@@ -104,7 +106,7 @@ def _read_wide(table: RawTable, layout: Layout, given: Mapping[str, str], remark
     varied = (n for n in others if _names_places(table, n))
     station = role_columns(table, given, "station", STATION) or list(islice(varied, 1))
     places = group_rows(table, station, station_name)
-    if not station:
+    if not station and not layout.kind and not table.has("instrument"):
         free = [n for n, title in enumerate(table.titles) if title.lower() not in given]
         refuse_several_positions(table, timing.first.times)
         refuse_unnamed_places(table, timing.first.times, free)

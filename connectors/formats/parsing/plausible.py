@@ -1,5 +1,6 @@
 """Columns held against what air can hold, and against their neighbours."""
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import lru_cache
@@ -10,7 +11,7 @@ import numpy as np
 from ... import catalogue
 from ...data.observations import Floats
 from ..reading import Source
-from .columns import Column, is_bare_carbon, own_name
+from .columns import IONS, Column, is_bare_carbon, own_name
 from .gap_marks import drop_gap_marks
 from .units import conversion
 
@@ -46,6 +47,7 @@ _TELLING = {
 }
 _INDICES = ("max", "aqi", "api", "psi", "ispu", "ica", "iqa")
 _INDEXED = ("pm25", "pm10", "o3", "no2", "so2", "co")
+_OF_WATER = (re.compile(r"(?i)ph(?![a-z])").match, re.compile("(?i)cond").match)
 _CUTS = ("pm1", "pm25", "pm10")
 _IMPERIAL = {"temp": "degC or degF", "dew_point": "degC or degF", "rain": "mm or inches"}
 
@@ -67,6 +69,11 @@ def held_against_air(source: Source, columns: Sequence[Column], values: Floats) 
     counts = np.count_nonzero(~np.isnan(ordered), axis=1).tolist()
     seen = {n: row[:count] for n, row, count in zip(judged, ordered, counts, strict=True) if count}
     usual = {columns[n].name: float(row[(len(row) - 1) // 2]) for n, row in seen.items()}
+    _refuse_scaled({columns[n].name: row for n, row in seen.items() if columns[n].assumed})
+    # Rain water is analysed for the same ions.
+    in_water = not usual.keys().isdisjoint(IONS) and all(
+        any(map(titled, (column.title for column in columns))) for titled in _OF_WATER
+    )
     for index, numbers in seen.items():
         column = columns[index]
         barometric = column.name in ("p", "P") and 500 < usual[column.name] < 1100
@@ -74,7 +81,8 @@ def held_against_air(source: Source, columns: Sequence[Column], values: Floats) 
             source.note(f"by its numbers, {column.title} is a pressure after all")
             column = columns[index] = replace(column, name="pressure")
             usual["pressure"] = float(np.median(numbers))
-        if units := _doubt(source, column, numbers, usual):
+        dissolved = in_water and column.assumed and column.name in IONS
+        if units := "ug/m3 or mg/L" if dissolved else _doubt(source, column, numbers, usual):
             doubt = f"{column.title} may be in {units}"
             source.note(f"{doubt}, so is not {column.name} until `units` says")
             columns[index] = Column(column.title, own_name(f"{column.title} ({units})"))
@@ -84,18 +92,41 @@ def held_against_air(source: Source, columns: Sequence[Column], values: Floats) 
 
 
 def _refuse_indices(columns: Sequence[Column], values: Floats) -> None:
-    """An air quality index is the highest of its pollutants' indices."""
+    """An air quality index is the highest of its pollutants' indices, and most often PM2.5's."""
+    values = values[:: max(len(values) // _LOOK, 1)]
+    cuts = {c.name: values[:, n] for n, c in enumerate(columns) if c.assumed and c.name in _CUTS}
+    if cuts.keys() == {"pm25", "pm10"}:
+        both = (cuts["pm10"] > 5) & (cuts["pm25"] > 0)
+        if both.sum() > 4 and np.median(cuts["pm25"][both] / cuts["pm10"][both]) > 1.4:
+            raise ValueError(
+                "PM2.5 is far over PM10, as it is in index values, or if their titles are swapped. "
+                "If they are concentrations, set their `units` in the config"
+            )
     for place in (n for n, c in enumerate(columns) if c.name.lower() in _INDICES):
         names = (c.name.split()[0] if c.assumed else "" for c in columns)
         parts = [n for n, name in enumerate(names) if name in _INDEXED]
-        index = values[:_LOOK, place]
-        highest = np.fmax.reduce(values[:_LOOK, parts], axis=1, initial=0)
+        index = values[:, place]
+        highest = np.fmax.reduce(values[:, parts], axis=1, initial=0)
         # Up to 50, an index may equal a concentration.
         if len(parts) > 2 and (index > 50).any() and np.mean((index == highest)[index > 0]) > 0.9:
             raise ValueError(
                 f"{columns[place].title} is the highest of the pollutants in each row, so they are "
                 "index values. If they are concentrations, set their `units` in the config"
             )
+
+
+def _refuse_scaled(ordered: Mapping[str, Floats]) -> None:
+    """Tables for machine learning have every column scaled to 0-1, or to a mean of 0."""
+    if len(ordered) < 3 or not ordered.keys() & _CUTS or ordered.keys() <= {*_CUTS, "pm4"}:
+        return
+    low, high = (np.array([numbers[end] for numbers in ordered.values()]) for end in (0, -1))
+    fine = next(numbers for name, numbers in ordered.items() if name in _CUTS)
+    centred = np.mean(low < 0) > 0.6 and high.max() < 20 and np.median(fine) < 0.5
+    if len(fine) > 2 and (centred or (low.min() >= 0 and 0.2 < high.max() <= 1)):
+        raise ValueError(
+            "all values are near 0, as if they were scaled for a model: take the table from "
+            "before, or set its `units` in the config"
+        )
 
 
 def _doubt(source: Source, column: Column, numbers: Floats, usual: Mapping[str, float]) -> str:

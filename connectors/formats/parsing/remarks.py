@@ -11,6 +11,7 @@ from .raw_table import RawTable
 from .stated_times import stated_marks, zone_of_lines
 from .stated_units import OF_OTHER_NUMBERS, with_stated_units
 from .statuses import legend, plain_legend
+from .values import is_our_own
 
 _YEAR_IN_NAME = re.compile(r"(?<!\d)(?:20(\d\d)|(\d\d)[01]\d[0-3]\d[_T-]\d{6})(?!\d)")
 _YEAR_IN_DATE = re.compile(r"\b20(\d\d)[-/.]\d\d?[-/.]\d|\d[-/.]\w{1,3}[-/.]20(\d\d)\b")
@@ -33,18 +34,30 @@ def with_remarks(table: RawTable, layout: Layout, remarks: str) -> Layout:
     if not layout.kind:
         years = _YEAR_IN_NAME.findall(source.name) + _YEAR_IN_DATE.findall(remarks)
         source.years = {2000 + int(one or other) for one, other in years}
-    if not remarks:
+    plain = layout.name == Layout.name
+    if plain and not is_our_own(table):
+        lines += _said_by_name(source.name)
+    if not lines:
         return layout
     if not layout.zone and (zone := zone_of_lines(source, lines)):
         layout = replace(layout, zone=zone)
-        source.note(f"times are in {zone}, as a title line says")
+        source.note(f"times are in {zone}, as a title line or the name says")
     if (marks := stated_marks(remarks)) and marks != layout.marks:
         layout = replace(layout, marks=marks)
         source.note(f"a stamp is its sample's {marks}, as a title line says")
-    if layout.name == Layout.name:
+    if plain:
         _refuse_other_statistics(table, lines)
         _take_codes(table, lines)
     return with_stated_units(table, layout, lines)
+
+
+def _said_by_name(name: str) -> list[str]:
+    """A zone, unit or statistic in a file's name, as the lines that would say so."""
+    words = re.sub(r"[_.-]", " ", name)
+    zones = ["Times are UTC"] * bool(
+        re.search(r"(?i)(?<!\d\d\d\d )\butc\b(?! ?\+| \d\d?\b)", words)
+    )
+    return zones + re.findall(r"(?i)\b(?:[unm]g ?m3|ppb|(?:daily|hourly) max)\b", words)
 
 
 def _take_codes(table: RawTable, lines: list[str]) -> None:
@@ -65,6 +78,6 @@ def _refuse_other_statistics(table: RawTable, lines: list[str]) -> None:
         return
     for found in filter(None, (_NO_MEAN(line) for line in lines if not OF_OTHER_NUMBERS(line))):
         raise ValueError(
-            f"a title line speaks of `{found[0]}`, which is no mean of a row's own interval: "
+            f"a title line or the name speaks of `{found[0]}`, which is no mean of a row's time: "
             "if some columns are such means, map them with `columns` in the config"
         )

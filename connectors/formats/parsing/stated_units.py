@@ -83,7 +83,7 @@ def _take_for_gases(table: RawTable, unit: str) -> None:
         same = conversion(VARIABLES["o3"], unit) == conversion(VARIABLES["o3"], name)
         if same and not source.options.gases_in:
             source.options = structs.replace(source.options, gases_in=name)
-            source.note(f"gases with no unit are taken to be in {unit}, which a title line names")
+            source.note(f"gases with no unit are taken to be in {unit}, as the file names it")
 
 
 def _spoken_of(line: str) -> list[str]:
@@ -108,8 +108,8 @@ def _refuse_other_units(titles: list[str], units: set[str]) -> None:
     masses = [t for t in titles if (one := lookup(recognise(t) or "")) and one.unit == MASS]
     if others and masses:
         raise ValueError(
-            f"a title line speaks of {listing(others)}, and {listing(masses)} state no unit: set "
-            f'it, as in units = {{ "{masses[0]}" = "ug/m3" }}, for the instrument in the config'
+            f"a title line or the name speaks of {listing(others)}, and {listing(masses)} state no "
+            f'unit: set it, as in units = {{ "{masses[0]}" = "ug/m3" }}, in the config'
         )
 
 

@@ -38,6 +38,10 @@ _ONE_SITE, _MOST_SITES = 0.02, 50
 """Degrees, or about 2 km, and positions under one name."""
 _FASTEST = 30
 """Degrees an hour."""
+_MAY_NAME = re.compile(
+    r"(?i)(?!.*(?:weather|day|wind))(.*[ _.])?(id|name|room|region|district|country|environment"
+    "|height|inlet|channel)"
+).fullmatch
 _DESCRIBING = re.compile(
     r"(.*[ _.])?(code|id|no|number|count|lat(itude)?|lon(g|gitude)?|alt(itude)?|elevation|poc|aqi"
     r"|value|conc(entration)?|min|max|mean|avg|average|std|verification|year|month|day|hour)"
@@ -105,21 +109,25 @@ def refuse_several_positions(table: RawTable, times: Times) -> None:
 
 
 def refuse_unnamed_places(table: RawTable, times: Times, free: Sequence[int]) -> None:
-    """Under a title that we do not know, each name's block of rows covers the same time."""
-    steps = np.diff(times[times != NO_TIME])
-    back = (steps < 0).any() and (steps > 0).any()
-    for column in free[:20] if back else ():
-        names, which = table.peek(column).take(times != NO_TIME).distinct()
+    """Under a title that we do not know, names take turns, or their blocks cover the same time."""
+    known = times != NO_TIME
+    times = times[known]
+    back = (times[1:] < times[:-1]).any() and (times[1:] > times[:-1]).any()
+    for column in free[:20]:
+        title = table.titles[column]
+        if not (naming := _MAY_NAME(title)) and not back:
+            continue
+        names, which = table.peek(column).take(known).distinct()
         firsts = np.flatnonzero(np.diff(which, prepend=-1))
-        if 1 < len(names) == len(firsts) <= len(which) / 3 and names.matches("[a-df-z]").all():
-            low, high = (
-                f.reduceat(times[times != NO_TIME], firsts) for f in (np.minimum, np.maximum)
+        if not 1 < len(names) <= len(which) / 3 or not (naming or names.matches("[a-df-z]").all()):
+            continue
+        low, high = (edge.reduceat(times, firsts) for edge in (np.minimum, np.maximum))
+        overlap = np.mean((low[1:] < high[:-1]) & (low[:-1] < high[1:])) > 0.5
+        if (overlap and len(names) == len(firsts)) or (naming and len(firsts) > 0.7 * len(which)):
+            raise ValueError(
+                f"the rows of each {title} go over the same times again: map it to `station` with "
+                '`columns` in the config, or to "" if they are one series'
             )
-            if np.mean((low[1:] < high[:-1]) & (low[:-1] < high[1:])) > 0.5:
-                raise ValueError(
-                    f"the rows of each {table.titles[column]} go over the same times again: map "
-                    'it to `station` with `columns` in the config, or to "" if they are one'
-                )
 
 
 def told_apart(table: RawTable, places: Groups) -> Groups:

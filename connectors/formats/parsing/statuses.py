@@ -25,8 +25,11 @@ _OF_ROW = (
     "|(?:is)?(?:invalid|outlier)|error(?:s|code)?|provisionalorratified|qf"
     "|estado|stato|statut|validit|validado|datenqualita?t"
 )
+# Beside a variable's name, these title a status if its cells are letters.
+_BRIEF = "(?:[fqv]|(?:null ?)?code)"
 _OF_COLUMN = re.compile(
-    rf"(.+?)(?:[ _.-]*{_WORD})+(?:[ _.-]*(?:code|level|id))?|(?:{_WORD}[ _.-]*)+[ _.-](.+)"
+    rf"(.+?)(?:(?:[ _.-]data)?(?:[ _.-]*{_WORD})+(?:[ _.-]*(?:code|level|id))?|[ _.-]{_BRIEF})"
+    rf"|(?:(?:{_WORD}[ _.-]*)+|{_BRIEF})[ _.-](.+)"
 )
 # A title that has one of these as a word of its own is a status, whatever else it says.
 _CHECKED = re.compile(r"(?i)(?<![a-z])(qa)?qc(?![a-z])").search
@@ -58,7 +61,8 @@ _LABEL = (
 )
 _NOT_AIR = (
     r"^((field|lab|travel|trip|filter)[ _-]?)?blank[ _#-]*\d*$"
-    r"|^invalid\b|\d[ _-]*blank$|^(blanco?|bianco|branco|blk|blind(probe|wert))[ _#-]*\d*$"
+    r"|^(invalid|void|discard|reject)(ed)?\b|(?<!no )malfunction|do not use|\bno sample\b"
+    r"|\d[ _-]*blank$|^(blanco?|bianco|branco|blk|blind(probe|wert))[ _#-]*\d*$"
     "|^(zero|span|calibrati(on|ng)|maintenance|warm.?up|hepa)([ _-]?(check|air|filter))?$"
 )
 _YES = re.compile(r"true|t|yes|y|ja|oui|s[ií]|[1-3]").fullmatch
@@ -138,6 +142,7 @@ def find_verdicts(
     titled = free(f".*{_WORD}.*|{_OF_ROW}")
     mapped += [n for n in titled if plain_legend(table.titles[n])]
     mapped += [n for n in free(f"{_RULES_ROW_OUT}|{_RULES_ROW_IN}") if _is_yes_or_no(table, n)]
+    titled += [n for n in free(f"{_BRIEF}.+|.+{_BRIEF}") if n not in titled and _lettered(table, n)]
     owners = _owners(table, titled, mapped)
     for column, owner in owners.items():
         explained = defined.get(column) or plain_legend(table.titles[column])
@@ -148,10 +153,17 @@ def find_verdicts(
         blanks = table.peek(column).matches(_NOT_AIR)
         if blanks.any() and table.titles[column].lower() not in given:
             table.source.note(
-                f"rows whose {table.titles[column]} says blank, zero or the like are invalid"
+                f"rows whose {table.titles[column]} says blank, zero, void or the like are invalid"
             )
             verdicts.append(Verdict(column, None, {INVALIDATED: blanks}))
     return verdicts
+
+
+def _lettered(table: RawTable, column: int) -> bool:
+    match = _OF_COLUMN.fullmatch(table.titles[column].lower())
+    if not match or not catalogue.recognise(match[1] or match[2]):
+        return False
+    return bool(table.peek(column).matches(r"^(?!nan?$|null$|inf$)[a-z]{1,3}\d?$").any())
 
 
 def _is_yes_or_no(table: RawTable, column: int) -> bool:
@@ -172,7 +184,7 @@ def _name_idle(table: RawTable, columns: list[int]) -> None:
                 f'{{ "{title}" = "status" }} in the config, and else map it to ""'
             )
     # Columns of text are named when they are left out.
-    if coded := [title for n, title in titles.items() if table.cell(0, n).isdecimal()]:
+    if coded := [title for n, title in titles.items() if _plain(table.cell(0, n)).isdecimal()]:
         named = listing(coded)
         table.source.note(f"no row is judged by {named}, unless `columns` maps it to `status`")
 

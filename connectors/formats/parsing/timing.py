@@ -35,6 +35,7 @@ _FOREIGN_ENDS = {
 }
 _SAYS_MIDDLE = re.compile(r"(?i)(?<![a-z])(mid(dle|point|time|date)?|cent(er|re))(?![a-z])").search
 _DURATION = "(?:sample|sampling|collection|exposure)?duration.*|(?:sampling|exposure)time.+"
+_AVERAGING = "(?:averaging|avg|integration)(?:time|period|interval).*"
 _SAYS_END = re.compile(r"(?i)(?<![a-z])(end|stop|off|finish|until|fin|ende|bis)(?![a-z])").search
 _OWNER = "(?:sample|sampling|period|acsm(?:utc|local)?)?"
 _STAMP = (
@@ -61,6 +62,7 @@ _TWO_DATES = re.compile(rf"{_DATE}.* (?:[-–~]|to) {_DATE}").match
 _TWO_DATES_CUTS = (" ([-–~]|to) .*$", "^.* ([-–~]|to) ")
 _IS_HOUR = re.compile(rf"{_HOUR}([\d:.,– ~-]|to|[aApP][mM])*").fullmatch
 _ENDS_IN_Z = re.compile(r"(Z|\+00:?00)$").search
+_UTC = ("utc", "gmt")
 _IS_COUNT = re.compile(r"-?\d{1,8}([.,]\d*)?(e-\d+)?").fullmatch
 _HEADER_DATE = re.compile(r"(?<![\d.])\d{1,4}([-/.])(?:\d\d?|[A-Za-z]{3})\1\d{2,4}(?![\d.])")
 _OF_OTHER_DATES = re.compile(r"(?i)calibrat|export|print|creat|\bend|stop").search
@@ -144,8 +146,9 @@ def find_timing(table: RawTable, given: Mapping[str, str], layout: Layout, remar
         return [n for n in table.find_all(pattern) if table.titles[n].lower() not in given]
 
     def in_parts(word: str = "") -> list[int | None]:
-        titles = (f"(?:{word}(?:{part})|(?:{part}){word})(?:local|lst)?" for part in _PARTS)
-        return [next(iter(free(title)), None) for title in titles]
+        titles = (f"(?:{word}(?:{part})|(?:{part}){word})(?:local|lst|utc|gmt)?" for part in _PARTS)
+        found = (sorted(free(title), key=lambda n: table.keys[n][-3:] in _UTC) for title in titles)
+        return [next(iter(columns), None) for columns in found]
 
     def foreign(which: str) -> list[int]:
         found = free(f"{_FOREIGN_TIME}(?:de)?(?:{_FOREIGN_ENDS[which]}){_FOREIGN_TIME}{_ZONE}")
@@ -226,7 +229,8 @@ def find_timing(table: RawTable, given: Mapping[str, str], layout: Layout, remar
         # Whoever averages a table averages its time base too.
         lengths = None if (np.diff(first.times) >= 5 * lengths.max()).all() else lengths
     if layout.name == Layout.name and last is None and not first.whole_days:
-        lengths = _stated_hours(table, free(_DURATION))
+        lengths = _stated_lengths(table, free(_DURATION), free(_AVERAGING))
+        first = _as_days(first) if marks == "start" and lengths is None else first
     zone = stated_zone(said, table.source.options.timezone) or layout.zone
     # A zone's name there may only say where the station is, but UTC tells of the clock.
     for column in [] if zone else free("timezone|tz")[:1]:
@@ -384,12 +388,21 @@ def _refuse_doubtful_hours(source: Source, stamps: Stamps) -> None:
     )
 
 
-def _stated_hours(table: RawTable, columns: list[int]) -> Times | None:
+def _as_days(stamps: Stamps) -> Stamps:
+    """Programs write 00:00 after a date, and a filter of every third day lasts no three days."""
+    times = stamps.times[stamps.times != NO_TIME]
+    if (times[:3] % DAY).any() or (times % DAY).any():
+        return stamps
+    gaps = np.diff(np.unique(times))
+    return replace(stamps, whole_days=len(gaps) > 1 and bool(gaps.min() > DAY))
+
+
+def _stated_lengths(table: RawTable, durations: list[int], averaged: list[int]) -> Times | None:
     """Samples of an hour or more, such as filters, seldom last until the next begins."""
-    for column in columns[:1] if not table.source.options.interval else ():
+    for column in (durations or averaged)[:1] if not table.source.options.interval else ():
         if _UNIT.search(f"{table.titles[column]} {table.cell(0, column)}"):
             lengths = _lengths(table, column)
-            if (lengths >= HOUR).mean() > 0.9:
+            if (lengths >= (HOUR if durations else MINUTE)).mean() > 0.9:
                 table.source.note(f"{table.titles[column]} is taken as each sample's length")
                 return lengths
     return None

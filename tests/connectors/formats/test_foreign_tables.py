@@ -84,3 +84,61 @@ def test_stamps_that_begin_as_ends_do(read):
 def test_services_with_a_clock_of_their_own(read, text, station, start):
     data = read(text, timezone="Asia/Taipei").stations[station]
     assert (clock(data.start)[0], data.value("pm10")[0]) == (f"2021-02-13 {start}", 9)
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "cause"),
+    [
+        ("a", hourly("id,PM10", *["1,5", "2,6"] * 3), "each id go over the same times"),
+        ("a", hourly("statistic,PM10", "max,5", "max,6"), "no means"),
+        ("a", hourly("pm25,pm10", *["150,60"] * 5), "far over PM10"),
+        ("a", hourly("PM10,NO2,Temp", "0,0.2,1", "0.5,1,0", "1,0,0.4"), "scaled"),
+        ("a", hourly("PM10,NO2,Temp", "-1,0.2,1", "0.1,1,-1", "2,-1,0.4"), "scaled"),
+        ("a", hourly("PM10,F_PM10", "5,V", "6,K"), "F_PM10 has codes of unknown meaning: K"),
+        ("carbon_ngm3.csv", hourly("OC", 90, 80), "speaks of ngm3"),
+        ("daily_max.csv", hourly("PM10", 90, 80), "daily max"),
+    ],
+)
+def test_tables_that_are_not_what_their_titles_say(read, name, text, cause):
+    with pytest.raises(ValueError, match=cause):
+        read(text, name)
+
+
+def test_a_sites_code_is_no_status(read):
+    assert list(read(hourly("Site,Site code,PM10", "a,AB1,5", "a,AB1,6")).stations) == ["a"]
+
+
+def test_ions_of_rain_water_are_not_taken_for_airs(read):
+    assert "so4" not in read(hourly("pH,Cond.,SO4", "5,12,1", "5,13,2")).observations.variables
+
+
+def test_comments_that_rule_a_row_out(read):
+    text = hourly("PM10,Comment", "5,no malfunction", "6,pump malfunction", "7,do not use")
+    assert read(text).observations.invalid[:, 0].tolist() == [False, True, True]
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "start", "minutes"),
+    [
+        ("a_UTC.csv", hourly("PM10", 5, 6), "13 00:00", 60),
+        ("a_1200_UTC.csv", hourly("PM10", 5, 6), "12 16:00", 60),
+        ("a", "date,hour_utc,PM10\n2021-02-13,0,5\n2021-02-13,1,5\n", "13 00:00", 60),
+        ("a", hourly("Averaging time,PM10", "10 min,5", "10 min,6"), "12 16:00", 10),
+        ("a", "time,PM10\n13.2.2021 1:00 p. m.,5\n13.2.2021 2:00 p. m.,5\n", "13 05:00", 60),
+        ("a", "t,PM10\n" + "".join(f"2021-02-1{n} 00:00,5\n" for n in "369"), "12 16:00", 1440),
+    ],
+)
+def test_further_signs_of_a_samples_time(read, name, text, start, minutes):
+    data = read(text, name, timezone="Asia/Taipei").observations
+    assert clock(data.start)[0] == f"2021-02-{start}"
+    assert data.end[0] - data.start[0] == minutes * 60_000_000
+
+
+def test_titles_that_programs_have_reworked(read):
+    data = read(hourly("OC..ng.m3.,PM10 in mg/m3,PM2.5mean", *["200,0.02,9"] * 2)).observations
+    assert [data.value(name)[0] for name in ("oc", "pm10", "pm25")] == pytest.approx([0.2, 20, 9])
+
+
+def test_whole_diameters_among_bins(read):
+    data = read(hourly("Bin0.66,Bin1,Bin1.3", *["3,2,1"] * 2), kind="opc").observations
+    assert data.value("dndlogdp_1000")[0] == 2
