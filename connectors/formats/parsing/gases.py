@@ -35,6 +35,8 @@ def marked(
     doubted = [c for c in columns if c.assumed and c.name in (*_DOUBTED, *_FOLLOWERS)]
     if source.options.kind in ("cims", "ptrms") or not doubted:
         return list(columns)
+    if any(c.name == "nh3" and c.assumed for c in columns) and source.options.gases_in != "ug/m3":
+        source.note("NH3 states no unit, and is taken as µg/m³ unless `units` says ppb")
     if not source.options.gases_in:
         pairs = zip(columns, cells, strict=True)
         gases = {c.name: _thinned(numbers) for c, numbers in pairs if c in doubted}

@@ -26,6 +26,7 @@ from .stations import (
     STATION,
     group_rows,
     is_station,
+    refuse_unnamed_places,
     role_columns,
     station_name,
     told_apart,
@@ -139,7 +140,11 @@ def read_long(
     table.asked.update(taken - {None})
     table.note_unread()
     every = np.arange(len(table))
-    series = (every[rows][its] for rows in places.values() for its in split_by(variable[rows] + 1))
+    series = [every[rows][its] for rows in places.values() for its in split_by(variable[rows] + 1)]
+    if layout.name == Layout.name and rank is None:
+        # The first of a station's parts holds the rows of no variable.
+        for rows in series[1:2]:
+            refuse_unnamed_places(table, given, timing.first.times, rows)
     timing = timing.in_utc(series)
     daily = _daily(timing.first.times, variable, len(names))[variable]
     usual, stations = layout.usual or shortest_gap(timing.first.times), {}

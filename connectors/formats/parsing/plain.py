@@ -106,10 +106,10 @@ def _read_wide(table: RawTable, layout: Layout, given: Mapping[str, str], remark
     varied = (n for n in others if _names_places(table, n))
     station = role_columns(table, given, "station", STATION) or list(islice(varied, 1))
     places = group_rows(table, station, station_name)
-    if not station and not layout.kind and not table.has("instrument"):
-        free = [n for n, title in enumerate(table.titles) if title.lower() not in given]
+    if not layout.kind and not table.has("instrument"):
+        refuse_unnamed_places(table, given, timing.first.times, next(iter(places.values())))
+    if not station:
         refuse_several_positions(table, timing.first.times)
-        refuse_unnamed_places(table, timing.first.times, free)
     rows = read_values(table, layout, given, {*timing.columns, *station})
     rows = settled(source, {"": rows})[""]
     if all(re.fullmatch(r"column \d+", name) for name in rows.variables):

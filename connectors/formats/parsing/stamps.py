@@ -188,12 +188,13 @@ def _year_comes_first(
         return order == "ymd"
     years = [days.max().astype("M8[us]").item().year for days in (ours, theirs)]
     named = [year in (source.years or ()) for year in years]
+    past = [year <= date.today().year for year in years]
     if usual and not packed:
-        # Habit puts the year last, and the file may name the other one.
-        return usual == "ymd" or (None if named == [True, False] else False)
+        # Habit puts the year last, but the file may name the other one, or that alone be past.
+        against = named == [True, False] or (source.years is not None and past == [True, False])
+        return usual == "ymd" or (None if against else False)
     if source.years is None:
         return packed
-    past = [year <= date.today().year for year in years]
     return next((first for first, last in (named, (packed, False), past) if first != last), None)
 
 

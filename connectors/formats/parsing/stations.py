@@ -40,7 +40,7 @@ _FASTEST = 30
 """Degrees an hour."""
 _MAY_NAME = re.compile(
     r"(?i)(?!.*(?:weather|day|wind))(.*[ _.])?(id|name|room|region|district|country|environment"
-    "|height|inlet|channel)"
+    "|height|inlet|channel|device|instrument)"
 ).fullmatch
 _DESCRIBING = re.compile(
     r"(.*[ _.])?(code|id|no|number|count|lat(itude)?|lon(g|gitude)?|alt(itude)?|elevation|poc|aqi"
@@ -108,14 +108,15 @@ def refuse_several_positions(table: RawTable, times: Times) -> None:
         )
 
 
-def refuse_unnamed_places(table: RawTable, times: Times, free: Sequence[int]) -> None:
-    """Under a title that we do not know, names take turns, or their blocks cover the same time."""
-    known = times != NO_TIME
+def refuse_unnamed_places(
+    table: RawTable, given: Mapping[str, str], times: Times, rows: np.ndarray | slice
+) -> None:
+    """In the rows of one series, names take turns, or their blocks cover the same time."""
+    known = np.arange(len(table))[rows][times[rows] != NO_TIME]
     times = times[known]
     back = (times[1:] < times[:-1]).any() and (times[1:] > times[:-1]).any()
-    for column in free[:20]:
-        title = table.titles[column]
-        if not (naming := _MAY_NAME(title)) and not back:
+    for column, title in enumerate(table.titles[:20]):
+        if title.lower() in given or not ((naming := _MAY_NAME(title)) or back):
             continue
         names, which = table.peek(column).take(known).distinct()
         firsts = np.flatnonzero(np.diff(which, prepend=-1))

@@ -193,6 +193,13 @@ def find_timing(table: RawTable, given: Mapping[str, str], layout: Layout, remar
         columns, parts[3] = [], columns[0]
     if not columns and None in parts[:3]:
         columns = _dated_columns(table) or free(_ELAPSED)[:1]
+        if (
+            not columns
+            and parts[0] is not None
+            and parts[1] is not None
+            and parts[2:] == [None] * 4
+        ):
+            return _whole_months(table, parts[0], parts[1], layout.zone)
         if not columns:
             raise ValueError(
                 f"no column of times among {listing(table.titles)}: call it `time`, or map it to "
@@ -239,6 +246,16 @@ def find_timing(table: RawTable, given: Mapping[str, str], layout: Layout, remar
             table.source.note(f"times are in {zone}, as the column {table.titles[column]} says")
     used |= {*columns, *([] if length is None else [length])}
     return Timing(table, frozenset(used), first, last, marks, zone, lengths)
+
+
+def _whole_months(table: RawTable, years: int, months: int, zone: str | None) -> Timing:
+    year, month = table.number(years), table.number(months)
+    first, last = (
+        Stamps(midnights(*edge, np.ones(len(table))), np.zeros(len(table), bool))
+        for edge in ((year, month), (year + month // 12, month % 12 + 1))
+    )
+    table.source.report(table.lines, first.times == NO_TIME, lambda _: "no such month; left out")
+    return Timing(table, frozenset((years, months)), first, last, "start", zone)
 
 
 def _read_stamps(

@@ -1,8 +1,12 @@
 """Made-up tables in other languages, with several rows of titles, or from sensors' services."""
 
+from datetime import date
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 
+from supersite.connectors.formats.parsing import stamps
 from tests.connectors.formats.test_evidence import clock, hourly
 
 
@@ -142,3 +146,36 @@ def test_titles_that_programs_have_reworked(read):
 def test_whole_diameters_among_bins(read):
     data = read(hourly("Bin0.66,Bin1,Bin1.3", *["3,2,1"] * 2), kind="opc").observations
     assert data.value("dndlogdp_1000")[0] == 2
+
+
+@pytest.mark.parametrize(
+    ("head", "rows"),
+    [
+        ("site,sensor_id,PM10", ["a,1,5", "a,2,6"]),
+        ("device,parameter,value", ["a,PM10,5", "b,PM10,6"]),
+    ],
+)
+def test_sensors_that_take_turns_at_one_site_are_not_merged(read, head, rows):
+    with pytest.raises(ValueError, match="go over the same times"):
+        read(hourly(head, *rows * 3))
+
+
+def test_each_pollutant_may_have_its_own_device(read):
+    text = hourly("device,parameter,value", *["a,PM10,5", "b,PM2.5,4"] * 3)
+    assert read(text).observations.variables == ("pm10", "pm25")
+
+
+def test_a_year_and_a_month_stand_for_that_month(read):
+    data = read("year,month,PM10\n2020,12,5\n2021,2,6\n").observations
+    assert clock(data.end) == ["2021-01-01 00:00", "2021-03-01 00:00"]
+
+
+def test_habit_does_not_put_a_table_in_the_future(read, monkeypatch):
+    monkeypatch.setattr(stamps, "date", SimpleNamespace(today=lambda: date(2025, 1, 1)))
+    text = "time,PM10\n21.12.31 02:00,5\n21.12.31 03:00,5\n"
+    with pytest.raises(ValueError, match="year first or last"):
+        read(text)
+
+
+def test_ammonia_beside_mixing_ratios_has_its_unit_named(read):
+    assert "NH3 states no unit" in read(hourly("no2,nh3", "9,2", "8,3")).notes[0]
