@@ -19,6 +19,8 @@ from .problem import PmfResult, prepare
 from .solver import Cells, Limits, Options
 from .variables import categorise, expected_q, signal_to_noise, to_displace, weighted
 
+POOR_FIT = 2.0
+"""Of Q/Qexp. Beyond it, the stated errors do not explain the residuals."""
 GOOD_ENOUGH = 1.1
 """A Q/Qexp that leaves nothing for another factor to explain."""
 WORTHWHILE = 0.9

@@ -31,6 +31,8 @@ SHARES = {
 FEWEST_BINS = 24
 LEAST_EXPLAINED = 0.15
 """A tracer that shares less of its variance with the organics says nothing of them."""
+TRUSTED = 0.5
+"""The trust from which a tracer counts as evidence."""
 CARRIED = 0.75
 """The share of an error's memory that is taken out. All of it would leave too much noise."""
 

@@ -11,6 +11,7 @@ from ....models.discovery import Discovery
 from ....models.rcmb import RcmbResult, marker_fractions
 from ....models.rcmb.spectra import signal_names
 from ....models.sources.kinds import FAMILIES
+from ....models.sources.tracers import TRUSTED
 from ...colours import GREY
 from ...report import charts
 from ...report.document import Report
@@ -84,7 +85,9 @@ def _evidence(found: Discovery) -> dict[str, dict[str, Any]]:
             "cosine": likeness.max(),
             "autocorrelation": np.corrcoef(series[1:], series[:-1])[0, 1],
             "tracer_shares": {
-                tracer.name: tracer.shares[a] for tracer in posterior.tracers if tracer.trust > 0.5
+                tracer.name: tracer.shares[a]
+                for tracer in posterior.tracers
+                if tracer.trust >= TRUSTED
             },
         }
     return evidence

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from ....models.pmf.analysis import GOOD_ENOUGH, WORTHWHILE, PmfAnalysis, Solution
+from ....models.pmf.analysis import GOOD_ENOUGH, POOR_FIT, WORTHWHILE, PmfAnalysis, Solution
 from ....models.pmf.bootstrap import PERCENTILES
 from ....models.pmf.bs_disp import ACCEPTED, LOWER_MINIMUM
 from ....models.pmf.solver import OUTLIER
@@ -14,7 +14,6 @@ from .spectra import PreparedSpectra
 Columns = dict[str, Any]
 _SAME_MINIMUM = 1.001
 _WELL_MAPPED = 0.8
-_NEAR_ONE = (0.5, 2.0)
 
 log = logging.getLogger(__name__)
 
@@ -80,7 +79,7 @@ def pmf_summary(analysis: PmfAnalysis, spectra: PreparedSpectra | None = None) -
 def poorly_fitted(analysis: PmfAnalysis) -> list[str]:
     """Over twice the expected Q, and twice the median variable's, which a general misfit raises."""
     table = variable_columns(analysis)
-    limit = _NEAR_ONE[1] * max(1, np.nanmedian(table["q_ratio"]))
+    limit = POOR_FIT * max(1, np.nanmedian(table["q_ratio"]))
     ratios = zip(table["variable"], table["q_ratio"], strict=True)
     return [name for name, ratio in ratios if ratio > limit]
 
@@ -180,14 +179,14 @@ def warnings_of(analysis: PmfAnalysis) -> list[str]:
     bad = [name for name, kind in analysis.classes.items() if kind == "bad"]
     if dropped := [name for name in bad if name.lower() not in asked]:
         warnings.append(f"Left out for lack of signal: {', '.join(dropped)}.")
-    if chosen.q_ratio > _NEAR_ONE[1]:
+    if chosen.q_ratio > POOR_FIT:
         warnings.append(
             f"Q/Qexp is {chosen.q_ratio:.1f}, far above 1: the model misses the data by about "
             f"{np.sqrt(chosen.q_ratio):.1f} times their errors or more. Factors are missing, "
             "profiles vary or are bound too tightly, or the errors are too small. Bootstrap and "
             "displacement intervals do not cover that."
         )
-    elif chosen.q_ratio < _NEAR_ONE[0]:
+    elif chosen.q_ratio < 1 / POOR_FIT:
         warnings.append(
             f"Q/Qexp is {chosen.q_ratio:.2g}, far below 1: the errors are too large, or the "
             "factors so many that they fit noise."

@@ -8,6 +8,7 @@ import pandas as pd
 
 from ....connectors.data.observations import as_datetimes
 from ....connectors.data.times import format_time
+from ....models.pmf.analysis import POOR_FIT
 from ....models.protocol import ProtocolResult
 from ....models.protocol.criteria import TRACERS
 from ....models.protocol.window import WindowRuns
@@ -15,7 +16,6 @@ from ....models.rcmb import marker_fractions
 
 Columns = dict[str, Any]
 FEW_ACCEPTED = 0.2
-BAD_Q_RATIO = 2.0
 
 
 def protocol_tables(result: ProtocolResult) -> dict[str, Columns]:
@@ -207,7 +207,7 @@ def _warnings(result: ProtocolResult, summary: dict[str, Any]) -> list[str]:
         )
     if not result.correlations().keys() & {"bc_880", *TRACERS["HOA"]}:
         warnings.append("No black carbon or NOx checks the runs: give --tracers.")
-    if summary["q_ratio"] > BAD_Q_RATIO:
+    if summary["q_ratio"] > POOR_FIT:
         warnings.append(
             f"Q/Qexp is {summary['q_ratio']:.1f}, far above 1: the anchors do not fit, a source "
             "is missing, profiles vary within a window, or the stated errors are too small."

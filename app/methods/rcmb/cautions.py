@@ -4,10 +4,12 @@ from collections.abc import Mapping
 
 import numpy as np
 
+from ....models.pmf.analysis import POOR_FIT
 from ....models.rcmb import RcmbResult
+from ....models.sources.tracers import TRUSTED
 
 _ALIKE = 0.98
-_POOR_Q, _MOST_RESIDUAL, _LEAST_TRUST = 2, 0.1, 0.5
+_MOST_RESIDUAL = 0.1
 
 
 def warnings_of(result: RcmbResult) -> list[str]:
@@ -34,7 +36,7 @@ def warnings_of(result: RcmbResult) -> list[str]:
             "The record is too short to check the profiles, so they are taken on trust and the "
             "errors are wide."
         )
-    if (q_ratio := result.rows.q_ratio.mean()) > _POOR_Q and not broken:
+    if (q_ratio := result.rows.q_ratio.mean()) > POOR_FIT and not broken:
         warnings.append(
             f"Q/Qexp is {q_ratio:.1f}, far above 1: the model misses the spectra by about "
             f"{np.sqrt(q_ratio):.1f} times their errors. Profiles drift, a source is missing, or "
@@ -68,7 +70,7 @@ def warnings_of(result: RcmbResult) -> list[str]:
 def idle_tracers(trust: Mapping[str, float], *, asked: bool) -> list[str]:
     """A warning if none had a say. An ACSM's own sulfate and nitrate come unbidden."""
     names = [name for name in trust if name not in ("so4", "no3")]
-    if not names or max(trust[name] for name in names) >= _LEAST_TRUST:
+    if not names or max(trust[name] for name in names) >= TRUSTED:
         return []
     why = "Tracers count only where sources are discovered, or profiles have no bounds."
     if asked:
