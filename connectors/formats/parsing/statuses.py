@@ -39,6 +39,12 @@ _RULES_ROW_OUT = (
     "|cal|calibrati(?:on|ng)|zero|span|maintenance)(?:valve|flag|mode)?"
 )
 _RULES_ROW_IN = "(?:is|data)?(?:ok|good|usable|keep|gu?e?ltig|valide|v[a]?lido|validated)"
+_FILLED = r"(?:imput|interpolat|(?:gap|in)[ _-]?fill)(?:ed|ion|ation|ing)?|(?<![a-z])filled"
+_SAYS_FILLED = re.compile(
+    rf"(?i)(.*?)[ _.-]*(?:(?:is|was)[ _.]?)?(?:{_FILLED}|fill(?=.?(?:flag|method|type)))"
+    r"(?:[ _.-]*(?:flag|method|type|mask))?[ _.-]*(.*)"
+).fullmatch
+_MEASURED = re.compile("observed|measured|original|raw|actual|real|not .*").fullmatch
 _CODE = re.compile(r"(?<![\w.])(-?\d+) *(?:[=:]|- |(?:for|is|means|indicates) ) *(?=[A-Za-z])")
 _RULES_OUT = re.compile(
     r"(?i)\b(invalid|bad|poor|suspect|questionable|unreliable|(do )?not (use|valid|good)|missing"
@@ -52,18 +58,19 @@ _SOUND = re.compile(
 ).fullmatch
 _FAULTY = re.compile(
     "invalid|bad|error|fault|fail(ed|ure)?|missing|suspect|void|rejected|cal|calibration|zero|span"
-    "|maintenance|warm.?up|(field |lab )?blank|down|inactive"
+    "|maintenance|warm.?up|(field |lab )?blank|down|inactive|" + _FILLED
 ).fullmatch
 _FAULT = re.compile("invalid|error|fault|fail(ed|ure)?|alarm|calibration|maintenance").fullmatch
 _LABEL = (
     "(?:sample|filter)(?:id|name|code|no)?|(?:filter)?type|comments?|remarks?|notes?|valve|inlet"
-    "|.*(?:mode|state)"
+    "|.*(?:mode|state)|(?:data|value|record)?(?:source|origin|method|type)"
 )
 _NOT_AIR = (
     r"^((field|lab|travel|trip|filter)[ _-]?)?blank[ _#-]*\d*$"
     r"|^(invalid|void|discard|reject)(ed)?\b|(?<!no )malfunction|do not use|\bno sample\b"
     r"|\d[ _-]*blank$|^(blanco?|bianco|branco|blk|blind(probe|wert))[ _#-]*\d*$"
     "|^(zero|span|calibrati(on|ng)|maintenance|warm.?up|hepa)([ _-]?(check|air|filter))?$"
+    rf"|^([a-z]+[ _-])?(?<!not.)(?<!no.)(?<!non.)({_FILLED})([ _:(-].*)?$"
 )
 _YES = re.compile(r"true|t|yes|y|ja|oui|s[ií]|[1-3]").fullmatch
 _NO = re.compile(r"false|f|no|n|nein|non|0|-\d+").fullmatch
@@ -139,7 +146,9 @@ def find_verdicts(
         found = table.find_all(pattern) if guess else []
         return [n for n in found if n not in ruled and table.titles[n].lower() not in given]
 
-    titled = free(f".*{_WORD}.*|{_OF_ROW}")
+    filled = [v for n in free(".*(?:imput|interpolat|fill).*") if (v := _filled_in(table, n))]
+    verdicts += filled
+    titled = [n for n in free(f".*{_WORD}.*|{_OF_ROW}") if all(n != v.column for v in filled)]
     mapped += [n for n in titled if plain_legend(table.titles[n])]
     mapped += [n for n in free(f"{_RULES_ROW_OUT}|{_RULES_ROW_IN}") if _is_yes_or_no(table, n)]
     titled += [n for n in free(f"{_BRIEF}.+|.+{_BRIEF}") if n not in titled and _lettered(table, n)]
@@ -153,10 +162,32 @@ def find_verdicts(
         blanks = table.peek(column).matches(_NOT_AIR)
         if blanks.any() and table.titles[column].lower() not in given:
             table.source.note(
-                f"rows whose {table.titles[column]} says blank, zero, void or the like are invalid"
+                f"rows whose {table.titles[column]} says blank, imputed or the like are invalid"
             )
             verdicts.append(Verdict(column, None, {INVALIDATED: blanks}))
     return verdicts
+
+
+def _filled_in(table: RawTable, column: int) -> Verdict | None:
+    """Values that a program has made up for a gap are no measurements."""
+    title, (spelt, which) = table.titles[column], table.distinct(column)
+    cells = [_plain(cell) for cell in spelt]
+    match = _SAYS_FILLED(_spaced(title))
+    if not match or any(re.fullmatch(NUMBER, cell) and len(cell) > 1 for cell in cells):
+        return None
+    named = match[1] or match[2]
+    # Small whole numbers under a variable's name are its filled series.
+    if named and any(cell.isdecimal() and cell > "1" for cell in cells):
+        return None
+    wanted = catalogue.recognise(named) or key(named)
+    names = [split_unit(other)[0] for other in table.titles]
+    owners = (
+        n for n, name in enumerate(names) if (catalogue.recognise(name) or key(name)) == wanted
+    )
+    owner = next(owners, None) if named else None
+    sound = np.array([bool(not c or _NO(c) or _SOUND(c) or _MEASURED(c)) for c in cells])
+    table.source.note(f"values that {title} marks as filled in are invalid")
+    return Verdict(column, owner, {} if sound.all() else {INVALIDATED: ~sound[which]})
 
 
 def _lettered(table: RawTable, column: int) -> bool:
@@ -251,7 +282,9 @@ def _known_flag(title: str, cell: str) -> int | None:
     letter, _, unit = cell.partition(" ")
     if is_concentration(cell) or is_concentration(unit) or (letter in _UK_AIR and is_unit(unit)):
         return INVALIDATED if letter == "s" else 0
-    if _SOUND(cell) or (cell in _RATIFICATION and re.search("status|ratified", title)):
+    if _SOUND(cell) or cell in ("observed", "measured"):
+        return 0
+    if cell in _RATIFICATION and re.search("status|ratified", title):
         return 0
     if "flag" in title and re.fullmatch(r"\d{3}", cell) and int(cell) in ebas.KNOWN:
         return int(cell)

@@ -12,13 +12,14 @@ import numpy as np
 from ...catalogue import recognise
 from ...data.observations import Times
 from ...data.times import DAY, HOUR, MINUTE, SECOND
-from ...data.zones import offsets
+from ...data.zones import fixed, offsets
 from ..reading import Source, listing
 from .cells import Cells
 from .columns import split_unit
 from .durations import UNITS
 from .intervals import around, spans, table_stamps, time_zero, to_utc
 from .layout import Layout
+from .offset_columns import by_offset_column, moved_to_utc
 from .raw_table import RawTable
 from .stamps import NO_TIME, Stamps, after, midnights, plausible, read_stamps
 from .stated_times import NAMED_ZONE, stated_zone
@@ -227,9 +228,7 @@ def find_timing(table: RawTable, given: Mapping[str, str], layout: Layout, remar
         if layout.name == Layout.name and not (certain or first.hour_24 or table.source.growing):
             _refuse_doubtful_hours(table.source, first)
     for column in table.find_all(layout.offset)[:1] if layout.offset else ():
-        shift = after(0, np.nan_to_num(table.number(column)), MINUTE) * ~first.utc
-        times = np.where(first.times == NO_TIME, NO_TIME, first.times - shift)
-        first, used = replace(first, times=times, utc=np.ones(len(table), bool)), used | {column}
+        first, used = moved_to_utc(first, np.nan_to_num(table.number(column))), used | {column}
     length = table.find(layout.length) if layout.length else None
     lengths = None if length is None else _lengths(table, length)
     if layout.gapless and lengths is not None and len(lengths) > 2:
@@ -244,6 +243,12 @@ def find_timing(table: RawTable, given: Mapping[str, str], layout: Layout, remar
         if len(cells := table.distinct(column)[0]) == 1 and re.match("(?i)utc|gmt", cells[0]):
             zone, used = stated_zone(cells[0]), used | {column}
             table.source.note(f"times are in {zone}, as the column {table.titles[column]} says")
+    if not (zone or first.utc.any()) and (stated := by_offset_column(table, given, said)):
+        minutes, used = stated[1], used | {stated[0]}
+        if (minutes == minutes[0]).all():
+            zone = fixed(int(minutes[0]))
+        else:
+            first, last = moved_to_utc(first, minutes), last and moved_to_utc(last, minutes)
     used |= {*columns, *([] if length is None else [length])}
     return Timing(table, frozenset(used), first, last, marks, zone, lengths)
 

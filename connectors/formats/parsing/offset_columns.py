@@ -1,0 +1,68 @@
+"""A column that says how far each row's clock is ahead of UTC."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import replace
+
+import numpy as np
+
+from ...data.times import MINUTE
+from ...data.zones import offsets
+from .raw_table import RawTable
+from .stamps import NO_TIME, Stamps, after
+
+_OFFSET = "(?:(?:utc|gmt|tz|timezone)offset|offset(?:from|to)?(?:utc|gmt))(?:in)?(?:[hms][a-z]*)?"
+_CELL = re.compile(
+    r"(?i)(?:utc|gmt)? ?([+-]?)(\d{1,5})(?::(\d\d)(?::00)?|[.,](\d+))? ?h?"
+).fullmatch
+
+
+def by_offset_column(
+    table: RawTable, given: Mapping[str, str], said: str
+) -> tuple[int, np.ndarray] | None:
+    """The column, and each row's minutes. `said` is the title of the stamps."""
+    for column in table.find_all(f"{_OFFSET}|timezone|tz"):
+        title, (cells, which) = table.titles[column], table.distinct(column)
+        minutes = np.array([_minutes(cell) for cell in cells])
+        unread = np.isnan(minutes).all()
+        if title.lower() in given or (unread and "offset" not in table.keys[column]):
+            continue
+        # Some tables are in UTC, and give the offset only for those who want local time.
+        home = table.source.options.timezone
+        local = re.search("(?i)local|lst", said) and re.search("utc|gmt", table.keys[column])
+        if unread or not (local or not home or np.isin(minutes, offsets(home)).any()):
+            raise ValueError(
+                f"the column {title} says {cells[0][:30]!r}, which does not fit the time zone: "
+                "give the stamps' own zone as --timezone, and if they are not at that offset, set "
+                f'columns = {{ "{title}" = "" }} in the config'
+            )
+        table.source.note(f"the stamps are taken as local times, at the offset in {title}")
+        reason = f"no {title}; row left out"
+        table.source.report(table.lines, np.isnan(minutes)[which], lambda _, why=reason: why)
+        return column, minutes[which]
+    return None
+
+
+def moved_to_utc(stamps: Stamps, minutes: np.ndarray) -> Stamps:
+    shift = after(0, np.nan_to_num(minutes), MINUTE) * ~stamps.utc
+    lost = (stamps.times == NO_TIME) | (np.isnan(minutes) & ~stamps.utc)
+    times = np.where(lost, NO_TIME, stamps.times - shift)
+    return replace(stamps, times=times, utc=np.ones(len(times), bool))
+
+
+def _minutes(cell: str) -> float:
+    """Offsets are whole quarter hours up to 14 h, so their size tells their unit.
+
+    >>> [_minutes(cell) for cell in ("-5", "5.5", "+05:30", "+0530", "330", "19800", "-300")]
+    [-300.0, 330.0, 330.0, 330.0, 330.0, 330.0, -300.0]
+    """
+    if not (match := _CELL(cell)):
+        return np.nan
+    number = float(f"{match[2]}.{match[4] or 0}")
+    if match[3] or number <= 14:
+        minutes = 60 * number + int(match[3] or 0)
+    elif len(match[2]) == 4 and number <= 1400:
+        minutes = number // 100 * 60 + number % 100
+    else:
+        minutes = number if number <= 840 else number / 60
+    return np.nan if minutes % 15 or minutes > 840 else -minutes if match[1] == "-" else minutes

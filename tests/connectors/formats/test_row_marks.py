@@ -1,0 +1,50 @@
+"""Made-up tables with a column that tells of each row's clock, or of where its values came from."""
+
+import pytest
+
+from tests.connectors.formats.test_evidence import clock, hourly
+
+
+@pytest.mark.parametrize("cell", ["-5", "-5.0", "-05:00", "-0500", "UTC-5", "-300", "-18000"])
+@pytest.mark.parametrize("zone", [None, "America/Chicago"])
+def test_a_column_gives_the_offset(read, cell, zone):
+    data = read(hourly("UTC offset,PM10", *[f"{cell},5"] * 2), timezone=zone).observations
+    assert (clock(data.start)[0], data.variables) == ("2021-02-13 05:00", ("pm10",))
+
+
+def test_offsets_place_the_repeated_hour(read):
+    rows = "2021-10-31 02:00,2,PM10,5\n2021-10-31 02:00,1,PM10,6\n2021-10-31 03:00,,PM10,7\n"
+    data = read("local time,utc_offset,parameter,value\n" + rows).observations
+    assert clock(data.start) == ["2021-10-31 00:00", "2021-10-31 01:00"]
+
+
+def test_an_offset_against_the_zone_is_refused_unless_stamps_say_utc(read):
+    text = hourly("utc_offset,PM10", "8,5", "8,6")
+    with pytest.raises(ValueError, match="does not fit the time zone"):
+        read(text)
+    for reading in (read(text, columns={"utc_offset": ""}), read(text.replace("time", "time_utc"))):
+        assert clock(reading.observations.start)[0] == "2021-02-13 00:00"
+
+
+@pytest.mark.parametrize(
+    ("title", "no", "yes", "invalid"),
+    [
+        ("imputed", "False", "True", [True, True]),
+        ("Gap-filled", "", "x", [True, True]),
+        ("is_interpolated", "0", "1", [True, True]),
+        ("imputation_flag", "0", "1", [True, True]),
+        ("pm25_was_imputed", "0", "1", [False, True]),
+        ("filled_PM10", "no", "yes", [True, False]),
+        ("source", "measured", "linear interpolation", [True, True]),
+        ("fill_method", "none", "kNN", [True, True]),
+        ("quality", "observed", "imputed", [True, True]),
+    ],
+)
+def test_values_that_were_filled_in_are_invalid(read, title, no, yes, invalid):
+    data = read(hourly(f"PM10,PM2.5,{title}", f"9,5,{no}", f"8,4,{yes}")).observations
+    assert data.invalid.tolist() == [[False, False], invalid]
+
+
+def test_a_filled_series_beside_the_measured_one_is_no_status(read):
+    data = read(hourly("PM10,PM10_imputed", "9,9", ",8.5", "8,8")).observations
+    assert data.variables == ("pm10", "PM10_imputed") and not data.flags
