@@ -38,7 +38,32 @@ def _purple_air(layout: Layout, table: RawTable, remarks: str) -> Layout:
     """With no PM10.0, a `pm10_atm` that follows PM2.5 is PM10, not PM1.0."""
     fine, ten = (table.find(f"pm{cut}atm(ugm3)?") or 0 for cut in (25, 10))
     whole = ten > fine and "10" in table.titles[ten] and not table.has("pm100atm.*")
-    return replace(layout, columns={**layout.columns, "pm10atm(ugm3)?": "pm10" if whole else "pm1"})
+    columns = {**layout.columns, "pm10atm(ugm3)?": "pm10" if whole else "pm1"}
+    if not table.has("pm25atm.*") and table.has("pm25cf1"):
+        table.source.note("there are no atm masses, so those of cf_1 are read, which may be higher")
+        columns |= {"pm10cf1": "pm1", "pm25cf1": "pm25", "pm100cf1": "pm10"}
+    # Other makers' sensors title the masses alike, and give °C.
+    own = _has_its_spelling(table) or table.has("sensorindex|macaddress")
+    if not own and not table.source.options.units:
+        for column in table.find_all("temp(erature)?"):
+            title = table.titles[column]
+            if not table.units[column]:
+                table.source.note(
+                    f"{title} may be in degC or degF, so is not temp until `units` says"
+                )
+                columns[table.keys[column]] = f"{title} (degC or degF)"
+    return replace(layout, columns=columns)
+
+
+def _has_its_spelling(table: RawTable) -> bool:
+    return any(title.startswith(("pm2.5_atm", "pm2.5_cf_1")) for title in table.titles)
+
+
+def _is_purple_air(file: OpenFile) -> bool:
+    """A download has only the fields that were asked for."""
+    table = file.table
+    both = table.has("pm25atm[ab]?(ugm3)?", "pm25cf1[ab]?(ugm3)?|sensorindex")
+    return both or ("time_stamp" in table.titles and _has_its_spelling(table))
 
 
 def _lacks_its_points(file: OpenFile) -> bool:
@@ -91,7 +116,7 @@ FORMATS = [
     ),
     Layout(
         "PurpleAir table",
-        titles=("pm25atm[ab]?(ugm3)?", "pm25cf1[ab]?(ugm3)?|sensorindex"),
+        also=_is_purple_air,
         columns={"pm25atm(ugm3)?": "pm25", "pm100atm(ugm3)?": "pm10"},
         units={"temp": "degF", "pm*": "ug/m3"},
         adapt=_purple_air,

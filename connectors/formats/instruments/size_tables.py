@@ -109,7 +109,7 @@ def _are_counts(table: RawTable, values: Floats, said: str) -> bool:
         ratios = np.nansum(values, axis=1) / table.parse([column])[0][:, 0]
         if len(ratios := ratios[np.isfinite(ratios)]):
             return bool(np.median(ratios) < 1.5)
-    if re.search(r"\bdn\b|mode\W+count", said):
+    if re.search(r"\bdc?n\b|mode\W+count", said):
         return True
     table.source.note("nothing says what the bins hold: taken as dN/dlogDp, per cm³")
     return False

@@ -1,6 +1,7 @@
 """Europe's networks: EEA, LCSQA, Airparif, UBA, FMI, UK-AIR, London Air, GIOŚ, Madrid, openair."""
 
 import re
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -97,9 +98,38 @@ def read_gios(file: OpenFile) -> Reading:
     )
     cells = {title: table.text(column) for column, title in enumerate(table.titles)}
     for title, (text,) in (("parameter", pollutants), ("unit", units)):
-        cells[title] = Cells.repeat(text, len(table))
+        # As(PM10) is the arsenic in PM10.
+        cells[title] = Cells.repeat(re.sub(r"(?<=.)\(PM[\d.]+\)$", "", text), len(table))
+    if "24g" in lengths:
+        # Copies write a day's 00:00 as 12:00.
+        cells["time"] = cells["time"].replaced(r" \d+:.*")
     hourly = replace(_GIOS, marks="end", interval="1h")
     return read_table(table.with_cells(cells, table.lines), hourly if "1g" in lengths else _GIOS)
+
+
+_GIOS_SERIES = re.compile(r"([A-Z][a-z][A-Z]\w+)-(.+)-(?:1|24)g").fullmatch
+
+
+def is_gios_copy(file: OpenFile) -> bool:
+    return len(titles := file.table.titles) > 1 and all(map(_GIOS_SERIES, titles[1:]))
+
+
+def read_gios_copy(file: OpenFile) -> Reading:
+    """Of the rows of titles, only the series' codes are left. The clock may have been moved."""
+    series = [match.groups() for match in map(_GIOS_SERIES, file.table.titles[1:]) if match]
+    stations, pollutants = zip(*series, strict=True)
+    table = _by_series(file.table, {"station": stations, "parameter": pollutants})
+    return read_table(table, Layout(units=_BY_MASS))
+
+
+def _by_series(table: RawTable, heads: Mapping[str, Sequence[str]]) -> RawTable:
+    """A long table, from one of times and a column a series, which `heads` describe."""
+    count = len(table.titles) - 1
+    rows, columns = np.divmod(np.arange(len(table) * count), count)
+    cells = {title: Cells.of(texts).take(columns) for title, texts in heads.items()}
+    cells["time"] = table.text(0).take(rows)
+    cells["value"] = table.rows.block(range(1, count + 1))
+    return table.with_cells(cells, table.lines[rows])
 
 
 def is_airparif(file: OpenFile) -> bool:
@@ -113,14 +143,10 @@ def read_airparif(file: OpenFile) -> Reading:
     grid = file.grid
     titles, units = (grid.row(n, MAX_COLUMNS + 1)[1:] for n in (0, 5))
     table = RawTable.of(file.source, ["time", *titles], grid.take(slice(6, None)))
-    rows, columns = np.divmod(np.arange(len(table) * len(titles)), len(titles))
     stations, pollutants = zip(*(title.partition(":")[::2] for title in titles), strict=True)
     heads = {"station": stations, "parameter": pollutants, "unit": (*units, *[""] * len(titles))}
-    cells = {title: Cells.of(texts).take(columns) for title, texts in heads.items()}
-    cells["time"] = table.text(0).take(rows)
-    cells["value"] = table.rows.block(range(1, len(titles) + 1))
     layout = Layout("Airparif download", marks="end", interval="1h")
-    return read_table(table.with_cells(cells, table.lines[rows]), layout)
+    return read_table(_by_series(table, heads), layout)
 
 
 _MAGNITUDES = {
@@ -171,6 +197,28 @@ def read_airbase(file: OpenFile) -> Reading:
     return read_table(table.with_cells(cells, table.lines), layout)
 
 
+# A title's key lacks its letters with dots.
+_FMI_IN_FINNISH = Layout(
+    "FMI download",
+    titles=("havaintoasema|aikavyhyke", "vuosi"),
+    columns={
+        "havaintoasema": "station",
+        "hengitettvthiukkaset.*": "pm10",
+        "pienhiukkaset.*": "pm25",
+        "typpidioksidi.*": "no2",
+        "typpimonoksidi.*": "no",
+        "rikkidioksidi.*": "so2",
+        "hiilimonoksidi.*": "co",
+        "otsoni.*": "o3",
+        "ilmanlmptila(deg)?c": "temp",
+        "kastepistelmptila(deg)?c": "dew_point",
+        "suhteellinenkosteus": "rh",
+        "tuulensuunta(deg)?": "wd",
+        "tuulennopeusms": "ws",
+    },
+)
+
+
 FORMATS = [
     Format(Sign.CELLS, is_airbase, read_airbase),
     _EEA,
@@ -218,6 +266,13 @@ FORMATS = [
         marks="end",
         interval="1h",
     ),
+    replace(
+        _FMI_IN_FINNISH,
+        also=lambda file: file.table.has(".*(hiukkaset|oksidi|otsoni).*"),
+        marks="end",
+        interval="1h",
+    ),
+    _FMI_IN_FINNISH,
     Format(Sign.TITLES, is_uk_air, read_uk_air),
     # With its title lines and units cut off, a download still has these titles.
     replace(
@@ -241,5 +296,6 @@ FORMATS = [
     ),
     Format(Sign.CELLS, is_airparif, read_airparif),
     Format(Sign.CELLS, is_gios, read_gios),
+    Format(Sign.TITLES, is_gios_copy, read_gios_copy),
     Format(Sign.TITLES, _MADRID.recognises, read_madrid),
 ]

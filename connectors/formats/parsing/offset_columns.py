@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from ...data.times import MINUTE
-from ...data.zones import offsets
+from ...data.zones import ABBREVIATIONS, abbreviated, offsets
 from .raw_table import RawTable
 from .stamps import NO_TIME, Stamps, after
 
@@ -21,14 +21,17 @@ def by_offset_column(
     table: RawTable, given: Mapping[str, str], said: str
 ) -> tuple[int, np.ndarray] | None:
     """The column, and each row's minutes. `said` is the title of the stamps."""
-    for column in table.find_all(f"{_OFFSET}|timezone|tz"):
-        title, (cells, which) = table.titles[column], table.distinct(column)
-        minutes = np.array([_minutes(cell) for cell in cells])
-        unread = np.isnan(minutes).all()
-        if title.lower() in given or (unread and "offset" not in table.keys[column]):
+    home = table.source.options.timezone
+    for column in table.find_all(f"{_OFFSET}|timezone|tz(?:cd)?"):
+        if (title := table.titles[column]).lower() in given:
+            continue
+        cells, which = table.distinct(column)
+        minutes = np.array(
+            [abbreviated(c, home) if c in ABBREVIATIONS else _minutes(c) for c in cells], float
+        )
+        if (unread := np.isnan(minutes).all()) and "offset" not in table.keys[column]:
             continue
         # Some tables are in UTC, and give the offset only for those who want local time.
-        home = table.source.options.timezone
         local = re.search("(?i)local|lst", said) and re.search("utc|gmt", table.keys[column])
         if unread or not (local or not home or np.isin(minutes, offsets(home)).any()):
             raise ValueError(

@@ -22,7 +22,7 @@ _WORD = "(?:status|flags?|qc|qa|quality|valid|validity|validation|qualifiers?|al
 _OF_ROW = (
     "(?:data|instrument|inst|device|sensor|analy[sz]er|sample|record|row|system|measurement|value"
     rf"|error|overall|is|num)?{_WORD}+(?:code|name|indicator|units?)?\d*|sampletype|majorstate"
-    "|(?:is)?(?:invalid|outlier)|error(?:s|code)?|provisionalorratified|qf"
+    "|(?:is)?(?:invalid|outlier)|error(?:s|code)?|globalerror|provisionalorratified|qf"
     "|estado|stato|statut|validit|validado|datenqualita?t"
 )
 # Beside a variable's name, these title a status if its cells are letters.
@@ -37,6 +37,7 @@ _MAY_JUDGE = re.compile(rf"(?i)(?<![a-z])(?<!air.){_WORD}(?![a-z])").search
 _RULES_ROW_OUT = (
     "(?:is)?(?:invalid|outlier|flagged|excluded?|rejected|discard|suspect|bad|downgraded"
     "|cal|calibrati(?:on|ng)|zero|span|maintenance)(?:valve|flag|mode)?"
+    "|(?:global|general|system|instrument|device|sensor|flow|laser|pump|fan)(?:error|fault|alarm)"
 )
 _RULES_ROW_IN = "(?:is|data)?(?:ok|good|usable|keep|gu?e?ltig|valide|v[a]?lido|validated)"
 _FILLED = r"(?:imput|interpolat|(?:gap|in)[ _-]?fill)(?:ed|ion|ation|ing)?|(?<![a-z])filled"

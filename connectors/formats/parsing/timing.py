@@ -44,13 +44,15 @@ _STAMP = (
     f"(?:{_DATETIME}|tseries|tbase){_ZONE}{_LAYOUT}|utc|gmt|(?:yy|mm|dd){{3,4}}|hhmm(?:ss)?|hrmnsc|日期"
 )
 _PARTS = (
-    "year|yyyy|yr|an?o|jahr|anno|anne?e|年",
-    "month|mon|mo|m|mes|monat|mese|mois|月",
-    "day|dd|d|dia|tag|giorno|jour|日",
-    "(?:hour|hr|hh)(?:ending|beginning)?|h?ora|stunde|heure|uhrzeit|時|时",
+    "year|yyyy|yr|an?o|jahr|anno|anne?e|vuosi|年",
+    "month|mon|mo|m|mes|monat|mese|mois|kk|kuukausi|月",
+    "day|dd|d|dia|tag|giorno|jour|pi?v|日",
+    "(?:utc|gmt|local)?(?:hour|hr|hh)(?:ending|beginning|of(?:the)?day)?"
+    rf"(?:(?:{NAMED_ZONE.lower()})\d*)?|h?ora|stunde|heure|uhrzeit|klo|aika(?:paikallinenaika)?|時|时",
     "minute|min",
     "second|sec",
 )
+_BRIEF = ("m", "d", "pv", "月", "日")
 _ANY_CLOCK = "(?!.*(?:end|stop|analy|weigh|updat|calib)).*(?:date|time|tseries|tbase).*"
 _DAY_OF_YEAR = "doy|dayof(?:the)?year|jul(?:ian)?day|jday"
 _ELAPSED = "(time)?elapsed.*|time(since|after).+|t(ime)?(s|secs?|seconds|min|minutes|h|hr|hours?)"
@@ -63,7 +65,7 @@ _TWO_DATES = re.compile(rf"{_DATE}.* (?:[-–~]|to) {_DATE}").match
 _TWO_DATES_CUTS = (" ([-–~]|to) .*$", "^.* ([-–~]|to) ")
 _IS_HOUR = re.compile(rf"{_HOUR}([\d:.,– ~-]|to|[aApP][mM])*").fullmatch
 _ENDS_IN_Z = re.compile(r"(Z|\+00:?00)$").search
-_UTC = ("utc", "gmt")
+_SAYS_UTC = re.compile("utc|gmt").search
 _IS_COUNT = re.compile(r"-?\d{1,8}([.,]\d*)?(e-\d+)?").fullmatch
 _HEADER_DATE = re.compile(r"(?<![\d.])\d{1,4}([-/.])(?:\d\d?|[A-Za-z]{3})\1\d{2,4}(?![\d.])")
 _OF_OTHER_DATES = re.compile(r"(?i)calibrat|export|print|creat|\bend|stop").search
@@ -148,7 +150,10 @@ def find_timing(table: RawTable, given: Mapping[str, str], layout: Layout, remar
 
     def in_parts(word: str = "") -> list[int | None]:
         titles = (f"(?:{word}(?:{part})|(?:{part}){word})(?:local|lst|utc|gmt)?" for part in _PARTS)
-        found = (sorted(free(title), key=lambda n: table.keys[n][-3:] in _UTC) for title in titles)
+        undated = ([n for n in free(title) if not _holds(table, n, _IS_DATE)] for title in titles)
+        found = (
+            sorted(columns, key=lambda n: bool(_SAYS_UTC(table.keys[n]))) for columns in undated
+        )
         return [next(iter(columns), None) for columns in found]
 
     def foreign(which: str) -> list[int]:
@@ -186,7 +191,7 @@ def find_timing(table: RawTable, given: Mapping[str, str], layout: Layout, remar
     if parts[0] is not None and None in parts[1:3]:
         parts[1:3] = [parts[0], *days] if (days := free(_DAY_OF_YEAR)[:1]) else parts[1:3]
     if parts[0] is None:
-        parts[1:3] = [None if n is None or len(table.keys[n]) < 2 else n for n in parts[1:3]]
+        parts[1:3] = [None if n is None or table.keys[n] in _BRIEF else n for n in parts[1:3]]
     if parts[0] is not None or parts[3] is not None:
         used |= {part for part in parts if part is not None}
     columns = start or end or stamp
@@ -239,7 +244,7 @@ def find_timing(table: RawTable, given: Mapping[str, str], layout: Layout, remar
         first = _as_days(first) if marks == "start" and lengths is None else first
     zone = stated_zone(said, table.source.options.timezone) or layout.zone
     # A zone's name there may only say where the station is, but UTC tells of the clock.
-    for column in [] if zone else free("timezone|tz")[:1]:
+    for column in [] if zone else free("timezone|tz|aikavyhyke")[:1]:
         if len(cells := table.distinct(column)[0]) == 1 and re.match("(?i)utc|gmt", cells[0]):
             zone, used = stated_zone(cells[0]), used | {column}
             table.source.note(f"times are in {zone}, as the column {table.titles[column]} says")

@@ -219,3 +219,33 @@ def test_row_numbers_under_a_clocks_title_are_no_dates(read):
     data = read(text).observations
     assert data.value("o3").tolist() == [30, 30]
     assert str(data.start[1].view("M8[us]"))[:16] == "2021-02-13T01:00"
+
+
+def test_gios_days_of_a_metal(read):
+    head = "Nr,1\nKod stacji,MzWar\nWskaźnik,Pb(PM10)\nCzas uśredniania,24g\nJednostka,ng/m3\n"
+    data = read(head + "01/13/21 12:00,5\n01/14/21 12:00,6\n").stations["mzwar"]
+    assert (data.value("Pb")[0], clock(data.start)[0]) == (0.005, "2021-01-12 23:00")
+
+
+def test_gios_copy_with_only_the_codes(read):
+    data = read(hourly("MzWarA-PM10-1g,MzWarA-NO2-1g,DsWrocB-PM10-1g", *["5,19.125,7"] * 2))
+    assert data.stations["mzwara"].values[0].tolist() == pytest.approx([5, 10], rel=1e-3)
+    assert data.stations["dswrocb"].value("pm10")[0] == 7
+
+
+def test_fmi_in_finnish(read):
+    head = "Havaintoasema,Vuosi,Kuukausi,Päivä,Aika [UTC],Pienhiukkaset <2.5 µm [µg/m3]\n"
+    data = read(head + "Oulu,2021,2,3,11:00,5\n", timezone="UTC+2").stations["oulu"]
+    assert (data.value("pm25")[0], clock(data.end)) == (5, ["2021-02-03 11:00"])
+
+
+def test_only_purple_airs_own_titles_mean_fahrenheit(read):
+    text = hourly("temperature,pm2.5_cf_1", "41,5", "41,6").replace("time,", "time_stamp,")
+    assert read(text).observations.select(["temp", "pm25"]).values[0] == pytest.approx([5, 5])
+    other = read(hourly("temperature,pm2_5_cf1,pm2_5_atm", *["20,6,5"] * 2)).observations
+    assert "temp" not in other.variables
+
+
+def test_palas_bins_hold_counts(read):
+    text = hourly("dCn(µm) [1/cm³],0.316,1.0,3.162", *["->,1,2,3"] * 2)
+    assert read(text, kind="opc").observations.value("n_total")[0] == 6

@@ -48,3 +48,27 @@ def test_values_that_were_filled_in_are_invalid(read, title, no, yes, invalid):
 def test_a_filled_series_beside_the_measured_one_is_no_status(read):
     data = read(hourly("PM10,PM10_imputed", "9,9", ",8.5", "8,8")).observations
     assert data.variables == ("pm10", "PM10_imputed") and not data.flags
+
+
+@pytest.mark.parametrize(
+    ("title", "start"), [("UTC Hour", "00:00"), ("Hour (WEST)", "23:00"), ("Hour of day", "22:00")]
+)
+def test_an_hour_with_more_in_its_title(read, title, start):
+    text = f"Year,Month,Day,{title},PM10\n2021,2,13,0,5\n2021,2,13,1,6\n"
+    assert clock(read(text, timezone="UTC+2").observations.start)[0][11:] == start
+
+
+def test_a_column_titled_as_an_hour_may_hold_the_date_too(read):
+    data = read(hourly("PM10", "5", "6").replace("time", "Local hour")).observations
+    assert clock(data.start) == ["2021-02-13 00:00", "2021-02-13 01:00"]
+
+
+def test_a_column_of_zone_abbreviations(read):
+    text = "time,tz,PM10\n2021-07-13 00:00,EST,5\n2021-07-13 01:00,EST,6\n"
+    assert clock(read(text, timezone="America/New_York").observations.start)[0][11:] == "05:00"
+
+
+@pytest.mark.parametrize("title", ["global error", "Laser Fault", "pump_alarm"])
+def test_a_fault_of_a_part_rules_its_row_out(read, title):
+    data = read(hourly(f"PM10,{title}", "5,0", "6,1")).observations
+    assert data.invalid.tolist() == [[False], [True]]
