@@ -1,4 +1,4 @@
-"""Europe's networks: EEA, LCSQA, Airparif, UBA, FMI, UK-AIR, London Air, GIOŚ, Madrid, openair."""
+"""The downloads of Europe's networks, and openair's tables."""
 
 import re
 from collections.abc import Mapping, Sequence
@@ -54,6 +54,13 @@ def _means_only(layout: Layout, table: RawTable, remarks: str) -> Layout:
     if any(not kind.startswith("einstundenmittel") for kind in kinds):
         raise ValueError("only a download of hourly or of daily means can be read")
     return replace(layout, interval="1h")
+
+
+def _nabel(layout: Layout, table: RawTable, remarks: str) -> Layout:
+    """Hours are named for their end. Beside the means of days, ozone is the highest hour's."""
+    if "stundenmittelwerte" in remarks.lower():
+        return replace(layout, marks="end", interval="1h")
+    return replace(layout, columns={"o3.*": "o3_max"} if "maximal" in remarks.lower() else {})
 
 
 def is_uk_air(file: OpenFile) -> bool:
@@ -273,6 +280,13 @@ FORMATS = [
         interval="1h",
     ),
     _FMI_IN_FINNISH,
+    Layout(
+        "NABEL download",
+        titles=("datumzeit",),
+        also=lambda file: "nabel" in file.remarks.lower(),
+        zone="UTC+1",
+        adapt=_nabel,
+    ),
     Format(Sign.TITLES, is_uk_air, read_uk_air),
     # With its title lines and units cut off, a download still has these titles.
     replace(

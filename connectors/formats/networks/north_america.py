@@ -1,4 +1,4 @@
-"""The downloads of the US EPA's Air Quality System, AirNow, IMPROVE and Canada's NAPS."""
+"""The downloads of the US EPA's Air Quality System, AirNow, IMPROVE, NAPS and Mexico's RAMA."""
 
 import re
 from dataclasses import replace
@@ -97,8 +97,8 @@ FORMATS = [
             for name, codes in {"pm2.5": (88101, 88502), "pm10": (81102, 85101)}.items()
             for code in codes
         },
-        # 1 to 3 are adjusted, averaged and interpolated values. 4 is an estimate, and 5 suspect.
-        statuses=(Status("qccode", sound="[0-3]", code=INVALIDATED),),
+        # 1 and 2 are adjusted and averaged values. 3 is interpolated, 4 an estimate, 5 suspect.
+        statuses=(Status("qccode", sound="[0-2]", code=INVALIDATED),),
         order="mdy",
         length="duration",
     ),
@@ -106,6 +106,17 @@ FORMATS = [
         "AirNow embassy file",
         titles=("site", "parameter", "datelt", "rawconc"),
         columns={"rawconc": "value", "datelt": "end"},
+        interval="1h",
+    ),
+    Layout(
+        "RAMA download",
+        titles=("date", "idstation", "idparameter", "value", "unit"),
+        # Its units are codes, and each pollutant has only one.
+        columns={"idstation": "station", "idparameter": "parameter", "unit": ""},
+        parameters={"tmp": "temp", "wsp": "ws", "wdr": "wd"},
+        units={"co": "ppm", "pm*": "ug/m3", "ws": "m/s", "*": "ppb"},
+        marks="end",
+        order="dmy",
         interval="1h",
     ),
     Layout(

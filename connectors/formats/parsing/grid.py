@@ -6,7 +6,7 @@ from codecs import BOM_UTF8
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from itertools import pairwise
+from itertools import pairwise, product
 from typing import Self
 
 import numpy as np
@@ -135,13 +135,14 @@ class Text:
         step = max(len(self.lines) // 24, 1)
         sample = [self.lines.at(row)[:-1] for row in range(0, len(self.lines), step)]
         sample = ["".join(line[:2000].split('"')[::2]) for line in sample]
-        total = sum(map(len, sample))
         # Between numbers that spaces divide, commas are decimal.
         sample = [line.replace(",", ".") if _SPACED(line) else line for line in sample]
-        for mark in "\t;|,":
+        # The title lines of a short table may outweigh its rows.
+        rows = [line for line in sample if line[:1].isdigit()]
+        for lines, mark in product((sample, rows), "\t;|,"):
             # Between two marks, one number has few commas. More show a mark inside a cell.
-            divided = (s for s in sample if mark in s and s.count(",") <= 2 * s.count(mark) + 2)
-            if 2 * sum(map(len, divided)) > total:
+            divided = (s for s in lines if mark in s and s.count(",") <= 2 * s.count(mark) + 2)
+            if 2 * sum(map(len, divided)) > sum(map(len, lines)):
                 return mark
         return SPACES
 

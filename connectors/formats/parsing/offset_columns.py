@@ -1,15 +1,16 @@
-"""A column that says how far each row's clock is ahead of UTC."""
+"""Columns that show how far each row's clock is ahead of UTC."""
 
 import re
 from collections.abc import Mapping
 from dataclasses import replace
+from datetime import timedelta
 
 import numpy as np
 
-from ...data.times import MINUTE
-from ...data.zones import ABBREVIATIONS, abbreviated, offsets
+from ...data.times import EPOCH, MICROSECOND, MINUTE
+from ...data.zones import ABBREVIATIONS, abbreviated, fixed, offsets, zone
 from .raw_table import RawTable
-from .stamps import NO_TIME, Stamps, after
+from .stamps import NO_TIME, Stamps, after, from_counts
 
 _OFFSET = "(?:(?:utc|gmt|tz|timezone)offset|offset(?:from|to)?(?:utc|gmt))(?:in)?(?:[hms][a-z]*)?"
 _CELL = re.compile(
@@ -44,6 +45,31 @@ def by_offset_column(
         table.source.report(table.lines, np.isnan(minutes)[which], lambda _, why=reason: why)
         return column, minutes[which]
     return None
+
+
+def refuse_against_unix_time(table: RawTable, stamps: Stamps, columns: list[int]) -> None:
+    """An analyser's clock is often in another zone than its station, as its Unix time shows."""
+    home = table.source.options.timezone
+    rows = np.flatnonzero(stamps.times != NO_TIME)[:1]
+    for column in columns if home and len(rows) and not stamps.whole_days else ():
+        unix = from_counts(table.parse([column])[0][rows, 0])
+        if unix is None or not unix.utc.all():
+            continue
+        moment = EPOCH + int(unix.times[0]) * MICROSECOND
+        ahead = (stamps.times[rows[0]] - unix.times[0]) / MINUTE
+        usual = (
+            moment.astimezone(zone(home or "")).utcoffset() or timedelta()
+        ).total_seconds() / 60
+        if (
+            abs(ahead) <= 840
+            and abs(ahead - usual) > 14
+            and abs(ahead - 15 * round(ahead / 15)) < 1
+        ):
+            title = table.titles[column]
+            raise ValueError(
+                f"by the column {title}, the stamps are in {fixed(15 * round(ahead / 15))}, not "
+                f'{home}: give that as --timezone, or set columns = {{ "{title}" = "" }}'
+            )
 
 
 def moved_to_utc(stamps: Stamps, minutes: np.ndarray) -> Stamps:

@@ -25,6 +25,7 @@ _MISSING = re.compile(
 _OF_FLAGS = re.compile(r"(?i)flag|status|\bq[ac]|quality|validity").search
 _NO_MEAN = re.compile(
     r"(?i)(running|rolling|moving) (\S+ )?(mean|average)|(daily|hourly|\d.hour) (\S+ )?max"
+    r"|maximales? \w*mittel|tagesmaxim|gleitende"
 ).search
 
 

@@ -26,6 +26,9 @@ _NO_SUMMER_TIME = re.compile(
 ).search
 _SUMMER_TIME = re.compile(r"(?i)daylight.sav|summer time|\bdst\b|sommerzeit").search
 _ZONE_FOLLOWS = re.compile(r"(?i)(?:time ?zone|all (?:data|times)|times? (?:is |are )?in)\W+(.*)")
+_ONLY_ZONES = re.compile(
+    rf"\W*(?:(?:{NAMED_ZONE})(?: ?[+-] ?[\d:]{{1,5}})?[ /)]*){{1,2}}"
+).fullmatch
 _WINDOWS_ZONE = re.compile(r"\(UTC([+-]\d\d:\d\d)?\) \w").match
 _OF_TIME = re.compile(
     r"(?i)time|\bdates?\b|hour|stamp|zeit|stunde|heure|\bh?ora|tijd|\btz\b|\bdata (is|are) "
@@ -94,7 +97,7 @@ def zone_of_lines(source: Source, lines: list[str]) -> str | None:
         if (found := _ZONE_FOLLOWS.search(line)) and not _OF_ANOTHER_CLOCK(found[1]):
             for name in zones(found[1], line):
                 return name
-    timely = [line for line in lines if _OF_TIME(line) or _WINDOWS_ZONE(line)]
+    timely = [line for line in lines if _OF_TIME(line) or _WINDOWS_ZONE(line) or _ONLY_ZONES(line)]
     said = {name for line in timely if not _OF_ANOTHER_CLOCK(line) for name in zones(line, line)}
     if len(said) == 1:
         return said.pop()

@@ -55,6 +55,7 @@ _DENIED = re.compile(r"(?i)^(good|valid|ok|normal)\b.*|\b(no|without|free of) [^
 _GOOD = re.compile(r"(?i)(data )?(good|valid(ated)?|ok|normal|ambient|no (error|flag))\b").match
 _SOUND = re.compile(
     "0+|-|nan?|n/a|none|null|ok|okay|good|normal|valid|validated|verified|ratified|provisional"
+    "|provisorisch|bereinigt|validiert"
     "|vorläufig|final|active|pass(ed)?|no ?(errors?|alarms?)|ambient|sample|sampling|air|routine|v"
 ).fullmatch
 _FAULTY = re.compile(

@@ -19,7 +19,7 @@ from .columns import split_unit
 from .durations import UNITS
 from .intervals import around, spans, table_stamps, time_zero, to_utc
 from .layout import Layout
-from .offset_columns import by_offset_column, moved_to_utc
+from .offset_columns import by_offset_column, moved_to_utc, refuse_against_unix_time
 from .raw_table import RawTable
 from .stamps import NO_TIME, Stamps, after, midnights, plausible, read_stamps
 from .stated_times import NAMED_ZONE, stated_zone
@@ -254,6 +254,8 @@ def find_timing(table: RawTable, given: Mapping[str, str], layout: Layout, remar
             zone = fixed(int(minutes[0]))
         else:
             first, last = moved_to_utc(first, minutes), last and moved_to_utc(last, minutes)
+    if not (zone or first.utc.any()) and marks == "start":
+        refuse_against_unix_time(table, first, free("(?:unix|epoch|posix){1,2}(?:time|timestamp)?"))
     used |= {*columns, *([] if length is None else [length])}
     return Timing(table, frozenset(used), first, last, marks, zone, lengths)
 

@@ -249,3 +249,24 @@ def test_only_purple_airs_own_titles_mean_fahrenheit(read):
 def test_palas_bins_hold_counts(read):
     text = hourly("dCn(µm) [1/cm³],0.316,1.0,3.162", *["->,1,2,3"] * 2)
     assert read(text, kind="opc").observations.value("n_total")[0] == 6
+
+
+def test_nabel(read):
+    head = "\nQuelle: NABEL\nDatum/Zeit;O3 [ug/m3]\n"
+    hours = read(f"Stundenmittelwerte{head}13.07.2021 01:00;50\n").observations
+    assert clock(hours.end) == ["2021-07-13 00:00"]
+    days = f"O3: Maximales Stundenmittel{head}13.07.2021;50\n14.07.2021;60\n"
+    assert read(days).observations.variables == ("o3_max",)
+    with pytest.raises(ValueError, match="no mean of a row's time"):
+        read(days.replace("NABEL", "Amt"))
+
+
+def test_rama(read):
+    rows = "02/01/2021 01:00,MER,O3,25,1\n02/01/2021 01:00,MER,PM10,30,2\n"
+    data = read("date,id_station,id_parameter,value,unit\n" + rows).stations["mer"]
+    assert data.select(["o3", "pm10"]).values.tolist() == [[25, 30]]
+    assert clock(data.start) == ["2021-01-02 00:00"]
+
+
+def test_german_words_for_sound_values(read):
+    assert not read(hourly("PM10,Status", "5,bereinigt", "6,provisorisch")).observations.flags

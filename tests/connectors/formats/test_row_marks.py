@@ -72,3 +72,16 @@ def test_a_column_of_zone_abbreviations(read):
 def test_a_fault_of_a_part_rules_its_row_out(read, title):
     data = read(hourly(f"PM10,{title}", "5,0", "6,1")).observations
     assert data.invalid.tolist() == [[False], [True]]
+
+
+def test_unix_time_shows_a_wrong_zone(read):
+    text = hourly("EPOCH_TIME,PM10", "1613174400,5", "1613178000,6")
+    assert len(read(text).observations) == 2
+    with pytest.raises(ValueError, match="are in UTC, not Europe/Rome"):
+        read(text, timezone="Europe/Rome")
+
+
+def test_a_bare_zone_in_long_title_lines_over_a_short_table(read):
+    head = "These values have not been checked yet and may still change later on\nMEZ/CET\n"
+    data = read(head + "time;PM10\n13.07.2021 05:00;5\n13.07.2021 06:00;6\n").observations
+    assert clock(data.start)[0] == "2021-07-13 04:00"
