@@ -281,6 +281,14 @@ FORMATS = [
     ),
     _FMI_IN_FINNISH,
     Layout(
+        "ICOS atmosphere file",
+        titles=("site", "samplingheight", "decimaldate", ".*nbpoints"),
+        columns={"ap": "pressure", "decimaldate|qualityid": ""},
+        units={"ch4": "ppb", "co": "ppb"},
+        zone="UTC",
+        usual=HOUR,
+    ),
+    Layout(
         "NABEL download",
         titles=("datumzeit",),
         also=lambda file: "nabel" in file.remarks.lower(),

@@ -30,7 +30,8 @@ def by_offset_column(
         minutes = np.array(
             [abbreviated(c, home) if c in ABBREVIATIONS else _minutes(c) for c in cells], float
         )
-        if (unread := np.isnan(minutes).all()) and "offset" not in table.keys[column]:
+        unread = np.isnan(minutes).all()
+        if unread and not ("offset" in table.keys[column] and any(cells)):
             continue
         # Some tables are in UTC, and give the offset only for those who want local time.
         local = re.search("(?i)local|lst", said) and re.search("utc|gmt", table.keys[column])

@@ -39,6 +39,11 @@ _RULES_ROW_OUT = (
     "|cal|calibrati(?:on|ng)|zero|span|maintenance)(?:valve|flag|mode)?"
     "|(?:global|general|system|instrument|device|sensor|flow|laser|pump|fan)(?:error|fault|alarm)"
 )
+# These may stand between a value and its status.
+_DESCRIBES = re.compile(
+    r"(?i)unit.*|((.+[ _.-])?(st?d(ev|dev)?|err(or)?|unc(ert\w*)?|nbpoints|[lm]od|mdl)"
+    r"|n|count|min|max)([ _.]?\d+| ?[(\[].*)?"
+).fullmatch
 _RULES_ROW_IN = "(?:is|data)?(?:ok|good|usable|keep|gu?e?ltig|valide|v[a]?lido|validated)"
 _FILLED = r"(?:imput|interpolat|(?:gap|in)[ _-]?fill)(?:ed|ion|ation|ing)?|(?<![a-z])filled"
 _SAYS_FILLED = re.compile(
@@ -175,11 +180,12 @@ def _filled_in(table: RawTable, column: int) -> Verdict | None:
     title, (spelt, which) = table.titles[column], table.distinct(column)
     cells = [_plain(cell) for cell in spelt]
     match = _SAYS_FILLED(_spaced(title))
-    if not match or any(re.fullmatch(NUMBER, cell) and len(cell) > 1 for cell in cells):
+    if not match:
         return None
     named = match[1] or match[2]
-    # Small whole numbers under a variable's name are its filled series.
-    if named and any(cell.isdecimal() and cell > "1" for cell in cells):
+    # Other numbers than marks are a filled series, or a count.
+    marks = "[01]" if named else r"-?\d"
+    if any(re.fullmatch(NUMBER, cell) and not re.fullmatch(marks, cell) for cell in cells):
         return None
     wanted = catalogue.recognise(named) or key(named)
     names = [split_unit(other)[0] for other in table.titles]
@@ -187,7 +193,10 @@ def _filled_in(table: RawTable, column: int) -> Verdict | None:
         n for n, name in enumerate(names) if (catalogue.recognise(name) or key(name)) == wanted
     )
     owner = next(owners, None) if named else None
-    sound = np.array([bool(not c or _NO(c) or _SOUND(c) or _MEASURED(c)) for c in cells])
+    if named and owner is None and not _is_yes_or_no(table, column):
+        return None
+    unmarked = (c != "-1" and (not c or _NO(c) or _SOUND(c) or _MEASURED(c)) for c in cells)
+    sound = np.array([bool(no) != (named.lower() == "not") for no in unmarked], bool)
     table.source.note(f"values that {title} marks as filled in are invalid")
     return Verdict(column, owner, {} if sound.all() else {INVALIDATED: ~sound[which]})
 
@@ -247,7 +256,7 @@ def _owners(table: RawTable, titled: list[int], mapped: list[int]) -> dict[int, 
             owners[column] = owner
         elif column in bare:
             repeated = list(bare.values()).count(bare[column]) > 1
-            before = (n for n in range(column - 1, -1, -1) if not table.keys[n].startswith("unit"))
+            before = (n for n in range(column - 1, -1, -1) if not _DESCRIBES(table.titles[n]))
             owner = next(before, None)
             owners[column] = owner if repeated and owner not in bare else None
         elif _CHECKED(_spaced(table.titles[column])):

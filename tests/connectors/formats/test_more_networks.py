@@ -270,3 +270,10 @@ def test_rama(read):
 
 def test_german_words_for_sound_values(read):
     assert not read(hourly("PM10,Status", "5,bereinigt", "6,provisorisch")).observations.flags
+
+
+def test_icos(read):
+    head = "#Site;SamplingHeight;Year;Month;Day;Hour;Minute;DecimalDate;ch4;Stdev;NbPoints;Flag\n"
+    data = read(head + "ABC;9;2021;2;3;0;0;2021.1;2000;1;9;K\n", timezone="UTC+1").stations["abc"]
+    assert (data.value("ch4")[0], clock(data.start)) == (2, ["2021-02-03 00:00"])
+    assert data.invalid.all()

@@ -85,3 +85,16 @@ def test_a_bare_zone_in_long_title_lines_over_a_short_table(read):
     head = "These values have not been checked yet and may still change later on\nMEZ/CET\n"
     data = read(head + "time;PM10\n13.07.2021 05:00;5\n13.07.2021 06:00;6\n").observations
     assert clock(data.start)[0] == "2021-07-13 04:00"
+
+
+@pytest.mark.parametrize(
+    "titles", ["PM10,sd,flag,O3 (ppb),sd,flag", "PM10,PM10_err,flag,rh,n,flag"]
+)
+def test_a_status_reaches_past_a_values_error(read, titles):
+    data = read(hourly(titles, "5,1,ok,3,1,ok", "6,1,invalid,3,1,ok")).observations
+    assert data.select(["pm10"]).invalid.tolist() == [[False], [True]]
+
+
+def test_columns_that_rule_no_row_out(read):
+    text = hourly("PM10,Filled by,Not imputed,utc_offset", "5,Ann,1,", "6,Bob,1,")
+    assert not read(text).observations.flags
