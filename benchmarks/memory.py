@@ -21,7 +21,7 @@ import pyarrow.parquet
 
 from benchmarks.rig import children_cpu_seconds
 from supersite.connectors.data.times import HOUR, SECOND, wall_clock
-from supersite.connectors.formats.parsing.stamps import IGOR_EPOCH
+from supersite.connectors.formats.parsing.clocks.stamps import IGOR_EPOCH
 from tests.conftest import COMMAND
 
 CADENCE, MASSES = 2 * SECOND, 21.022 + np.arange(300)

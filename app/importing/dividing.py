@@ -7,7 +7,7 @@ import numpy as np
 from ...connectors import catalogue
 from ...connectors.data.observations import Observations
 from ...connectors.formats import Reading
-from ...connectors.formats.parsing.gases import refuse_unsettled
+from ...connectors.formats.parsing.quantities.gases import refuse_unsettled
 from ...connectors.formats.reading import listing
 from ...stream.config.station import StationConfig
 from ..inputs.files import SHORTEST_FILTER

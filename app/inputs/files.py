@@ -17,7 +17,7 @@ from ...connectors.data.zones import zone
 from ...connectors.formats import Reading, read_file
 from ...connectors.formats.feeds import Destination
 from ...connectors.formats.joining import merge
-from ...connectors.formats.parsing.durations import duration
+from ...connectors.formats.parsing.clocks.durations import duration
 from ...connectors.formats.parsing.stations import station_name
 from ...connectors.formats.reading import listing
 from ...connectors.read_options import ReadOptions

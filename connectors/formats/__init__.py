@@ -32,7 +32,7 @@ def read_file(
     """
     # Loading the readers takes 60 MB, which a process that wants only `reading` is spared.
     from .detect import read_any
-    from .parsing.open_file import OpenFile
+    from .parsing.sheets.open_file import OpenFile
 
     source = Source(Path(path).name, options or ReadOptions(), growing=whole_lines)
     with refusing(path):
@@ -41,8 +41,8 @@ def read_file(
 
 def read_frame(path: Path | str, sheet: str | None = None) -> "pd.DataFrame":
     """Read a plain table, with its columns as they are named and its times as text."""
-    from .parsing.frames import as_frame
-    from .parsing.open_file import OpenFile
+    from .parsing.sheets.frames import as_frame
+    from .parsing.sheets.open_file import OpenFile
 
     source = Source(Path(path).name, ReadOptions(sheet=sheet))
     with refusing(path):
@@ -54,7 +54,7 @@ def read_frame(path: Path | str, sheet: str | None = None) -> "pd.DataFrame":
 
 def read_profile_frame(path: Path | str) -> "pd.DataFrame":
     """Read a table of source profiles. High-resolution spectra are summed to unit mass."""
-    from .parsing.unit_mass import at_unit_mass
+    from .parsing.quantities.unit_mass import at_unit_mass
 
     frame = read_frame(path)
     with refusing(path):

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from enum import IntEnum
 
-from .parsing.open_file import OpenFile
+from .parsing.sheets.open_file import OpenFile
 from .reading import Reading
 
 

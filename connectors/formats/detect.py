@@ -7,8 +7,8 @@ from pkgutil import iter_modules
 from . import instruments, networks
 from .declaration import Format, Sign
 from .parsing.layout import Layout
-from .parsing.open_file import OpenFile
 from .parsing.plain import read_table
+from .parsing.sheets.open_file import OpenFile
 from .reading import Reading
 
 

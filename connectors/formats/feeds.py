@@ -12,9 +12,9 @@ from ..data.names import check_name
 from ..data.observations import Observations
 from ..read_options import ReadOptions
 from ..store.files.volumes import record_volume, recorded_volume
-from .parsing.gases import gas_unit, is_unsettled
+from .parsing.quantities.gases import gas_unit, is_unsettled
+from .parsing.quantities.units import conversion
 from .parsing.stations import is_station, station_name
-from .parsing.units import conversion
 from .reading import MAX_STATIONS, Reading, listing
 
 # What these measure has no fixed list, so a column that the catalogue lacks is theirs.

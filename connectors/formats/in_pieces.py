@@ -22,7 +22,7 @@ from ..read_options import ReadOptions
 from . import read_file, refusing
 from .detect import read_any
 from .instruments import ptrms
-from .parsing.open_file import PARQUET, OpenFile
+from .parsing.sheets.open_file import PARQUET, OpenFile
 from .reading import MAX_PROBLEMS, Problem, Reading, Source
 from .row_blocks import Block, ParquetRows, Rows, TextRows, WholeOnlyError
 

@@ -6,9 +6,9 @@ from typing import Any
 
 import pyarrow as pa
 
-from .parsing.cells import Cells
-from .parsing.open_file import PARQUET, OpenFile
-from .parsing.parquet import TypedTable, flat_columns, parquet_file
+from .parsing.sheets.cells import Cells
+from .parsing.sheets.open_file import PARQUET, OpenFile
+from .parsing.sheets.parquet import TypedTable, flat_columns, parquet_file
 from .reading import MAX_BYTES, MAX_CELLS, MAX_COLUMNS, Source
 
 _BYTES_A_CELL = 12

@@ -92,7 +92,7 @@ def _meanings(title: str) -> set[str]:
 
 def _as_instruments_title(title: str, names: tuple[str, ...]) -> list[str]:
     """The feed's wavelengths tell its model: BC6 is 880 nm on an AE33, and 590 on a BC 1054."""
-    from ...connectors.formats.parsing.raw_table import key as title_key
+    from ...connectors.formats.parsing.sheets.raw_table import key as title_key
 
     key, own = title_key(title), catalogue.members("bc", names).keys()
     for channels, columns in _declared_columns():

@@ -11,7 +11,7 @@ import pandas as pd
 from ....connectors import catalogue
 from ....connectors.data.observations import Observations
 from ....connectors.formats import read_frame
-from ....connectors.formats.parsing.columns import split_unit
+from ....connectors.formats.parsing.quantities.columns import split_unit
 from ....connectors.read_options import ReadOptions
 from ....models.arrays import Floats
 from ....models.kinetics import Experiment

@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from ....connectors.formats.parsing.cells import Cells
-from ....connectors.formats.parsing.stamps import NO_TIME, read_stamps
+from ....connectors.formats.parsing.clocks.stamps import NO_TIME, read_stamps
+from ....connectors.formats.parsing.sheets.cells import Cells
 from ....connectors.formats.reading import Source
 from ....connectors.read_options import ReadOptions
 

@@ -7,11 +7,11 @@ import numpy as np
 
 from ...data.times import HOUR, MINUTE
 from ..declaration import Sign
-from ..parsing.columns import NUMBERED
+from ..parsing.clocks.stamps import NO_TIME, read_stamps
 from ..parsing.layout import Layout
-from ..parsing.open_file import OpenFile
-from ..parsing.raw_table import RawTable
-from ..parsing.stamps import NO_TIME, read_stamps
+from ..parsing.quantities.columns import NUMBERED
+from ..parsing.sheets.open_file import OpenFile
+from ..parsing.sheets.raw_table import RawTable
 from ..parsing.statuses import Status
 
 _QUADRUPOLE_CYCLE = 30 * MINUTE

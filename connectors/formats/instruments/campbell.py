@@ -2,9 +2,9 @@
 
 from ..declaration import Format, Sign
 from ..parsing.layout import Layout
-from ..parsing.open_file import OpenFile
 from ..parsing.plain import read_table
-from ..parsing.raw_table import RawTable
+from ..parsing.sheets.open_file import OpenFile
+from ..parsing.sheets.raw_table import RawTable
 from ..reading import MAX_COLUMNS, Reading
 
 _NO_MEANS = ("max", "min", "std", "tmx", "tmn")

@@ -9,12 +9,12 @@ from ...data.instrument_status import flag_status
 from ...data.observations import Floats, Observations
 from ...data.times import SECOND
 from ..declaration import Format, Sign
-from ..parsing.intervals import around, samples, table_stamps, to_utc
+from ..parsing.clocks.intervals import around, samples, table_stamps, to_utc
+from ..parsing.clocks.stamps import NO_TIME
 from ..parsing.layout import Layout
-from ..parsing.numbers import COMMA_TO_POINT, to_numbers
-from ..parsing.open_file import OpenFile
-from ..parsing.raw_table import RawTable
-from ..parsing.stamps import NO_TIME
+from ..parsing.sheets.numbers import COMMA_TO_POINT, to_numbers
+from ..parsing.sheets.open_file import OpenFile
+from ..parsing.sheets.raw_table import RawTable
 from ..reading import Reading
 
 _COLUMNS = {

@@ -4,7 +4,7 @@ import re
 from dataclasses import replace
 
 from ..parsing.layout import Layout
-from ..parsing.raw_table import RawTable
+from ..parsing.sheets.raw_table import RawTable
 from ..parsing.statuses import Status
 
 _CONCENTRATION = "conc(entration)?(cm3?|cc)"

@@ -8,11 +8,11 @@ from ... import catalogue
 from ...data.observations import Floats, Observations
 from ...data.times import MINUTE, SECOND
 from ..declaration import Format, Sign
-from ..parsing.grid import SPACES, Grid
-from ..parsing.intervals import around, samples, spans, to_utc
-from ..parsing.open_file import OpenFile
-from ..parsing.raw_table import RawTable
-from ..parsing.stamps import IGOR_EPOCH, NO_TIME, Stamps, after, read_stamps
+from ..parsing.clocks.intervals import around, samples, spans, to_utc
+from ..parsing.clocks.stamps import IGOR_EPOCH, NO_TIME, Stamps, after, read_stamps
+from ..parsing.sheets.grid import SPACES, Grid
+from ..parsing.sheets.open_file import OpenFile
+from ..parsing.sheets.raw_table import RawTable
 from ..reading import Reading, Source, listing
 
 _WAVES = re.compile(r"waves((?:\s*/\w(?:\s*=\s*(?:\([^)]*\)|\d+))?)*)\s+(.*)", re.IGNORECASE)

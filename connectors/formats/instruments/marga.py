@@ -5,10 +5,10 @@ from dataclasses import replace
 from ... import catalogue
 from ...data.times import HOUR
 from ..declaration import Sign
-from ..parsing.columns import split_unit
 from ..parsing.layout import Layout
-from ..parsing.open_file import OpenFile
-from ..parsing.raw_table import RawTable, key
+from ..parsing.quantities.columns import split_unit
+from ..parsing.sheets.open_file import OpenFile
+from ..parsing.sheets.raw_table import RawTable, key
 
 
 def _species(table: RawTable) -> dict[str, str | None]:

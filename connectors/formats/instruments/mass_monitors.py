@@ -4,10 +4,10 @@ from dataclasses import replace
 
 from ...data.times import HOUR, MINUTE
 from ..declaration import Sign
+from ..parsing.clocks.stamps import NO_TIME, read_stamps
 from ..parsing.layout import Layout
-from ..parsing.open_file import OpenFile
-from ..parsing.raw_table import RawTable
-from ..parsing.stamps import NO_TIME, read_stamps
+from ..parsing.sheets.open_file import OpenFile
+from ..parsing.sheets.raw_table import RawTable
 from ..parsing.statuses import Status
 
 _TEOM_STATUS = "tmostatuscondition0|(system)?status"

@@ -7,12 +7,12 @@ import numpy as np
 
 from ...data.times import MINUTE
 from ..declaration import Format, Sign
-from ..parsing.cells import Cells
-from ..parsing.grid import Grid
 from ..parsing.layout import Layout
-from ..parsing.open_file import OpenFile
 from ..parsing.plain import read_table
-from ..parsing.raw_table import RawTable
+from ..parsing.sheets.cells import Cells
+from ..parsing.sheets.grid import Grid
+from ..parsing.sheets.open_file import OpenFile
+from ..parsing.sheets.raw_table import RawTable
 from ..parsing.statuses import Status
 from ..reading import Reading, listing
 

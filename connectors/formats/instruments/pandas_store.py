@@ -5,10 +5,10 @@ import numpy as np
 from ... import catalogue
 from ...data.observations import Observations
 from ..declaration import Format, Sign
-from ..parsing.durations import duration
-from ..parsing.intervals import samples, spans, time_zero, to_utc
-from ..parsing.open_file import OpenFile
-from ..parsing.stamps import Stamps, plausible
+from ..parsing.clocks.durations import duration
+from ..parsing.clocks.intervals import samples, spans, time_zero, to_utc
+from ..parsing.clocks.stamps import Stamps, plausible
+from ..parsing.sheets.open_file import OpenFile
 from ..reading import Reading, check_size
 
 

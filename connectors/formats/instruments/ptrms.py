@@ -13,12 +13,12 @@ from ...data.observations import Floats, Observations
 from ...data.pieces import rows_a_piece
 from ...data.times import SECOND
 from ..declaration import Format, Sign
-from ..parsing.cells import Cells
-from ..parsing.columns import NUMBERED
-from ..parsing.intervals import samples, spans, table_stamps, to_utc
-from ..parsing.open_file import OpenFile
-from ..parsing.stamps import IGOR_EPOCH, NO_TIME, Stamps, after, read_stamps
-from ..parsing.units import conversion
+from ..parsing.clocks.intervals import samples, spans, table_stamps, to_utc
+from ..parsing.clocks.stamps import IGOR_EPOCH, NO_TIME, Stamps, after, read_stamps
+from ..parsing.quantities.columns import NUMBERED
+from ..parsing.quantities.units import conversion
+from ..parsing.sheets.cells import Cells
+from ..parsing.sheets.open_file import OpenFile
 from ..reading import Reading, Source, check_size
 
 _PROCESSED = "PROCESSED/TraceData/ConcentrationsData"

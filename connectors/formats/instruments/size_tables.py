@@ -10,13 +10,13 @@ from ... import catalogue
 from ...data.observations import Floats
 from ...data.times import MINUTE
 from ..declaration import Format, Sign
-from ..parsing.cells import Cells
+from ..parsing.clocks.stamps import read_stamps
 from ..parsing.layout import Computed, Layout
-from ..parsing.open_file import OpenFile
 from ..parsing.plain import read_table
-from ..parsing.raw_table import RawTable, key
-from ..parsing.sizes import SMALLEST, distribution, from_bin_counts, log_widths, rising
-from ..parsing.stamps import read_stamps
+from ..parsing.quantities.sizes import SMALLEST, distribution, from_bin_counts, log_widths, rising
+from ..parsing.sheets.cells import Cells
+from ..parsing.sheets.open_file import OpenFile
+from ..parsing.sheets.raw_table import RawTable, key
 from ..parsing.statuses import Status
 from ..reading import Reading
 

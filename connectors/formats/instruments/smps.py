@@ -10,16 +10,16 @@ import numpy as np
 from ...data.observations import Floats, Observations
 from ...data.times import DAY, MINUTE, SECOND
 from ..declaration import Format, Sign
-from ..parsing.grid import HEAD, Grid
-from ..parsing.intervals import around, samples, spans, table_stamps, to_utc
+from ..parsing.clocks.intervals import around, samples, spans, table_stamps, to_utc
+from ..parsing.clocks.stamps import MATLAB_EPOCH, NO_TIME, Stamps, after
 from ..parsing.layout import Layout
-from ..parsing.numbers import NUMBER
-from ..parsing.open_file import OpenFile
-from ..parsing.raw_table import RawTable, key
-from ..parsing.sizes import SMALLEST, distribution, log_widths, rising
-from ..parsing.stamps import MATLAB_EPOCH, NO_TIME, Stamps, after
+from ..parsing.quantities.sizes import SMALLEST, distribution, log_widths, rising
+from ..parsing.quantities.values import read_values
+from ..parsing.sheets.grid import HEAD, Grid
+from ..parsing.sheets.numbers import NUMBER
+from ..parsing.sheets.open_file import OpenFile
+from ..parsing.sheets.raw_table import RawTable, key
 from ..parsing.statuses import Status
-from ..parsing.values import read_values
 from ..reading import MAX_COLUMNS, Reading, Source
 
 _HEADER = r"^(sample ?#|scan.?number)$"

@@ -1,11 +1,11 @@
 """The results of an Xact, which measures elements by X-ray fluorescence."""
 
 from ..declaration import Format, Sign
-from ..parsing.grid import HEAD, Grid
 from ..parsing.layout import Layout
-from ..parsing.open_file import OpenFile
 from ..parsing.plain import read_table
-from ..parsing.raw_table import RawTable, key
+from ..parsing.sheets.grid import HEAD, Grid
+from ..parsing.sheets.open_file import OpenFile
+from ..parsing.sheets.raw_table import RawTable, key
 from ..parsing.statuses import Status
 from ..reading import Reading
 

@@ -6,9 +6,9 @@ from dataclasses import replace
 from ...data.times import HOUR
 from ..declaration import Format, Sign
 from ..parsing.layout import Layout
-from ..parsing.open_file import OpenFile
 from ..parsing.plain import read_table
-from ..parsing.raw_table import RawTable, key
+from ..parsing.sheets.open_file import OpenFile
+from ..parsing.sheets.raw_table import RawTable, key
 from ..parsing.stations import STATION
 from ..reading import Reading
 

@@ -10,12 +10,12 @@ from ...data.observations import Floats, Observations
 from ...data.times import SECOND
 from ..declaration import Format, Sign
 from ..parsing.ames import AmesFile, is_ebas
-from ..parsing.columns import convert, name_columns
+from ..parsing.clocks.intervals import samples
+from ..parsing.clocks.stamps import NO_TIME, after
 from ..parsing.flagging import packed_codes, with_codes
-from ..parsing.intervals import samples
-from ..parsing.open_file import OpenFile
-from ..parsing.stamps import NO_TIME, after
-from ..parsing.units import conversion
+from ..parsing.quantities.columns import convert, name_columns
+from ..parsing.quantities.units import conversion
+from ..parsing.sheets.open_file import OpenFile
 from ..reading import Reading
 
 _FAMILIES = {

@@ -8,12 +8,12 @@ import numpy as np
 
 from ...data.times import HOUR
 from ..declaration import Format, Sign
-from ..parsing.cells import Cells
 from ..parsing.flagging import INVALIDATED
 from ..parsing.layout import Layout
-from ..parsing.open_file import OpenFile
 from ..parsing.plain import read_table
-from ..parsing.raw_table import RawTable, key
+from ..parsing.sheets.cells import Cells
+from ..parsing.sheets.open_file import OpenFile
+from ..parsing.sheets.raw_table import RawTable, key
 from ..parsing.stations import station_name
 from ..parsing.statuses import Status
 from ..reading import MAX_COLUMNS, Reading

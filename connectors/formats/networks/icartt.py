@@ -8,14 +8,14 @@ from ...data.observations import Observations
 from ...data.times import SECOND
 from ..declaration import Format, Sign
 from ..parsing.ames import AmesFile, ames_opening, is_ebas
-from ..parsing.columns import convert, name_columns
-from ..parsing.intervals import around, samples, spans
-from ..parsing.numbers import NUMBER
-from ..parsing.open_file import OpenFile
-from ..parsing.plausible import held_against_air
-from ..parsing.stamps import NO_TIME, after
+from ..parsing.clocks.intervals import around, samples, spans
+from ..parsing.clocks.stamps import NO_TIME, after
+from ..parsing.quantities.columns import convert, name_columns
+from ..parsing.quantities.plausible import held_against_air
+from ..parsing.quantities.values import with_verdicts, without_sentinels
+from ..parsing.sheets.numbers import NUMBER
+from ..parsing.sheets.open_file import OpenFile
 from ..parsing.statuses import find_verdicts, legend
-from ..parsing.values import with_verdicts, without_sentinels
 from ..reading import Reading, listing
 
 

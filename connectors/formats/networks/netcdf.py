@@ -11,11 +11,11 @@ from ...data.instrument_status import MALFUNCTION
 from ...data.observations import Bools, Floats, Observations, Times
 from ...data.times import DAY, HOUR, MINUTE, SECOND
 from ..declaration import Format, Sign
-from ..parsing.cells import Cells
-from ..parsing.columns import convert, name_columns
-from ..parsing.intervals import samples, spans
-from ..parsing.open_file import HDF5, OpenFile
-from ..parsing.stamps import NO_TIME, after, read_stamps
+from ..parsing.clocks.intervals import samples, spans
+from ..parsing.clocks.stamps import NO_TIME, after, read_stamps
+from ..parsing.quantities.columns import convert, name_columns
+from ..parsing.sheets.cells import Cells
+from ..parsing.sheets.open_file import HDF5, OpenFile
 from ..reading import Reading, Source, check_size, listing
 
 _STEPS = {"microsecond": 1, "millisecond": 1000, "second": SECOND, "minute": MINUTE, "hour": HOUR}

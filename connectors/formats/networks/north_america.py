@@ -8,9 +8,9 @@ from ...data.times import HOUR
 from ..declaration import Format, Sign
 from ..parsing.flagging import INVALIDATED
 from ..parsing.layout import Layout, on_filters
-from ..parsing.open_file import OpenFile
 from ..parsing.plain import read_table
-from ..parsing.raw_table import RawTable
+from ..parsing.sheets.open_file import OpenFile
+from ..parsing.sheets.raw_table import RawTable
 from ..parsing.statuses import Status
 from ..reading import Reading
 

@@ -5,11 +5,11 @@ from dataclasses import replace
 from ...data.times import HOUR
 from ...data.zones import fixed
 from ..declaration import Format, Sign
-from ..parsing.header import table_below
 from ..parsing.layout import Layout, on_filters
-from ..parsing.open_file import OpenFile
 from ..parsing.plain import read_table
-from ..parsing.raw_table import RawTable
+from ..parsing.sheets.header import table_below
+from ..parsing.sheets.open_file import OpenFile
+from ..parsing.sheets.raw_table import RawTable
 from ..parsing.statuses import Status
 from ..reading import Reading, listing
 

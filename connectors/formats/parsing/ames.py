@@ -8,11 +8,11 @@ import numpy as np
 
 from ...data.observations import Floats
 from ..reading import MAX_COLUMNS
-from .grid import SPACES, Text
-from .numbers import NUMBER
-from .open_file import OpenFile
-from .raw_table import RawTable
-from .stamps import NO_TIME, midnights
+from .clocks.stamps import NO_TIME, midnights
+from .sheets.grid import SPACES, Text
+from .sheets.numbers import NUMBER
+from .sheets.open_file import OpenFile
+from .sheets.raw_table import RawTable
 
 _OPENING = re.compile(r'\W*(\d{2,5})[\s,;"]+1001(?:[\s,;"]+(?:v\w+)?)*', re.IGNORECASE)
 

@@ -9,7 +9,7 @@ import numpy as np
 from ...data import flags as ebas
 from ...data.observations import Bools, Floats, Observations
 from ..reading import Source, listing
-from .raw_table import RawTable
+from .sheets.raw_table import RawTable
 
 INVALIDATED = 456
 

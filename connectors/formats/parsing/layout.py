@@ -7,9 +7,9 @@ from typing import Literal
 
 from ...data.observations import Floats
 from ..declaration import Sign
-from .columns import FILTER_WORDS
-from .open_file import OpenFile
-from .raw_table import RawTable
+from .quantities.columns import FILTER_WORDS
+from .sheets.open_file import OpenFile
+from .sheets.raw_table import RawTable
 from .statuses import Status
 
 Computed = tuple[tuple[str, ...], Floats]

@@ -10,17 +10,19 @@ from ... import catalogue
 from ...data.observations import Bools, Floats, Observations, Times
 from ...data.times import DAY
 from ..reading import MAX_COLUMNS, check_size, listing
-from .cells import Cells
-from .columns import Column, name_columns, split_unit
+from .clocks.intervals import around, have_intervals, report_rivals
+from .clocks.stamps import NO_TIME
+from .clocks.timing import find_timing
 from .flagging import INVALIDATED
-from .gases import marked
-from .grid import split_by
-from .intervals import around, have_intervals, report_rivals
 from .layout import Layout
-from .numbers import MISSING_WORDS, NUMBER
-from .plausible import held_against_air
-from .raw_table import RawTable
-from .stamps import NO_TIME
+from .quantities.columns import Column, name_columns, split_unit
+from .quantities.gases import marked
+from .quantities.plausible import held_against_air
+from .quantities.values import without_sentinels
+from .sheets.cells import Cells
+from .sheets.grid import split_by
+from .sheets.numbers import MISSING_WORDS, NUMBER
+from .sheets.raw_table import RawTable
 from .stations import (
     PLACES,
     STATION,
@@ -32,8 +34,6 @@ from .stations import (
     told_apart,
 )
 from .statuses import find_verdicts
-from .timing import find_timing
-from .values import without_sentinels
 
 _PARAMETER = (
     "(?:air)?(?:parameter|pollutant|species|variable|component|item)(?:name|engname)?|測項"

@@ -13,14 +13,16 @@ from ...data.observations import Observations
 from ...data.zones import offsets
 from ..joining import join_instruments, own_variables
 from ..reading import MAX_NAMED, Reading, listing
-from .gases import settled
-from .intervals import samples
+from .clocks.intervals import samples
+from .clocks.timing import find_timing
 from .layout import Layout
 from .long_tables import hours_as_rows, long_shape, read_long, refuse_other_statistics, shortest_gap
-from .numbers import NUMBER
-from .raw_table import RawTable
+from .quantities.gases import settled
+from .quantities.stated_units import with_unit_columns
+from .quantities.values import is_our_own, read_values
 from .remarks import with_remarks
-from .stated_units import with_unit_columns
+from .sheets.numbers import NUMBER
+from .sheets.raw_table import RawTable
 from .stations import (
     PLACES,
     STATION,
@@ -30,8 +32,6 @@ from .stations import (
     role_columns,
     station_name,
 )
-from .timing import find_timing
-from .values import is_our_own, read_values
 
 _PLACES = (
     *PLACES,

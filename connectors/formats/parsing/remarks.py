@@ -5,13 +5,13 @@ from dataclasses import replace
 
 from msgspec import structs
 
-from .intervals import spelt_order
+from .clocks.intervals import spelt_order
+from .clocks.stated_times import stated_marks, zone_of_lines
 from .layout import Layout
-from .raw_table import RawTable
-from .stated_times import stated_marks, zone_of_lines
-from .stated_units import OF_OTHER_NUMBERS, with_stated_units
+from .quantities.stated_units import OF_OTHER_NUMBERS, with_stated_units
+from .quantities.values import is_our_own
+from .sheets.raw_table import RawTable
 from .statuses import legend, plain_legend
-from .values import is_our_own
 
 _YEAR_IN_NAME = re.compile(r"(?<!\d)(?:20(\d\d)|(\d\d)[01]\d[0-3]\d[_T-]\d{6})(?!\d)")
 _YEAR_IN_DATE = re.compile(r"\b20(\d\d)[-/.]\d\d?[-/.]\d|\d[-/.]\w{1,3}[-/.]20(\d\d)\b")

@@ -9,11 +9,11 @@ import numpy as np
 from ...data.observations import Times
 from ...data.times import HOUR
 from ..reading import MAX_STATIONS
-from .cells import Cells
-from .columns import split_unit
-from .grid import split_by
-from .raw_table import RawTable
-from .stamps import NO_TIME
+from .clocks.stamps import NO_TIME
+from .quantities.columns import split_unit
+from .sheets.cells import Cells
+from .sheets.grid import split_by
+from .sheets.raw_table import RawTable
 
 Groups = Mapping[str, np.ndarray | slice]
 STATION = (

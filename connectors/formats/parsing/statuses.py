@@ -12,11 +12,11 @@ from ...data import flags as ebas
 from ...data.instrument_status import MALFUNCTION
 from ...data.observations import Bools
 from ..reading import listing
-from .columns import split_unit
 from .flagging import INVALIDATED, listed_codes
-from .numbers import NUMBER
-from .raw_table import RawTable, key
-from .units import is_concentration, is_unit
+from .quantities.columns import split_unit
+from .quantities.units import is_concentration, is_unit
+from .sheets.numbers import NUMBER
+from .sheets.raw_table import RawTable, key
 
 _WORD = "(?:status|flags?|qc|qa|quality|valid|validity|validation|qualifiers?|alarms?)"
 _OF_ROW = (

@@ -8,8 +8,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from supersite.connectors.formats.parsing import grid
-from supersite.connectors.formats.parsing.cells import Cells
+from supersite.connectors.formats.parsing.sheets import grid
+from supersite.connectors.formats.parsing.sheets.cells import Cells
 
 TEXTS = st.lists(st.text("0179.,-() µ年", max_size=8) | st.just(" " * 40 + "7 7" + " " * 40))
 

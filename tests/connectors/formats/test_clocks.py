@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from supersite.connectors.formats.parsing.durations import duration
-from supersite.connectors.formats.parsing.summer_time import both_passes
+from supersite.connectors.formats.parsing.clocks.durations import duration
+from supersite.connectors.formats.parsing.clocks.summer_time import both_passes
 
 
 # Negative summer time, a summer of one week, a step of half an hour, and a day that was skipped.

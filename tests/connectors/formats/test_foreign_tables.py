@@ -6,7 +6,7 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
-from supersite.connectors.formats.parsing import stamps
+from supersite.connectors.formats.parsing.clocks import stamps
 from tests.connectors.formats.test_evidence import clock, hourly
 
 

@@ -11,7 +11,7 @@ import nanoarrow
 import numpy as np
 from arro3.core import Array, DataType, dictionary_dictionary, dictionary_indices
 
-from ...data.observations import Bools, Floats
+from ....data.observations import Bools, Floats
 
 _BYTES, _TEXT = nanoarrow.c_schema(nanoarrow.binary()), nanoarrow.c_schema(nanoarrow.string())
 _CODED = DataType.dictionary(DataType.int32(), DataType.binary())

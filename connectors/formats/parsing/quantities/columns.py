@@ -6,10 +6,10 @@ from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
 from functools import lru_cache
 
-from ... import catalogue
-from ...data.names import check_variable
-from ...data.observations import Floats
-from ..reading import Source
+from .... import catalogue
+from ....data.names import check_variable
+from ....data.observations import Floats
+from ...reading import Source
 from .units import conversion, is_concentration, is_unit
 
 _BRACKETED = re.compile(r"(.+?)[\s_]*[(\[]([^()\[\]]*)[)\]]")

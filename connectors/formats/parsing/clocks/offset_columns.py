@@ -7,9 +7,9 @@ from datetime import timedelta
 
 import numpy as np
 
-from ...data.times import EPOCH, MICROSECOND, MINUTE
-from ...data.zones import ABBREVIATIONS, abbreviated, fixed, offsets, zone
-from .raw_table import RawTable
+from ....data.times import EPOCH, MICROSECOND, MINUTE
+from ....data.zones import ABBREVIATIONS, abbreviated, fixed, offsets, zone
+from ..sheets.raw_table import RawTable
 from .stamps import NO_TIME, Stamps, after, from_counts
 
 _OFFSET = "(?:(?:utc|gmt|tz|timezone)offset|offset(?:from|to)?(?:utc|gmt))(?:in)?(?:[hms][a-z]*)?"

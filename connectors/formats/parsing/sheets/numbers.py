@@ -6,7 +6,7 @@ from unicodedata import normalize
 
 import numpy as np
 
-from ...data.observations import Bools, Floats
+from ....data.observations import Bools, Floats
 from .cells import Cells
 
 MISSING_WORDS = frozenset(

@@ -5,9 +5,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from ... import catalogue
-from ...data.observations import Floats, Observations
-from ..reading import Source, listing
+from .... import catalogue
+from ....data.observations import Floats, Observations
+from ...reading import Source, listing
 from .columns import Column
 from .units import MOLAR_VOLUME, conversion
 

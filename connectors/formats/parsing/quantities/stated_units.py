@@ -6,10 +6,10 @@ from dataclasses import replace
 import numpy as np
 from msgspec import structs
 
-from ...catalogue import MASS, VARIABLES, is_housekeeping, lookup, recognise
-from ..reading import listing
-from .layout import Layout
-from .raw_table import RawTable, key
+from ....catalogue import MASS, VARIABLES, is_housekeeping, lookup, recognise
+from ...reading import listing
+from ..layout import Layout
+from ..sheets.raw_table import RawTable, key
 from .units import conversion, is_concentration, is_unit
 
 _FILLER = re.compile(

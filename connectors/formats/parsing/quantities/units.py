@@ -4,7 +4,7 @@ import re
 import unicodedata
 from functools import lru_cache
 
-from ...catalogue import Variable
+from ....catalogue import Variable
 
 MOLAR_VOLUME = 24.055
 """L/mol at 20 °C and 1013.25 hPa, the reference of European and Hong Kong gas data."""

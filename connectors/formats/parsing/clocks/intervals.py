@@ -7,14 +7,14 @@ from typing import Literal
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from ... import catalogue
-from ...data.observations import Bools, Observations, Times
-from ...data.times import DAY, EPOCH, HOUR, MICROSECOND, MINUTE
-from ...data.zones import zone
-from ..reading import Source
-from .cells import Cells
+from .... import catalogue
+from ....data.observations import Bools, Observations, Times
+from ....data.times import DAY, EPOCH, HOUR, MICROSECOND, MINUTE
+from ....data.zones import zone
+from ...reading import Source
+from ..sheets.cells import Cells
+from ..sheets.raw_table import RawTable, key
 from .durations import duration
-from .raw_table import RawTable, key
 from .stamps import NO_TIME, Stamps, midnights, read_stamps
 from .summer_time import both_passes
 

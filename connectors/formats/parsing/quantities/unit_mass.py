@@ -5,7 +5,7 @@ from typing import Any
 
 import pandas as pd
 
-from .raw_table import key
+from ..sheets.raw_table import key
 
 _NOMINAL = {
     "C": 12, "H": 1, "D": 2, "N": 14, "O": 16, "F": 19, "Si": 28, "P": 31, "S": 32, "Cl": 35,

@@ -5,9 +5,9 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from ... import catalogue
-from ...data.observations import Floats
-from ..reading import Source
+from .... import catalogue
+from ....data.observations import Floats
+from ...reading import Source
 from .columns import Column
 
 _REPEATS = re.compile(r"9{3,}0*|([78])\1{3,}|-9900|-([789])\2+|-9|-200|-127|-1").fullmatch

@@ -8,7 +8,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, Literal
 
-from ..reading import MAX_BYTES, Source
+from ...reading import MAX_BYTES, Source
 from .grid import HEAD, Grid, Text
 from .header import find_table, is_value
 from .raw_table import RawTable, key

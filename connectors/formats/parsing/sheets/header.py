@@ -5,12 +5,12 @@ from itertools import islice, pairwise, takewhile
 
 import numpy as np
 
-from ... import catalogue
-from ..reading import MAX_COLUMNS, Source
+from .... import catalogue
+from ...reading import MAX_COLUMNS, Source
+from ..quantities.units import is_concentration, is_unit
 from .grid import HEAD, Grid
 from .numbers import MISSING_WORDS, NUMBER
 from .raw_table import RawTable
-from .units import is_concentration, is_unit
 
 # The first columns are enough to tell a header from data.
 _LOOK = 24

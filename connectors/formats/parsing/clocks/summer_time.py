@@ -6,8 +6,8 @@ from functools import lru_cache
 
 import numpy as np
 
-from ...data.observations import Times
-from ...data.times import DAY, MICROSECOND, SECOND
+from ....data.observations import Times
+from ....data.times import DAY, MICROSECOND, SECOND
 from .stamps import NO_TIME
 
 _BLOCK = 4 * DAY

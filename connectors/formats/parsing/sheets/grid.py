@@ -12,7 +12,7 @@ from typing import Self
 import numpy as np
 from charset_normalizer import from_bytes
 
-from ..reading import MAX_CELLS, check_size
+from ...reading import MAX_CELLS, check_size
 from .cells import Cells, byte_set
 
 SPACES = " "

@@ -6,7 +6,7 @@ import zipfile
 import zlib
 from datetime import datetime, timedelta
 
-from ..reading import MAX_BYTES, Source, check_size, listing
+from ...reading import MAX_BYTES, Source, check_size, listing
 from .grid import Grid
 
 WORKBOOK = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")

@@ -7,18 +7,18 @@ from itertools import compress
 
 import numpy as np
 
-from ... import catalogue
-from ...data.instrument_status import flag_status
-from ...data.observations import Floats, Observations
-from ...read_options import ROLES
-from ..reading import MAX_NAMED, Source, listing
+from .... import catalogue
+from ....data.instrument_status import flag_status
+from ....data.observations import Floats, Observations
+from ....read_options import ROLES
+from ...reading import MAX_NAMED, Source, listing
+from ..flagging import INVALIDATED, with_codes
+from ..layout import Layout
+from ..sheets.raw_table import RawTable
+from ..statuses import Verdict, find_verdicts
 from .columns import Column, convert, name_columns, split_unit
-from .flagging import INVALIDATED, with_codes
 from .gases import marked
-from .layout import Layout
 from .plausible import held_against_air
-from .raw_table import RawTable
-from .statuses import Verdict, find_verdicts
 from .units import conversion
 
 _ERROR = re.compile(r"(?i)(.+?)[ _.](?:err|error|unc|uncert|uncertainty)")

@@ -7,8 +7,8 @@ from typing import Self
 
 import numpy as np
 
-from ...data.observations import Bools, Floats
-from ..reading import Source, check_size
+from ....data.observations import Bools, Floats
+from ...reading import Source, check_size
 from .cells import Cells
 from .grid import Grid, plain
 from .numbers import decimal_marks, refuse_doubtful_points, to_numbers

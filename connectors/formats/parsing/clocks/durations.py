@@ -2,7 +2,7 @@
 
 import re
 
-from ...data.times import DAY, HOUR, MINUTE, SECOND
+from ....data.times import DAY, HOUR, MINUTE, SECOND
 
 _SPELLINGS = {
     SECOND // 1000: "ms milli millis millisecond milliseconds",

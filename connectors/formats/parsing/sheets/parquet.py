@@ -9,8 +9,8 @@ import pyarrow as pa
 import pyarrow.compute
 import pyarrow.parquet as pq
 
-from ...data.observations import Bools, Floats
-from ..reading import Source, check_size
+from ....data.observations import Bools, Floats
+from ...reading import Source, check_size
 from .cells import Cells
 from .grid import Grid
 from .numbers import to_numbers

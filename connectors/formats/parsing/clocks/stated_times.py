@@ -4,8 +4,8 @@ import re
 from contextlib import suppress
 from typing import Literal
 
-from ...data.zones import ABBREVIATIONS, abbreviated, fixed, offsets, zone
-from ..reading import Source
+from ....data.zones import ABBREVIATIONS, abbreviated, fixed, offsets, zone
+from ...reading import Source
 
 NAMED_ZONE = "|".join(ABBREVIATIONS)
 _OFFSET = re.compile(

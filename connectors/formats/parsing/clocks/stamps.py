@@ -7,13 +7,13 @@ from datetime import date
 
 import numpy as np
 
-from ...data.observations import Bools, Floats, Times
-from ...data.times import DAY, HOUR, MINUTE, SECOND
-from ...data.zones import ABBREVIATIONS, abbreviated
-from ..reading import Source
-from .cells import Cells
-from .grid import split_by
-from .numbers import COMMA_TO_POINT, NUMBER, to_numbers
+from ....data.observations import Bools, Floats, Times
+from ....data.times import DAY, HOUR, MINUTE, SECOND
+from ....data.zones import ABBREVIATIONS, abbreviated
+from ...reading import Source
+from ..sheets.cells import Cells
+from ..sheets.grid import split_by
+from ..sheets.numbers import COMMA_TO_POINT, NUMBER, to_numbers
 
 NO_TIME = np.iinfo(np.int64).min
 EXCEL_EPOCH, MATLAB_EPOCH = -25_569 * DAY, -719_529 * DAY

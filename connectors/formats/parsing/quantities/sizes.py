@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from ... import catalogue
-from ...data.observations import Floats
-from .layout import Computed
+from .... import catalogue
+from ....data.observations import Floats
+from ..layout import Computed
 
 SMALLEST = 0.8
 """No instrument sizes particles under this many nm, so a smaller number is in µm."""

@@ -8,9 +8,9 @@ from itertools import pairwise
 
 import numpy as np
 
-from ... import catalogue
-from ...data.observations import Floats
-from ..reading import Source
+from .... import catalogue
+from ....data.observations import Floats
+from ...reading import Source
 from .columns import IONS, Column, is_bare_carbon, own_name
 from .gap_marks import drop_gap_marks
 from .units import conversion

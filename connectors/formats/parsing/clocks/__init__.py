@@ -1,0 +1,1 @@
+"""From a table's stamps to samples in UTC."""

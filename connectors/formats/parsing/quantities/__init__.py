@@ -1,0 +1,1 @@
+"""From a table's titles and numbers to variables in the catalogue's units."""
