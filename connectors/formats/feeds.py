@@ -181,9 +181,12 @@ class Destination:
             name for name in known if kind not in known[name].kinds and not self._is_for(name)
         } | set(filter(is_unsettled, data.variables))
         if kind == "pm" and len(data.variables) > 1 and not (known or mapped or self.variable):
+            names, remedy = listing(list(data.variables)), "map its `columns` in the config"
+            if self.station is None:
+                raise ValueError(f"no PM variable is among {names}: {remedy}")
             raise ValueError(
-                f"neither a PM variable nor station {self.station} is among "
-                f"{listing(list(data.variables))}: leave --station out if each column is a station"
+                f"neither a PM variable nor station {self.station} is among {names}: {remedy}, "
+                "or leave --station out if each column is a station"
             )
         if not foreign or kind == "filter":
             return data.variables

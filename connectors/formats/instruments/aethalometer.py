@@ -79,7 +79,9 @@ _AE33 = Layout(
     gapless=True,
     adapt=_in_nanograms,
 )
-_IS_RECORD = re.compile(r"AE[34]3-[\w-]+\|\d+(\|[^|]+ \d+:\d\d[^|]*){2}\|").match
+# A terminal's log has the instrument's prompts before each row.
+_PROMPTS = r"^(?:AE\d\d>)+"
+_IS_RECORD = re.compile(r"(AE[34]3>)*AE[34]3-[\w-]+\|\d+(\|[^|]+ \d+:\d\d[^|]*){2}\|").match
 _RECORD_STATE = (
     "BB Pressure Temp Flow1 Flow2 FlowC ContTemp SupplyTemp LedTemp ContStatus LedStatus "
     "DetectStatus ValveStatus Status TapeAdvCount"
@@ -132,7 +134,14 @@ def read_records(file: OpenFile) -> Reading:
     carbon = [f"BC{n}{spot}" for n in range(1, 8) for spot in ("1", "2", "")]
     titles = ["Serial", "ID", "start", "end", "Setup", "SetupSaved", *signals, *carbon]
     titles += [*(f"K{n}" for n in range(1, 8)), *_RECORD_STATE.split()]
-    table = RawTable.of(file.source, titles, file.text.grid("|"), extra=True)
+    grid = file.text.grid("|")
+    # A log may hold rows of other tables too, and the set-up's are as wide.
+    other = ~grid.matches(2, r" \d+:\d\d")
+    file.source.report(grid.lines, other, lambda _: "no record of data; row left out")
+    table = RawTable.of(file.source, titles, grid.take(~other), extra=True)
+    if table.text(0).matches(_PROMPTS).any():
+        cells = {title: table.text(column) for column, title in enumerate(titles)}
+        table = table.with_cells(cells | {"Serial": table.text(0).replaced(_PROMPTS)}, table.lines)
     return read_table(table, replace(_AE33, order="mdy"))
 
 

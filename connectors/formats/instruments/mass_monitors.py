@@ -1,4 +1,4 @@
-"""Monitors of PM mass: TEOM, BAM, DustTrak, PurpleAir. Most files do not name the inlet's cut."""
+"""Monitors of PM mass: TEOM, BAM, DustTrak, PurpleAir, UPAS. Most do not name the inlet's cut."""
 
 from dataclasses import replace
 
@@ -132,6 +132,22 @@ FORMATS = [
         titles=("elapsedtimes", "(mass|aerosol|pm25)mgm3"),
         columns={"(mass|aerosol)mgm3": "pm", "alarms": ""},
         statuses=(Status("errors"),),
+        marks="end",
+    ),
+    Layout(
+        "UPAS log",
+        "pm",
+        titles=("datetimeutc", "pm25mc", "pm25mcvar"),
+        columns={
+            "datetimeutc": "time",
+            "pm(1|25|4|10)mc": r"pm\1",
+            "atmot": "temp",
+            "atmop": "pressure",
+            "atmorh": "rh",
+        },
+        only=True,
+        units={"pm*": "ug/m3"},
+        # A row has the means and variances of the readings since the row before.
         marks="end",
     ),
     Layout(

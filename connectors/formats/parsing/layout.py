@@ -69,7 +69,7 @@ class Layout:
     interval: str | None = None
     """The length of every sample."""
     sparse: bool = False
-    """Whether rows may be days apart in a series whose shortest gap shows `usual` samples."""
+    """Whether rows may be days apart in a series whose shortest gap shows its samples' length."""
     usual: int | None = None
     """The length of a sample, for a file of one row."""
 

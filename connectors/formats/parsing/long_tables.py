@@ -8,8 +8,8 @@ import numpy as np
 
 from ... import catalogue
 from ...data.observations import Bools, Floats, Observations, Times
-from ...data.times import DAY
-from ..reading import MAX_COLUMNS, check_size, listing
+from ...data.times import DAY, MINUTE
+from ..reading import MAX_COLUMNS, Source, check_size, listing
 from .clocks.intervals import around, have_intervals, report_rivals
 from .clocks.stamps import NO_TIME
 from .clocks.timing import find_timing
@@ -37,7 +37,7 @@ from .statuses import find_verdicts
 
 _PARAMETER = (
     "(?:air)?(?:parameter|pollutant|species|variable|component|item)(?:name|engname)?|測項"
-    "|schadstoff|polluant|contaminante|inquinante",
+    "|schadstoff|polluant|poluente|contaminante|inquinante",
     "(?:parameter|pollutant)(?:id|code)|param(?:name)?|type|metric|name|gas|analyte",
 )
 _VALUE = (
@@ -154,8 +154,8 @@ def read_long(
         for part in (rows[daily[rows]], rows[~daily[rows]]):
             if len(part):
                 start[part], end[part] = timing.intervals(part, usual)
-            if sparse and shortest_gap(end[part]) == usual and usual:
-                start[part] = around(end[part], usual, "end")[0]
+            if sparse and usual and (length := _scattered_length(source, end[part], usual)):
+                start[part] = around(end[part], length, "end")[0]
         parts = _pivot(cells, _one_a_cell(table, cells, rows, variable, rank), variable, names)
         called = [station_name(table.titles[n]) for n in holders] if shape.value is None else [name]
         stations |= {name: data for name, data in zip(called, parts, strict=True) if len(data)}
@@ -280,6 +280,24 @@ def _gaps(times: Times) -> Times:
 
 def shortest_gap(times: Times) -> int | None:
     return int(gaps.min()) if len(gaps := _gaps(times)) else None
+
+
+def _scattered_length(source: Source, ends: Times, usual: int) -> int | None:
+    """Where most samples are missing, only the shortest gap shows how long they are."""
+    gaps = _gaps(ends)
+    step = int(gaps.min()) if len(gaps) else 0
+    if step == usual:
+        return usual
+    if step < 5 * MINUTE or usual % step or (gaps % step).any():
+        return None
+    # A station may have changed from one cadence to the other, and its rows then show both.
+    if ((gaps == step) | (gaps % usual == 0)).mean() >= 0.5:
+        return None
+    source.note(
+        f"the rows are scattered, so their shortest gap, {step // MINUTE} min, is taken as each "
+        "sample's length (see --interval)"
+    )
+    return step
 
 
 def _one_a_cell(

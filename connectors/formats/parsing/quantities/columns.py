@@ -88,7 +88,7 @@ def name_columns(
         _column(source, title, unit, given.get(title.lower()), stated, fallbacks, respelt, ions)
         for title, unit in zip(titles, units, strict=True)
     ]
-    if source.options.kind != "photometer" and any(map(_is_chemistry, columns)):
+    if source.options.kind != "photometer" and _is_chemistry([c.name for c in columns]):
         # On a filter, black carbon is one more species, and of no wavelength.
         bare = [c for c in columns if is_bare_carbon(c) and c.title.lower() not in given]
         columns = [Column(c.title, own_name(c.title)) if c in bare else c for c in columns]
@@ -197,8 +197,10 @@ def is_bare_carbon(column: Column) -> bool:
     return column.name == "bc_880" and not re.search(r"880|6", column.title)
 
 
-def _is_chemistry(column: Column) -> bool:
-    return column.name in ("so4", "no3") or catalogue.is_element(column.name)
+def _is_chemistry(names: list[str]) -> bool:
+    """Ions beside organics are an ACSM's, and its black carbon comes from a photometer."""
+    ions = ("so4" in names or "no3" in names) and "org" not in names
+    return ions or any(map(catalogue.is_element, names))
 
 
 def _with_carbon(source: Source, columns: list[Column]) -> list[Column]:
