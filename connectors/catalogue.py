@@ -63,18 +63,20 @@ _HOUSEKEEPING = [
     ),
     *_group(
         "°C", _ANY_KIND,
-        ("sample_temp", "temperature of the sample", "sample_temperature aerosol_temperature"),
+        ("sample_temp", "temperature of the sample",
+         "sample_temperature aerosol_temperature t_neph t_neph10"),
         ("reference_temp", "temperature that the volume is stated at", ""),
         *((f"{part}_temp", f"temperature of the {part} board", "") for part in BOARDS),
     ),
     *_group(
         "hPa", _ANY_KIND,
-        ("sample_pressure", "pressure of the sample", ""),
+        ("sample_pressure", "pressure of the sample", "sample_press p_neph p_neph10"),
         ("reference_pressure", "pressure that the volume is stated at", ""),
     ),
     *_group(
         "%", _ANY_KIND,
-        ("sample_rh", "relative humidity of the sample", "aerosol_humidity inlet_humidity"),
+        ("sample_rh", "relative humidity of the sample",
+         "aerosol_humidity inlet_humidity rh_neph rh_neph10"),
         ("sheath_rh", "relative humidity of the sheath air", "sheath_relative_humidity"),
     ),
     *_group("%", _ANY_KIND, ("biomass_share", "an aethalometer's own share of biomass smoke", "")),
@@ -115,10 +117,10 @@ _VARIABLES = [
     *_group(
         MASS, "pm filter",
         ("pm1", "PM1 mass", "pm1.0 pm1_mass"),
-        ("pm25", "PM2.5 mass", "pm2.5 fsp pm25_mass fine_particles"),
+        ("pm25", "PM2.5 mass", "pm2.5 mp2.5 mp25 fsp pm25_mass fine_particles"),
         ("pm4", "PM4 mass", ""),
         ("pm", "PM mass of unstated size cut", ""),
-        ("pm10", "PM10 mass", "rsp pm10_mass"),
+        ("pm10", "PM10 mass", "mp10 rsp pm10_mass"),
     ),
     *_group(MASS, "acsm", ("org", "organic aerosol", "organics total_organics organic_mass oa")),
     *_group(
@@ -195,7 +197,7 @@ _VARIABLES = [
          "temperature air_temperature air_temp amb_temp tair t_air at t airtc airt "
          "temperatura temperatur température lufttemperatur current_temp "
          "outdoor_temperature outdoor_temp ambient_temperature ambient_temp"),
-        ("dew_point", "dew point", "dewp dewpt dwpt dew_point_temperature"),
+        ("dew_point", "dew point", "dewp dewpt dwpt dew_point_temperature temperature_dew_point"),
     ),
     *_group(
         "%", "weather",

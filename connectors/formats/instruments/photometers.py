@@ -89,6 +89,12 @@ def read_maap(file: OpenFile) -> Reading:
 
 FORMATS = [
     Layout(
+        "Brechtel STAP table",
+        "photometer",
+        titles=("sigmab", "sigmag", "sigmar", "sigmabsmth"),
+        columns={"sigmab": "babs_450", "sigmag": "babs_525", "sigmar": "babs_624"},
+    ),
+    Layout(
         "microAeth MA file",
         "photometer",
         titles=("irbc[1c](ngm3)?", "datumid|timebases?|status"),

@@ -25,7 +25,7 @@ _BIN = re.compile(
     rf"(?i)(?:(?:dp?|bin|x)[ _]?(?=\d+[.,]|\d+ ?[nuµμ]m))?(?P<over>>)? ?(?P<low>{_NUMBER})"
     rf"(?: ?[-–] ?(?P<high>{_NUMBER}))?[ _]?[(\[]?(?P<unit>[nuµμ\ufffd]m)?[)\]]?"
 ).fullmatch
-_TOTAL = "totalconc.*|ntot(al)?|total"
+_TOTAL = "totalconc.*|ntot(al)?|total|cn[p1]?cm3"
 _MOST_LARGE = 10_000
 """Particles over 200 nm in a cm³, or their dN/dlogDp summed over the bins."""
 _OPS_FLOW = 1000 / 60
@@ -192,6 +192,16 @@ FORMATS = [
         statuses=(Status("errors"),),
         marks="end",
         adapt=_ops,
+    ),
+    Layout(
+        "POPS file",
+        "opc",
+        titles=("partct", "partcon", "popsflow"),
+        # Its bins are of signal height, and only the owner's calibration gives their diameters.
+        columns={"partcon": "n_total", "p": "sample_pressure", "status": "pops_status"},
+        only=True,
+        # Until the pump runs, it logs a flow below zero and a concentration of zero.
+        statuses=(Status("popsflow", sound="[^-].*"),),
     ),
     Layout(
         "TSI NanoScan file",

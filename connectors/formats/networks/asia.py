@@ -89,14 +89,14 @@ FORMATS = [
     _TAIWAN,
     Layout(
         "Taiwan AQI table",
-        titles=("sitename", "county", "aqi", "publishtime|datacreationdate"),
+        titles=("sitename", "county", "aqi|psi", "publishtime|datacreationdate"),
         # Its `status` and `pollutant` describe the index, and its `_avg` are running means.
         columns={
             "(so2|co|o3|pm10|pm25|no2|nox|no)": r"\1",
             "windspeed": "ws",
             "winddirec": "wd",
             "publishtime|datacreationdate": "time",
-            "status|pollutant|unit": "",
+            "status|(major)?pollutant|unit": "",
         },
         only=True,
         units={"co": "ppm", "pm*": "ug/m3", "*": "ppb"},

@@ -117,7 +117,9 @@ def _in_one_unit(parts: dict[int, _Component], measured: list[int]) -> list[int]
     """EBAS may give a component in two units. The one that needs no conversion is read."""
 
     def distance(column: int) -> float:
-        variable = catalogue.lookup(catalogue.recognise(parts[column].title) or "")
+        # A spread is to be in the unit of its mean.
+        title = parts[column].title.removesuffix("_stddev")
+        variable = catalogue.lookup(catalogue.recognise(title) or "")
         factors = variable and variable.unit and conversion(variable, parts[column].unit)
         return (0 if np.log10(factors[0]) % 1 < 1e-9 else 1) if factors else 2
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from ... import catalogue
 from ...data.observations import Bools, Floats, Observations, Times
-from ...data.times import DAY, MINUTE
+from ...data.times import DAY, HOUR, MINUTE
 from ..reading import MAX_COLUMNS, Source, check_size, listing
 from .clocks.intervals import around, have_intervals, report_rivals
 from .clocks.stamps import NO_TIME
@@ -288,6 +288,15 @@ def _scattered_length(source: Source, ends: Times, usual: int) -> int | None:
     step = int(gaps.min()) if len(gaps) else 0
     if step == usual:
         return usual
+    if step > DAY or (usual < step < DAY and len(gaps) < 3):
+        # A list of latest values has a site's pollutants hours or months apart.
+        # Filters are whole days apart, but for the hour of summer time.
+        length = usual if ((gaps + HOUR) % DAY > 2 * HOUR).any() else DAY
+        source.note(
+            f"rows too few or far apart to show a cadence are taken as {length // MINUTE} min "
+            "(see --interval)"
+        )
+        return length
     if step < 5 * MINUTE or usual % step or (gaps % step).any():
         return None
     # A station may have changed from one cadence to the other, and its rows then show both.

@@ -50,6 +50,7 @@ _OWNER = "(?:sample|sampling|period|acsm(?:utc|local)?)?"
 _STAMP = (
     f"(?:acsm|sample|sampling|abs|reading|measurement|valid|oa)?{_ZONE}"
     f"(?:{_DATETIME}|tseries|tbase){_ZONE}{_LAYOUT}|utc|gmt|(?:yy|mm|dd){{3,4}}|hhmm(?:ss)?|hrmnsc|日期"
+    "|datetimes|timestamps"
 )
 _PARTS = (
     "year|yyyy|yr|an?o|jahr|anno|anne?e|vuosi|年",
@@ -188,7 +189,8 @@ def find_timing(table: RawTable, given: Mapping[str, str], layout: Layout, remar
         if not columns:
             raise ValueError(
                 f"no column of times among {listing(table.titles)}: call it `time`, or map it to "
-                "`start` with `columns` in the config"
+                "`start` with `columns` in the config. If rows are only numbered, add their times "
+                "to the file"
             )
     told = [*columns, *([] if parts[3] is None else parts[3:4])]
     said = " ".join(f"{table.titles[c]} {table.units[c]}" for c in told)

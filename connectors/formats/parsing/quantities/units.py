@@ -27,7 +27,11 @@ _SPELLINGS = [
     ("extinction", "/mm", 1.0),
     ("extinction", "/km", 1e3),
     ("extinction", "/m", 1e6),
-    ("temperature", "c 'c degc oc celsius degreec degreesc degreescelsius degreescentigrade", 1.0),
+    (
+        "temperature",
+        "c 'c degc cdeg oc celsius degreec degreesc degreescelsius degreescentigrade",
+        1.0,
+    ),
     ("temperature", "k kelvin degk", 1.0, -273.15),
     ("temperature", "f degf fahrenheit degreesfahrenheit", 5 / 9, -160 / 9),
     ("share", "% percent pct %rh percentrelativehumidity", 1.0),

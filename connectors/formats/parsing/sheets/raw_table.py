@@ -43,9 +43,10 @@ class RawTable:
         misfit = rows.width < count
         if not extra and (long := np.flatnonzero(rows.width > count)).size:
             misfit[long] = _has_cells_past(rows.take(long), count)
-        source.report(
-            rows.lines, misfit, lambda i: f"{rows.width[i]} fields, not {count}; row left out"
-        )
+        # Which title has no cells cannot be told, and a guess would shift the columns.
+        short = (rows.width == count - 1).all()
+        fate = "row left out" + ". If a title has no cells, remove it from the file" * bool(short)
+        source.report(rows.lines, misfit, lambda i: f"{rows.width[i]} fields, not {count}; {fate}")
         return cls(source, titles, rows.take(~misfit) if misfit.any() else rows)
 
     def __len__(self) -> int:
