@@ -19,7 +19,9 @@ from supersite.models.sources.kinds import GROUPS, family_named, grouped
 from supersite.models.sources.naming import families_of
 from supersite.models.sources.traits import Traits, traits_of
 
-MIXTURES, CITIES = range(10_000, 20_000), range(20_000, 20_750)
+MIXTURES, CITIES, GUSTY = range(10_000, 15_000), range(20_000, 21_250), range(30_000, 36_000)
+SWAPPED = 19
+"""One record in so many has the two parts of its black carbon under each other's titles."""
 SERIES = ("Barcelona", "made up", "cities", "Barcelona", "made up")
 
 
@@ -85,7 +87,7 @@ def record(number):
         truth = mixing.made_up(days, rng)
     else:
         truth = outside(records.OUTSIDE[rng.integers(len(records.OUTSIDE))])[0]
-    truth = mixing.varied(truth, rng)
+    truth = mixing.varied(mixing.gusty(truth, rng) if number in GUSTY else truth, rng)
     drawn = mixing.unpublished if rng.random() < 0.6 else mixing.profiles
     profiles, own = drawn(records.published(), truth.columns, rng)
     values, errors, _ = mixing.spectra(truth, profiles, records.published(), rng)
@@ -93,7 +95,10 @@ def record(number):
         steady = truth.to_numpy() @ profiles.to_numpy()
         errors = np.hypot(errors * rng.uniform(0.05, 0.5), 0.01 * steady)
         values = steady + errors * rng.standard_normal(steady.shape)
-    return records.Record(series, values, errors, truth, mixing.tracers(truth, rng)[0], own)
+    tracers = mixing.tracers(truth, rng)[0]
+    if number % SWAPPED == 0:
+        tracers = tracers.rename(columns={"bc_ff": "bc_bb", "bc_bb": "bc_ff"})
+    return records.Record(series, values, errors, truth, tracers, own)
 
 
 def cases(number):

@@ -62,6 +62,20 @@ def varied(truth, rng):
     return truth + truth.to_numpy() @ formed * (rng.random() < 0.5)
 
 
+def gusty(truth, rng):
+    """With plumes that lift all sources or all emissions at once, and the zeros of a fit."""
+    primary, count = ~truth.columns.str.endswith("OOA"), truth.shape[1]
+    gusts = np.sinh(0.7 * _wander(truth.index, 1, rng.uniform(1, 4), rng)) / 0.9
+    plumes = _wander(truth.index, 1, rng.uniform(1.5, 8), rng) * primary
+    z = rng.uniform(0.1, 0.55) * gusts * rng.uniform(0.6, 1.2, count)
+    z += rng.uniform(0, 0.85) * plumes * rng.uniform(0.5, 1.2, count)
+    shape = truth.clip(lower=0) * np.exp(z)
+    shape /= shape.mean()
+    lost = rng.exponential(0.07, count) * (rng.random(count) < 0.5)
+    shape = (shape - np.outer(shape.mean(axis=1), np.minimum(lost, 0.3))).clip(lower=0)
+    return shape / shape.mean() * truth.mean()
+
+
 def contributions(series, days, rng):
     """A stretch of the series with its gaps, and a random set and size of sources."""
     length = pd.Timedelta(days=days)

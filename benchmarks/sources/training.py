@@ -1,6 +1,6 @@
 """python -m benchmarks.sources.training rewrites the weights of `sources.correction`.
 
-It also prints their worth on records that they were not fitted to. It takes some 40 minutes.
+It also prints their worth on records that they were not fitted to. It takes about an hour.
 """
 
 from dataclasses import replace
@@ -19,15 +19,17 @@ from supersite.models.sources.kinds import GROUPS, grouped
 from supersite.models.sources.naming import families_of
 from supersite.models.sources.network import judge
 
-UNITS, PAIR_UNITS = 48, 24
-EPOCHS, BATCH, RATE, DECAY = 30, 128, 4e-3, 1.0
-BLUR = 0.25
+UNITS, PAIR_UNITS = 64, 32
+EPOCHS, BATCH, RATE, DECAY = 40, 128, 4e-3, 1.0
+BLUR = 0.75
 """Noise on the standardised traits, lest the network know single profiles or series by heart."""
 HEDGE = 0.7
 """How much the miss counts under the network's own names, against under the best ones."""
+SOFT = 0.7
+"""How much it counts where each source's mass is shared out by the chances of its names."""
 SINGLE = 0.4
 """How much the misses of single sources count, where all were found."""
-HELD = 0.96, 0.93
+HELD = 0.96, 0.95
 """How often 2σ is to hold the truth without tracers and with. New sites fall a little short."""
 
 
@@ -47,7 +49,8 @@ def first_weights(traits, pair_traits, rng):
 def loss(weights, sources, pairs, variance, shares, best, single, true):
     """Wrong names by their mass, and misses, of which a far one counts for little."""
     logits, gains, _ = judge(weights, sources, pairs, variance)
-    wrong = ((logsumexp(logits, 2, keepdims=True) - logits) * best).sum(axis=2) * (shares + 0.05)
+    surprise = logsumexp(logits, 2, keepdims=True) - logits
+    wrong = (surprise * best).sum(axis=2) * (shares + 0.05)
 
     def missed(groups):
         off = ((shares + gains)[:, :, None] * groups).sum(axis=1) - true
@@ -56,7 +59,8 @@ def loss(weights, sources, pairs, variance, shares, best, single, true):
     apart = np.isfinite(single) * (shares + gains - np.nan_to_num(single))
     wrong = 1.5 * wrong.sum(axis=1) + SINGLE * anp.log(1 + (apart**2).sum(axis=1) / 0.004)
     own = np.eye(len(GROUPS))[getval(logits).argmax(axis=2)]
-    return (wrong + (1 - HEDGE) * missed(best) + HEDGE * missed(own)).mean()
+    misses = (1 - HEDGE) * missed(best) + HEDGE * missed(own) + SOFT * missed(anp.exp(-surprise))
+    return (wrong + misses).mean()
 
 
 def fit_network(known, rng):
@@ -64,7 +68,7 @@ def fit_network(known, rng):
     sources = np.vstack([case.traits.sources for case in known])
     pairs = np.vstack([c.traits.pairs[~np.eye(len(c.traits.pairs), dtype=bool)] for c in known])
     usual = {
-        f"usual {name}": np.array([rows.mean(axis=0), rows.std(axis=0)])
+        f"usual {name}": np.array([np.nanmean(rows, axis=0), np.nanstd(rows, axis=0)])
         for name, rows in (("source", sources), ("pair", pairs))
     }
     by_count = {}
@@ -175,5 +179,5 @@ def write(weights):
 
 
 if __name__ == "__main__":
-    numbers = (*lessons.MIXTURES, *lessons.CITIES)
+    numbers = (*lessons.MIXTURES, *lessons.GUSTY, *lessons.CITIES)
     write(train([case for number in numbers for case in lessons.cases(number)]))

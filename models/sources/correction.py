@@ -43,10 +43,10 @@ def corrected(posterior: Posterior, span: Span, mz: Ints, start: Times) -> Poste
 
 
 def standardised(weights: Mapping[str, Floats], traits: Traits) -> Traits:
-    """Nothing was learnt of what lies far from the usual."""
+    """Nothing was learnt of what lies far from the usual. An unknown trait is taken as usual."""
     (centre, scale), (pair_centre, pair_scale) = weights["usual source"], weights["usual pair"]
     return traits._replace(
-        sources=np.clip((traits.sources - centre) / scale, -4, 4),
+        sources=np.nan_to_num(np.clip((traits.sources - centre) / scale, -4, 4)),
         pairs=np.clip((traits.pairs - pair_centre) / pair_scale, -4, 4),
     )
 

@@ -15,6 +15,11 @@ from .span import Span
 
 IONS = {43: 0.02, 44: 0.02, 55: 0.01, 57: 0.005, 60: 0.003, 73: 0.002}
 """The marker ions, each with the share below which it is as good as absent."""
+_LESSER_IONS = (
+    *((26,), (27,), (41,), (42,), (45,), (53,), (58, 59), (61,), (82,), (98,)),
+    *((51, 63, 65), (56, 70, 84), (67, 81, 95), (69, 83, 97), (71, 85, 99), (77, 91)),
+)
+"""Fragments of one family of molecules are summed."""
 _FOSSIL = ("bc_ff", "nox", "bc_880")
 
 
@@ -22,7 +27,7 @@ class Traits(NamedTuple):
     """None depends on units or on the time zone."""
 
     sources: Floats
-    """(source, trait)."""
+    """(source, trait). NaN where the record lacks an ion."""
     pairs: Floats
     """(source, other source, trait)."""
     variance: Floats
@@ -33,13 +38,18 @@ def traits_of(posterior: Posterior, span: Span, mz: Ints, start: Times) -> Trait
     means = np.maximum(posterior.contributions.mean(axis=0), 1e-300)
     u = np.clip(posterior.contributions / means, -100, 100)
     sources = _of_kinds(posterior) | _of_profiles(posterior.profiles, mz) | _of_tracers(posterior)
-    sources |= _of_series(u, posterior, span, start) | {
-        "sources": len(means),
-        "length": np.log(len(start)),
-        "model error": span.model_error,
-        "pattern left": np.log(span.recurrence[-1] + 0.1),
-    }
-    pairs = np.stack(list(_of_pairs(u, posterior).values()), axis=-1)
+    cycles, phases = _of_days(u, posterior, start)
+    sources |= (
+        _of_series(u, posterior, span)
+        | cycles
+        | {
+            "sources": len(means),
+            "length": np.log(len(start)),
+            "model error": span.model_error,
+            "pattern left": np.log(span.recurrence[-1] + 0.1),
+        }
+    )
+    pairs = np.stack(list((_of_pairs(u, posterior) | phases).values()), axis=-1)
     return Traits(
         np.column_stack(np.broadcast_arrays(*sources.values())),
         np.concatenate([pairs, pairs.swapaxes(0, 1)], axis=-1),
@@ -59,6 +69,10 @@ def _of_profiles(profiles: Floats, mz: Ints) -> dict[str, Floats]:
     traits = {f"f{ion}": np.log(profiles[:, mz == ion][:, 0] + low) for ion, low in IONS.items()}
     traits |= {f"{name} below most": traits[name] - traits[name].max() for name in ("f44", "f60")}
     traits["sugar"] = np.clip(profiles[:, mz == 60][:, 0], 0.015, 0.035)
+    for ions in _LESSER_IONS:
+        own = np.isin(mz, ions)
+        share = profiles[:, own].sum(axis=1) if own.sum() == len(ions) else np.nan
+        traits[f"ions {ions}"] = np.log(share + 0.004)
     prior = library.published().over(mz)
     typical = np.zeros((len(KINDS), len(mz)))
     typical[:, prior.columns] = prior.typical
@@ -72,17 +86,15 @@ def _of_profiles(profiles: Floats, mz: Ints) -> dict[str, Floats]:
     return traits
 
 
-def _of_series(u: Floats, posterior: Posterior, span: Span, start: Times) -> dict[str, Floats]:
+def _of_series(u: Floats, posterior: Posterior, span: Span) -> dict[str, Floats]:
     """u is each contribution over its mean."""
     z = np.arcsinh(5 * u)
     z -= z.mean(axis=0)
-    waves = np.exp(2j * np.pi * (start % DAY) / DAY * np.array([[1], [2]]))
-    daily, spread = np.abs(waves @ z) / len(z), z.std(axis=0) + 1e-6
+    spread = z.std(axis=0) + 1e-6
     operator = np.linalg.lstsq(span.scores, u)[0]
     traits = {
         "spread": np.log(spread),
         "peaks": np.log(u.std(axis=0) + 1e-6),
-        "daily cycle": np.log((daily**2).sum(axis=0) / spread**2 + 0.01),
         "haste": np.log(np.diff(z, axis=0).std(axis=0) / spread + 1e-6),
     }
     traits |= {f"{name} over mean": value - value.mean() for name, value in traits.items()}
@@ -98,12 +110,36 @@ def _of_series(u: Floats, posterior: Posterior, span: Span, start: Times) -> dic
     return traits | {
         "skew": ((z / spread) ** 3).mean(axis=0),
         "tails": np.log(((z / spread) ** 4).mean(axis=0) + 1e-6),
-        "twice daily": np.log(daily[1] + 0.03),
         "share": np.log(posterior.shares + 0.01),
         "doubt": np.log(draws.std(axis=0) + 0.003),
         "floor": np.quantile(u, 0.05, axis=0).clip(-1, 1),
         "noise": np.log(np.abs(noise) + 0.001),
     }
+
+
+def _of_days(
+    u: Floats, posterior: Posterior, start: Times
+) -> tuple[dict[str, Floats], dict[str, Floats]]:
+    """The daily cycles of sources and of pairs. Only hours between peaks count, not the clock's."""
+    z = np.arcsinh(5 * np.column_stack([u, u @ posterior.shares]))
+    z = (z - z.mean(axis=0)) / (z.std(axis=0) + 1e-6)
+    waves = np.exp(2j * np.pi * (start % DAY) / DAY * np.array([[1], [2]])) @ z / len(z)
+    apart = waves[:, :, None] * waves[:, None].conj()
+    apart /= np.sqrt(np.abs(apart) + 0.01)
+    daily, twice = waves[:, :-1]
+    size, shape = np.log(abs(daily) ** 2 + abs(twice) ** 2 + 0.01), daily**2 * twice.conj()
+
+    def parts(phases: dict[str, np.ndarray]) -> dict[str, Floats]:
+        return {f"{n} {f.__name__}": f(p) for n, p in phases.items() for f in (np.real, np.imag)}
+
+    sources = parts({
+        "shape": shape / (np.abs(shape) + 0.003) ** (2 / 3),
+        "daily lag": apart[0, :-1, -1],
+        "twice daily lag": apart[1, :-1, -1],
+    })  # fmt: skip
+    sources |= {"daily cycle": size, "daily cycle over mean": size - size.mean()}
+    sources["twice daily"] = np.log(np.abs(twice) + 0.04)
+    return sources, parts({"daily lag": apart[0, :-1, :-1], "twice daily lag": apart[1, :-1, :-1]})
 
 
 def _of_tracers(posterior: Posterior) -> dict[str, Floats]:
@@ -119,6 +155,11 @@ def _of_tracers(posterior: Posterior) -> dict[str, Floats]:
         own = [tracer.shares for tracer in posterior.tracers if tracer.name in members]
         traits[f"has {name}"] = np.full(k, float(bool(own)))
         traits[name] = np.mean(own, axis=0).clip(-0.2, 1.2) - 1 / k if own else np.zeros(k)
+    uses = {tracer.name: tracer for tracer in posterior.tracers}
+    for name in (*_FOSSIL, "bc_bb", "so4", "no3"):
+        trust, shares = (uses[name].trust, uses[name].shares) if name in uses else (0, np.zeros(k))
+        traits[f"trust in {name}"] = np.full(k, trust)
+        traits[f"trusted {name}"] = trust * (shares.clip(-0.3, 1.3) - 1 / k)
     smoke, fossil = (np.maximum(traits[name] + 1 / k, 0) for name in ("smoke", "fossil"))
     traits["no smoke"] = traits["has smoke"] * np.exp(-6 * smoke)
     traits["smoke over fossil"] = traits["has smoke"] * np.maximum(smoke - fossil, 0)
