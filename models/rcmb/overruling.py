@@ -138,10 +138,11 @@ def overrule(
     given = profiles.at(spectra.mz, profiles.values)
     posterior, g = without_negatives(posterior, span, cells, settings.robust)
     sources, parts = assign(posterior, profiles.sources, given[:, fitted])
-    if (g @ parts).sum() < 0.5 * g.sum():
-        return None
     unknown = np.full((len(parts), len(fitted)), np.nan)
     found = whole_profiles(spectra, fitted, g, posterior.profiles, unknown)
+    masses = g * found.sum(axis=1)
+    if (masses @ parts).sum() < 0.5 * masses.sum():
+        return None
     # A given source that the window does not show keeps its profile.
     full = (parts.T * (g.mean(axis=0) + 1e-30)) @ found
     unseen = np.flatnonzero(parts.sum(axis=0) == 0)
@@ -149,7 +150,7 @@ def overrule(
     doubt = posterior_doubt(posterior, sources, parts)
     return Solution(
         sources,
-        g * found.sum(axis=1) @ parts,
+        masses @ parts,
         full / full.sum(axis=1, keepdims=True),
         np.zeros((len(g), len(doubt))),
         doubt,
