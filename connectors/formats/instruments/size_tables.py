@@ -201,7 +201,7 @@ FORMATS = [
         columns={"partcon": "n_total", "p": "sample_pressure", "status": "pops_status"},
         only=True,
         # Until the pump runs, it logs a flow below zero and a concentration of zero.
-        statuses=(Status("popsflow", sound="[^-].*"),),
+        statuses=(Status("popsflow", sound=r"[\d.,]+(e.*)?"),),
     ),
     Layout(
         "TSI NanoScan file",
