@@ -84,6 +84,7 @@ FORMATS = [
             r"tmoteomanoise0|pm25teomnoise": "noise",
             r"tmoteomafilterload0|pm25teomfilterload": "filter_load",
             r"tmoteomaflowvolumetric0|pm25volflowrate": "sample_flow",
+            "tmoambient(temp|rh)0": r"\1",
         },
         only=True,
         units={"pm*": "ug/m3"},

@@ -47,6 +47,17 @@ _TAIWAN = Layout(
 )
 
 
+def _lists_taiwans_items(file: OpenFile) -> bool:
+    """Copies translate the titles, but keep the network's names before the 24 hours."""
+    table = file.table
+    by_hour = 26 <= len(table.titles) <= 28 and table.keys[-1] in ("23", "24") and len(table) > 1
+    return by_hour and {"AMB_TEMP", "WS_HR"} <= set(table.distinct(len(table.titles) - 25)[0])
+
+
+def _with_items(layout: Layout, table: RawTable, remarks: str) -> Layout:
+    return replace(layout, columns={table.keys[-25]: "parameter"})
+
+
 _KOREA = Layout(
     "AirKorea download",
     titles=("측정소코드", "측정일시"),
@@ -87,6 +98,7 @@ def _names_its_stations(file: OpenFile) -> bool:
 
 FORMATS = [
     _TAIWAN,
+    replace(_TAIWAN, titles=(), also=_lists_taiwans_items, adapt=_with_items),
     Layout(
         "Taiwan AQI table",
         titles=("sitename", "county", "aqi|psi", "publishtime|datacreationdate"),

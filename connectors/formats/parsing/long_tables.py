@@ -8,9 +8,10 @@ import numpy as np
 
 from ... import catalogue
 from ...data.observations import Bools, Floats, Observations, Times
-from ...data.times import DAY, HOUR, MINUTE
-from ..reading import MAX_COLUMNS, Source, check_size, listing
-from .clocks.intervals import around, have_intervals, report_rivals
+from ...data.times import DAY
+from ..reading import MAX_COLUMNS, check_size, listing
+from .clocks.intervals import have_intervals, report_rivals
+from .clocks.sample_edges import distinct_gaps, shortest_gap
 from .clocks.stamps import NO_TIME
 from .clocks.timing import find_timing
 from .flagging import INVALIDATED
@@ -115,7 +116,6 @@ def _variable(text: str) -> str | None:
 def read_long(
     table: RawTable, layout: Layout, given: Mapping[str, str], shape: Shape, remarks: str
 ) -> dict[str, Observations]:
-    source = table.source
     timing = find_timing(table, given, layout, remarks)
     verdicts = find_verdicts(table, layout.statuses, given)
     station = role_columns(table, given, "station", STATION, *PLACES)
@@ -148,14 +148,11 @@ def read_long(
     timing = timing.in_utc(series)
     daily = _daily(timing.first.times, variable, len(names))[variable]
     usual, stations = layout.usual or shortest_gap(timing.first.times), {}
-    sparse = layout.sparse and not (source.options.interval or source.options.stamps or timing.last)
     for name, rows in places.items():
         rows = every[rows][variable[rows] >= 0]
         for part in (rows[daily[rows]], rows[~daily[rows]]):
             if len(part):
                 start[part], end[part] = timing.intervals(part, usual)
-            if sparse and usual and (length := _scattered_length(source, end[part], usual)):
-                start[part] = around(end[part], length, "end")[0]
         parts = _pivot(cells, _one_a_cell(table, cells, rows, variable, rank), variable, names)
         called = [station_name(table.titles[n]) for n in holders] if shape.value is None else [name]
         stations |= {name: data for name, data in zip(called, parts, strict=True) if len(data)}
@@ -267,46 +264,9 @@ def _daily(times: Times, variable: np.ndarray, count: int) -> Bools:
     """The variables that are sampled once a day or less, as a filter is among hourly gases."""
     daily = np.zeros(count + 1, bool)
     for index, rows in enumerate(split_by(variable + 1)[1:]):
-        gaps = _gaps(times[rows])
+        gaps = distinct_gaps(times[rows])
         daily[index] = len(gaps) > 1 and gaps.min() > 0.9 * DAY
     return daily
-
-
-def _gaps(times: Times) -> Times:
-    # A stable sort takes one pass over times that are in order, and `np.unique` hashes them all.
-    gaps = np.diff(np.sort(times[times != NO_TIME], kind="stable"))
-    return gaps[gaps > 0]
-
-
-def shortest_gap(times: Times) -> int | None:
-    return int(gaps.min()) if len(gaps := _gaps(times)) else None
-
-
-def _scattered_length(source: Source, ends: Times, usual: int) -> int | None:
-    """Where most samples are missing, only the shortest gap shows how long they are."""
-    gaps = _gaps(ends)
-    step = int(gaps.min()) if len(gaps) else 0
-    if step == usual:
-        return usual
-    if step > DAY or (usual < step < DAY and len(gaps) < 3):
-        # A list of latest values has a site's pollutants hours or months apart.
-        # Filters are whole days apart, but for the hour of summer time.
-        length = usual if ((gaps + HOUR) % DAY > 2 * HOUR).any() else DAY
-        source.note(
-            f"rows too few or far apart to show a cadence are taken as {length // MINUTE} min "
-            "(see --interval)"
-        )
-        return length
-    if step < 5 * MINUTE or usual % step or (gaps % step).any():
-        return None
-    # A station may have changed from one cadence to the other, and its rows then show both.
-    if ((gaps == step) | (gaps % usual == 0)).mean() >= 0.5:
-        return None
-    source.note(
-        f"the rows are scattered, so their shortest gap, {step // MINUTE} min, is taken as each "
-        "sample's length (see --interval)"
-    )
-    return step
 
 
 def _one_a_cell(

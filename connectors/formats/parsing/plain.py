@@ -14,9 +14,10 @@ from ...data.zones import offsets
 from ..joining import join_instruments, own_variables
 from ..reading import MAX_NAMED, Reading, listing
 from .clocks.intervals import samples
+from .clocks.sample_edges import shortest_gap
 from .clocks.timing import find_timing
 from .layout import Layout
-from .long_tables import hours_as_rows, long_shape, read_long, refuse_other_statistics, shortest_gap
+from .long_tables import hours_as_rows, long_shape, read_long, refuse_other_statistics
 from .quantities.gases import settled
 from .quantities.stated_units import with_unit_columns
 from .quantities.values import is_our_own, read_values

@@ -109,3 +109,24 @@ def test_an_ebas_spread_is_in_the_unit_of_its_mean(read):
 )
 def test_spellings(title, name):
     assert catalogue.recognise(title) == name
+
+
+def test_taiwans_hours_under_translated_titles(read):
+    items = {"AMB_TEMP": "18", "RAINFALL": "NR", "WIND_SPEED": "3", "WS_HR": "2", "CO": "0.3"}
+    text = f"day,place,test,{','.join(map(str, range(24)))}\n" + "".join(
+        f"2014/3/14,hill,{item}{f',{value}' * 24}\n" for item, value in items.items()
+    )
+    data = read(text).observations
+    assert [data.value(name)[0] for name in ("rain", "ws", "ws_10min", "co")] == [0, 2, 3, 0.3]
+
+
+def test_a_unit_that_is_spelt_with_underscores(read):
+    text = "time,OC_ng_per_m3\n2021-03-14 01:00,2500\n2021-03-14 02:00,1500\n"
+    assert read(text).observations.value("oc").tolist() == [2.5, 1.5]
+
+
+def test_a_teoms_ambient_air(read):
+    text = "time_stamp,tmoStatusCondition_0,tmoTEOMAMC_0,tmoAmbientTemp_0,tmoAmbientRH_0\n"
+    text += "2021-03-14 01:00,0,8,21.5,70\n2021-03-14 02:00,0,9,21,71\n"
+    data = read(text).observations
+    assert (data.value("temp")[0], data.value("rh")[0]) == (21.5, 70)

@@ -85,3 +85,15 @@ def test_unknown_titles_of_a_monitor_are_refused_with_their_remedy(read, tmp_pat
     with pytest.raises(ValueError, match="among fine, coarse: map its `columns`") as refusal:
         Destination("pm", ReadOptions("pm"), tmp_path, station).feeds(reading)
     assert "None" not in str(refusal.value)
+
+
+def test_scattered_rows_of_a_wide_table_whose_stamps_wander(read):
+    stamps = ["01:02:06", "01:22:05", "01:42:06", "01:52:06", "02:32:05", "02:52:06"]
+    text = "Country,City,PM2.5,sensorType,Date\n" + "".join(
+        f"AU,{city},7,reference grade,2021-03-14T{stamp}Z\n"
+        for city in ("Hill", "Vale")
+        for stamp in stamps
+    )
+    reading = read(text)
+    assert lengths(reading) == [10] * 6
+    assert any("scattered" in note for note in reading.notes)

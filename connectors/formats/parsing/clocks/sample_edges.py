@@ -156,3 +156,41 @@ def read_lengths(table: RawTable, column: int) -> Times:
             step = UNITS[unit[1].lower()] if unit else SECOND
             lengths[index] = float(number[0].replace(",", ".")) * step
     return lengths[which]
+
+
+def distinct_gaps(times: Times) -> Times:
+    # A stable sort takes one pass over times that are in order, and `np.unique` hashes them all.
+    gaps = np.diff(np.sort(times[times != NO_TIME], kind="stable"))
+    return gaps[gaps > 0]
+
+
+def shortest_gap(times: Times) -> int | None:
+    return int(gaps.min()) if len(gaps := distinct_gaps(times)) else None
+
+
+def scattered_length(source: Source, ends: Times, usual: int) -> int | None:
+    """Where most samples are missing, only the shortest gap shows how long they are."""
+    # A logger's stamps wander by seconds.
+    gaps = (distinct_gaps(ends) + MINUTE // 2) // MINUTE * MINUTE
+    step = int(gaps.min()) if len(gaps) else 0
+    if step == usual:
+        return usual
+    if step > DAY or (usual < step < DAY and len(gaps) < 3):
+        # A list of latest values has a site's pollutants hours or months apart.
+        # Filters are whole days apart, but for the hour of summer time.
+        length = usual if ((gaps + HOUR) % DAY > 2 * HOUR).any() else DAY
+        source.note(
+            f"rows too few or far apart to show a cadence are taken as {length // MINUTE} min "
+            "(see --interval)"
+        )
+        return length
+    if step < 5 * MINUTE or usual % step or (gaps % step).any():
+        return None
+    # A station may have changed from one cadence to the other, and its rows then show both.
+    if ((gaps == step) | (gaps % usual == 0)).mean() >= 0.5:
+        return None
+    source.note(
+        f"the rows are scattered, so their shortest gap, {step // MINUTE} min, is taken as each "
+        "sample's length (see --interval)"
+    )
+    return step

@@ -25,6 +25,7 @@ from .sample_edges import (
     other_edge,
     read_lengths,
     refuse_doubtful_hours,
+    scattered_length,
     stated_lengths,
     whole_periods,
     with_closing_midnight,
@@ -82,6 +83,7 @@ class Timing:
     marks: str
     zone: str | None
     lengths: Times | None = None
+    sparse: bool = False
 
     def intervals(self, rows: np.ndarray | slice, usual: int | None) -> tuple[Times, Times]:
         source = self.table.source
@@ -102,6 +104,9 @@ class Timing:
                 )
                 return around(stamps + DAY * (months[1] == "end"), *months)
             return around(stamps, DAY, source.options.stamps or "start")
+        told = source.options.interval or source.options.stamps
+        if length := self.sparse and usual and not told and scattered_length(source, stamps, usual):
+            return around(stamps, length, marks)
         return spans(source, stamps, self.marks, usual)
 
     def in_utc(self, series: Iterable[np.ndarray]) -> Self:
@@ -238,7 +243,7 @@ def find_timing(table: RawTable, given: Mapping[str, str], layout: Layout, remar
     if not (zone or first.utc.any()) and marks == "start":
         refuse_against_unix_time(table, first, free("(?:unix|epoch|posix){1,2}(?:time|timestamp)?"))
     used |= {*columns, *([] if length is None else [length])}
-    return Timing(table, frozenset(used), first, last, marks, zone, lengths)
+    return Timing(table, frozenset(used), first, last, marks, zone, lengths, layout.sparse)
 
 
 def _whole_months(table: RawTable, years: int, months: int, zone: str | None) -> Timing:

@@ -59,7 +59,7 @@ _UNITS = {
 }
 _WORDS = {
     "micrograms": "ug", "nanograms": "ng", "milligrams": "mg", "cubic meter": "m3", "litre": "l",
-    "liter": "l", "cubic metre": "m3", " per ": "/", "parts/": "partsper",
+    "liter": "l", "cubic metre": "m3", " per ": "/", "_per_": "/", "parts/": "partsper",
 }  # fmt: skip
 _ELEMENT_MASS = {"s": 32.06, "n": 14.007, "cl": 35.453}
 _HOLDERS = {
