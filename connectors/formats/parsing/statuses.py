@@ -177,11 +177,11 @@ def find_verdicts(
 
 def _filled_in(table: RawTable, column: int) -> Verdict | None:
     """Values that a program has made up for a gap are no measurements."""
-    title, (spelt, which) = table.titles[column], table.distinct(column)
-    cells = [_plain(cell) for cell in spelt]
-    match = _SAYS_FILLED(_spaced(title))
-    if not match:
+    title = table.titles[column]
+    if not (match := _SAYS_FILLED(_spaced(title))):
         return None
+    spelt, which = table.distinct(column)
+    cells = [_plain(cell) for cell in spelt]
     named = match[1] or match[2]
     # Other numbers than marks are a filled series, or a count.
     marks = "[01]" if named else r"-?\d"

@@ -68,7 +68,7 @@ def other_edge(
         with suppress(ValueError):
             other = read_stamps(table.source, table.text(column))
             known = (stamps.times != NO_TIME) & (other.times != NO_TIME)
-            gaps = np.diff(np.unique(stamps.times[known]))
+            gaps = distinct_gaps(stamps.times[known])
             if not len(gaps) or known.mean() < 0.9 or stamps.utc[0] != other.utc[0]:
                 continue
             share = np.median((other.times - stamps.times)[known]) / np.median(gaps)
@@ -128,7 +128,7 @@ def as_days(stamps: Stamps) -> Stamps:
     times = stamps.times[stamps.times != NO_TIME]
     if (times[:3] % DAY).any() or (times % DAY).any():
         return stamps
-    gaps = np.diff(np.unique(times))
+    gaps = distinct_gaps(times)
     return replace(stamps, whole_days=len(gaps) > 1 and bool(gaps.min() > DAY))
 
 

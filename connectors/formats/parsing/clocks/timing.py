@@ -104,8 +104,8 @@ class Timing:
                 )
                 return around(stamps + DAY * (months[1] == "end"), *months)
             return around(stamps, DAY, source.options.stamps or "start")
-        told = source.options.interval or source.options.stamps
-        if length := self.sparse and usual and not told and scattered_length(source, stamps, usual):
+        guessed = self.sparse and not (source.options.interval or source.options.stamps)
+        if guessed and usual and (length := scattered_length(source, stamps, usual)):
             return around(stamps, length, marks)
         return spans(source, stamps, self.marks, usual)
 
