@@ -187,12 +187,7 @@ def _filled_in(table: RawTable, column: int) -> Verdict | None:
     marks = "[01]" if named else r"-?\d"
     if any(re.fullmatch(NUMBER, cell) and not re.fullmatch(marks, cell) for cell in cells):
         return None
-    wanted = catalogue.recognise(named) or key(named)
-    names = [split_unit(other)[0] for other in table.titles]
-    owners = (
-        n for n, name in enumerate(names) if (catalogue.recognise(name) or key(name)) == wanted
-    )
-    owner = next(owners, None) if named else None
+    owner = _column_finder(table)(named, True)
     if named and owner is None and not _is_yes_or_no(table, column):
         return None
     unmarked = (c != "-1" and (not c or _NO(c) or _SOUND(c) or _MEASURED(c)) for c in cells)
@@ -235,23 +230,37 @@ def _spaced(title: str) -> str:
     return re.sub("(?<=[a-z])(?=[A-Z])", " ", title)
 
 
+def _column_finder(table: RawTable) -> Callable[[str, bool], int | None]:
+    """Finds the column that a status names: by its title, or if allowed in any other spelling."""
+
+    def meaning(name: str) -> str:
+        return (catalogue.recognise(name) or key(name) or name).lower()
+
+    names = [split_unit(title)[0].lower() for title in table.titles]
+    places = {name: n for n, name in enumerate(names)}
+    places |= {title.lower(): n for n, title in enumerate(table.titles)}
+    spelt = {meaning(name): n for n, name in reversed(list(enumerate(names)))}
+
+    def find(name: str, respelt: bool) -> int | None:
+        name = name.lower()
+        other = spelt.get(meaning(name)) if respelt else None
+        return places.get(name, places.get(f"{name}_value", other)) if name else None
+
+    return find
+
+
 def _owners(table: RawTable, titled: list[int], mapped: list[int]) -> dict[int, int | None]:
     """A status belongs to the column that it names, or to the one before if each has its own."""
     if not titled and not mapped:
         return {}
-    places = {split_unit(title)[0].lower(): n for n, title in enumerate(table.titles)}
-    places |= {title.lower(): n for n, title in enumerate(table.titles)}
-    spelt = {catalogue.recognise(title): n for title, n in reversed(places.items())}
+    find = _column_finder(table)
     owners: dict[int, int | None] = dict.fromkeys(mapped)
     bare = {n: key(split_unit(table.titles[n])[0]).rstrip("0123456789") for n in titled}
     bare = {n: word for n, word in bare.items() if re.fullmatch(_OF_ROW, word)}
     for column in (*titled, *mapped):
         match = _OF_COLUMN.fullmatch(table.titles[column].lower())
-        named = match and (match[1] or match[2])
-        owner = places.get(named or " ", places.get(f"{named}_value"))
         # Beside `PM2.5 (µg/m³)`, `PM25_flag` judges it. `NH4_status` may as well describe the air.
-        if owner is None and named and "status" not in table.keys[column]:
-            owner = spelt.get(catalogue.recognise(named) or "")
+        owner = find(match[1] or match[2], "status" not in table.keys[column]) if match else None
         if owner not in (None, *bare):
             owners[column] = owner
         elif column in bare:

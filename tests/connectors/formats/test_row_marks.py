@@ -98,3 +98,16 @@ def test_a_status_reaches_past_a_values_error(read, titles):
 def test_columns_that_rule_no_row_out(read):
     text = hourly("PM10,Filled by,Not imputed,utc_offset", "5,Ann,1,", "6,Bob,1,")
     assert not read(text).observations.flags
+
+
+@pytest.mark.parametrize("status", ["WindSpeed_imputed", "wspd_imputed", "wspd_flag"])
+def test_statuses_of_every_sort_find_their_column_in_another_spelling(read, status):
+    cells = ("0", "1") if "imputed" in status else ("ok", "bad")
+    text = hourly(f"Wind speed (m/s),PM10,{status}", *(f"3,9,{cell}" for cell in cells))
+    assert read(text).observations.invalid.tolist() == [[False, False], [True, False]]
+
+
+@pytest.mark.parametrize(("cell", "hour"), [("UTC", "00:00"), ("GMT-5:30", "05:30")])
+def test_a_column_that_names_utc_outranks_the_stations_zone(read, cell, hour):
+    reading = read(hourly("Time zone,PM10", f"{cell},4", f"{cell},5"), timezone="Asia/Tokyo")
+    assert clock(reading.observations.start)[0] == f"2021-02-13 {hour}"

@@ -11,6 +11,7 @@ from ....data.times import EPOCH, MICROSECOND, MINUTE
 from ....data.zones import ABBREVIATIONS, abbreviated, fixed, offsets, zone
 from ..sheets.raw_table import RawTable
 from .stamps import NO_TIME, Stamps, after, from_counts
+from .stated_times import stated_zone
 
 _OFFSET = "(?:(?:utc|gmt|tz|timezone)offset|offset(?:from|to)?(?:utc|gmt))(?:in)?(?:[hms][a-z]*)?"
 _CELL = re.compile(
@@ -23,15 +24,21 @@ def by_offset_column(
 ) -> tuple[int, np.ndarray] | None:
     """The column, and each row's minutes. `said` is the title of the stamps."""
     home = table.source.options.timezone
-    for column in table.find_all(f"{_OFFSET}|timezone|tz(?:cd)?"):
+    for column in table.find_all(f"{_OFFSET}|timezone|tz(?:cd)?|aikavyhyke"):
         if (title := table.titles[column]).lower() in given:
             continue
         cells, which = table.distinct(column)
+        of_offsets = "offset" in table.keys[column]
+        # A zone's name may only say where the station is, but UTC tells of the clock.
+        if not of_offsets and len(cells) == 1 and re.match("(?i)utc|gmt", cells[0]):
+            stated = stated_zone(cells[0]) or "UTC"
+            table.source.note(f"times are in {stated}, as the column {title} says")
+            return column, np.full(len(table), offsets(stated)[0], float)
         minutes = np.array(
             [abbreviated(c, home) if c in ABBREVIATIONS else _minutes(c) for c in cells], float
         )
         unread = np.isnan(minutes).all()
-        if unread and not ("offset" in table.keys[column] and any(cells)):
+        if unread and not (of_offsets and any(cells)):
             continue
         # Some tables are in UTC, and give the offset only for those who want local time.
         local = re.search("(?i)local|lst", said) and re.search("utc|gmt", table.keys[column])

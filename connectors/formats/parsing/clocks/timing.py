@@ -229,12 +229,7 @@ def find_timing(table: RawTable, given: Mapping[str, str], layout: Layout, remar
         lengths = stated_lengths(table, free(_DURATION), free(_AVERAGING))
         first = as_days(first) if marks == "start" and lengths is None else first
     zone = stated_zone(said, table.source.options.timezone) or layout.zone
-    # A zone's name there may only say where the station is, but UTC tells of the clock.
-    for column in [] if zone else free("timezone|tz|aikavyhyke")[:1]:
-        if len(cells := table.distinct(column)[0]) == 1 and re.match("(?i)utc|gmt", cells[0]):
-            zone, used = stated_zone(cells[0]), used | {column}
-            table.source.note(f"times are in {zone}, as the column {table.titles[column]} says")
-    if not (zone or first.utc.any()) and (stated := by_offset_column(table, given, said)):
+    if not (zone or first.utc.all()) and (stated := by_offset_column(table, given, said)):
         minutes, used = stated[1], used | {stated[0]}
         if (minutes == minutes[0]).all():
             zone = fixed(int(minutes[0]))
