@@ -205,9 +205,10 @@ _VARIABLES = [
          "relative_humidity humidity rel_humidity rhum relhumid relhum %rh rh% "
          "current_humidity humedad humedad_relativa umidade umidità luftfeuchte luftfeuchtigkeit"),
     ),
-    *_group("m/s", "weather", ("ws", "wind speed", "wind_speed wspd wspm windspd")),
+    *_group("m/s", "weather", ("ws", "wind speed", "wind_speed wspd wspeed wspm windspd")),
     *_group(
-        "degrees", "weather", ("wd", "wind direction", "wind_direction wind_dir wdir wind_direc")
+        "degrees", "weather",
+        ("wd", "wind direction", "wind_direction wind_dir wdir wdirection wind_direc"),
     ),
     *_group(
         "hPa", "weather",
@@ -290,11 +291,12 @@ _IN_PHASE = re.compile(
 _PHASE_FIRST = re.compile(r"(?i)(?:(gas(?:eous)?)|particulate|aerosol)[ _]+(.+)")
 # Words that say nothing of which quantity it is. A maximum or a volatile part is another one.
 _PADDING = re.compile(
-    r"(?i)(?<![a-z\d])(?:daily|hourly|mean|avg|average|arith|vec|tot|measured|ambient|value|mass"
-    r"|conc(?:entration)?|particulate matter|particulates?$|local conditions|lc|stp|principal"
+    r"(?i)(?<![a-z\d])(?:daily|hourly|mean|avg|average|arith|vec|tot|measured|amb(?:ient)?|value"
+    r"|mass|conc(?:entration)?|particulate matter|particulates?$|local conditions|lc|stp|principal"
     r"|total 0-10um|feinstaub|^\d-p"
     r"|resultant|scalar|2m|10m|as (?:no2|nitrogen dioxide))(?![a-z\d])\.?"
 )
+_BY_METHOD = re.compile(r"(?i)(.+?)[ _.-]+(?:(xrf|icp(?:[ _-]?ms)?)|ftir|tor|ic)")
 _SIZE_CUT = re.compile(r"(?i)^particulate matter ?< ?(10|2[.,]5|1) ?[uµμ]m")
 _NUMBERED_ELEMENT = re.compile(r"([A-Za-z]{1,2})[ _](\d\d)")
 _BY_ATOMIC_NUMBER = (
@@ -411,9 +413,13 @@ def recognise(spelling: str, ions: bool = True) -> str | None:
     if match := _NUMBERED_ELEMENT.fullmatch(spelling):
         symbol = match[1].capitalize()
         return symbol if _SYMBOLS.get(int(match[2])) == symbol and lookup(symbol) else None
+    if match := _BY_METHOD.fullmatch(spelling):
+        # X-rays and a plasma see elements, not ions.
+        found = lookup(recognise(match[1], not match[2]) or "")
+        return found.name if found and "filter" in found.kinds else None
     spaced = re.sub(r"(?<=[a-z\d])(?=Mass|Conc)|(?<=[A-Z\d])(?=[Mm]ean|[Aa]vg)", " ", spelling)
     bare = _PADDING.sub(" ", re.sub("(?i)</?su[bp]>", "", spaced))
-    bare = re.sub(r"^\((.*)\)$", r"\1", re.sub(r"\(\s*\)", "", bare).strip(" _-,"))
+    bare = re.sub(r"^\((.*)\)$", r"\1", re.sub(r"\(\s*\)", "", bare).strip(" _-,."))
     # P_Avg is a pressure or a power more often than phosphorus.
     if bare != spelling and (len(bare) > 1 or bare == "T"):
         return recognise(bare, ions)

@@ -100,7 +100,7 @@ def long_shape(table: RawTable, given: Mapping[str, str]) -> Shape | None:
             )
     titled = [n for pattern in _PARAMETER for n in table.find_all(pattern)]
     for column in titled or (range(len(table.titles)) if value is not None else ()):
-        cells = table.text(column)[:2000].unique()[:200].tolist()
+        cells = table.peek(column)[:2000].unique()[:200].tolist()
         named = table.titles[column].lower() not in given and any(map(_variable, cells))
         if named and (value is not None or not any(map(_variable, table.titles))):
             return Shape(column, value)

@@ -1,0 +1,33 @@
+"""Made-up tables whose titles, stations and statuses are spelt in their owners' ways."""
+
+import pytest
+
+from tests.connectors.formats.test_evidence import hourly
+
+
+@pytest.mark.parametrize(
+    ("titles", "names"),
+    [
+        ("Amb.Wspeed,Amb.WDirection,Amb.Temp,Amb RelHum", "ws wd temp rh"),
+        ("OC_ftir,EC_TOR,K_XRF,K_IC", "oc ec K k"),
+        ("OC_ftir,OC,OC_FTIR_ug,T_IC", "OC_ftir oc OC_FTIR_ug T_IC"),
+    ],
+)
+def test_a_title_may_name_the_ambient_air_or_a_method(read, titles, names):
+    data = read(hourly(titles, "4,3,2,5", "4,3,2,5")).observations
+    assert data.variables == tuple(names.split())
+
+
+def test_a_download_of_an_unknown_pollutant_names_the_columns_left_out(read):
+    text = "Date,Site ID,POC,Daily Mean Soot Concentration,Units,Daily Obs Count\n"
+    notes = read(text + "03/04/2021,060010007,1,7,ug/m3 LC,24\n").notes
+    assert "not read: Daily Obs Count" in notes
+
+
+def test_a_nanoscan_measures_on_while_it_fills_its_reservoir(read):
+    sizes = "11.5,15.4,20.5,27.4,36.5,48.7,64.9,86.6,115.5,154.0,205.4,273.8,365.2"
+    text = f"Model 3910\n\nDate Time,{sizes},Status\n" + "".join(
+        f"2022/3/14 10:0{n}:00,{'70,' * 13}{status}\n"
+        for n, status in enumerate(("No errors", "Filling reservoir", "Low flow"))
+    )
+    assert read(text).observations.invalid.all(axis=1).tolist() == [False, False, True]
