@@ -14,7 +14,7 @@ from ..read_options import ReadOptions
 from ..store.files.volumes import record_volume, recorded_volume
 from .parsing.quantities.gases import gas_unit, is_unsettled
 from .parsing.quantities.units import conversion
-from .parsing.stations import is_station, station_name
+from .parsing.stations import by_aliases, is_station, station_name
 from .reading import MAX_STATIONS, Reading, listing
 
 # What these measure has no fixed list, so a column that the catalogue lacks is theirs.
@@ -136,7 +136,7 @@ class Destination:
                 raise ValueError(f"no instrument {self.instrument} among {listing(names)}")
         if "" in found and not reading.kind:
             found = self._by_column(found[""], reading) or found
-        found = {self.known_stations.get(name, name): data for name, data in found.items()}
+        found = dict(zip(by_aliases(found, self.known_stations), found.values(), strict=True))
         if self.station is None:
             if "" in found:
                 raise ValueError(
@@ -161,7 +161,7 @@ class Destination:
         columns = {station_name(name): name for name in titles}
         variable = self.variable
         if not variable and self.options.kind == "pm":
-            named = {station_name(self.known_stations.get(name, name)) for name in columns}
+            named = set(map(station_name, by_aliases(columns, self.known_stations)))
             meant = self.station is None or station_name(self.station) in named
             variable = (reading.subject or "pm25") if meant else None
         if not variable:

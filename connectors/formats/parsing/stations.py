@@ -2,7 +2,9 @@
 
 import re
 import unicodedata
-from collections.abc import Callable, Mapping, Sequence
+from collections import Counter
+from collections.abc import Callable, Collection, Mapping, Sequence
+from itertools import takewhile
 
 import numpy as np
 
@@ -34,6 +36,7 @@ PLACES = (
     "place|town|ciudad|cidade|ville|stadt|kota|城市",
 )
 """Titles of columns that name stations if they vary, the likeliest first."""
+_BETWEEN_WORDS = re.compile(r"[^\w.]+")
 _ONE_SITE, _MOST_SITES = 0.02, 50
 """Degrees, or about 2 km, and positions under one name."""
 _FASTEST = 30
@@ -59,8 +62,30 @@ def station_name(text: str) -> str:
     >>> station_name("TUNG CHUNG"), station_name("Central/Western"), station_name("Zürich")
     ('tung-chung', 'central-western', 'zurich')
     """
-    letters = re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFKD", text))
-    return re.sub(r"[^\w.]+", "-", letters.lower())[:64].strip("-.")
+    letters = re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFKD", text)).lower()
+    letters = re.sub(" (?=[\u3099\u309a])", "", letters)
+    name = _BETWEEN_WORDS.sub(_as_hyphen, unicodedata.normalize("NFC", letters))
+    return name[:64].strip("-.")
+
+
+def _as_hyphen(gap: re.Match[str]) -> str:
+    """In Thai or Hindi, the marks on a letter are its vowels."""
+    lettered = not gap.string[: gap.start()][-1:].isascii()
+    marks = "".join(takewhile(lambda c: lettered and unicodedata.category(c)[0] == "M", gap[0]))
+    return marks + "-" * (marks != gap[0])
+
+
+def by_aliases(names: Collection[str], known: Mapping[str, str]) -> list[str]:
+    """The config's names for a file's stations.
+
+    An alias may have a hyphen for a mark within a word, if that fits only one of the stations.
+    """
+    bare = [station_name(_BETWEEN_WORDS.sub("-", unicodedata.normalize("NFD", n))) for n in names]
+    counts = Counter(bare)
+    return [
+        known.get(name) or (counts[its] == 1 and "-" in its and known.get(its)) or name
+        for name, its in zip(names, bare, strict=True)
+    ]
 
 
 def role_columns(table: RawTable, given: Mapping[str, str], role: str, *titles: str) -> list[int]:

@@ -2,6 +2,7 @@
 
 import pytest
 
+from supersite.connectors.formats.parsing.stations import by_aliases, station_name
 from tests.connectors.formats.test_evidence import hourly
 
 
@@ -31,3 +32,17 @@ def test_a_nanoscan_measures_on_while_it_fills_its_reservoir(read):
         for n, status in enumerate(("No errors", "Filling reservoir", "Low flow"))
     )
     assert read(text).observations.invalid.all(axis=1).tolist() == [False, False, True]
+
+
+def test_stations_that_differ_by_a_mark_stay_apart(read):
+    names = ["かな", "がな", "カカ", "カガ", "バス", "パス", "दिल्ली", "종로구"]
+    assert list(read(hourly("station,pm25", *(f"{n},5" for n in names))).stations) == names
+    assert station_name("ｶﾞｽ") == station_name("カ゛ス") == "ガス"
+    assert station_name("Parc ☀\ufe0f Été") == "parc-ete"
+
+
+def test_an_alias_with_a_hyphen_for_a_mark_holds_unless_two_stations_fit():
+    known = {"ハ-ス": "depot", "カカ": "hill"}
+    assert by_aliases(["バス", "カガ", "カカ"], known) == ["depot", "カガ", "hill"]
+    assert by_aliases(["バス", "パス"], known) == ["バス", "パス"]
+    assert by_aliases(["カガ"], known) == ["カガ"]
