@@ -61,3 +61,18 @@ def test_one_import_fills_each_feed_and_one_undo_empties_them(tmp_path, supersit
     supersite("undo", done.stdout.strip())
     supersite("import", "a.csv", "--station", "hill", "--instrument=ocec", "--instrument=gases")
     assert sorted(stored().index) == ["gases", "ocec"]
+
+
+def test_filters_of_two_size_cuts_go_to_two_instruments_of_one_station(tmp_path, supersite):
+    (tmp_path / "a.csv").write_text("date,Cut,so4\n2021-02-13,PM2.5,2\n2021-02-13,PM10,3\n")
+    (tmp_path / "supersite.toml").write_text(
+        '[stations.hill]\ntimezone = "UTC"\n'
+        'instruments.fine = { kind = "filter", size_cut = "pm2.5" }\n'
+        'instruments.all = { kind = "filter", size_cut = "pm10" }\n'
+    )
+    command = "import", "a.csv", "--station", "hill"
+    assert "`size_cut`" in supersite(*command, fails=True).stderr
+    supersite(*command, "--instrument=fine", "--instrument=all")
+    for instrument, so4 in (("fine", 2), ("all", 3)):
+        done = supersite("export", "observations", "--instrument", instrument)
+        assert pd.read_csv(io.StringIO(done.stdout)).so4.tolist() == [so4]

@@ -24,6 +24,7 @@ from .quantities.values import is_our_own, read_values
 from .remarks import with_remarks
 from .sheets.numbers import NUMBER
 from .sheets.raw_table import RawTable
+from .size_cuts import PM_CUT, of_one_cut
 from .stations import (
     PLACES,
     STATION,
@@ -39,7 +40,6 @@ _PLACES = (
     "(?:sensor|device|monitor|node|pod|box|kit|logger)(?:id|index|name|no|number|serial)"
     "|serial(?:number|no)?|macaddress|alias|sensor|device|node|pod|sn",
 )
-_PM = re.compile(r"(?i)(?<![a-z])pm[ _-]?(10|2[._,]?5|1)(?!\d)")
 
 
 def read_table(table: RawTable, layout: Layout, remarks: str = "") -> Reading:
@@ -53,8 +53,8 @@ def read_table(table: RawTable, layout: Layout, remarks: str = "") -> Reading:
         return source.reading(layout.name, {})
     table = hours_as_rows(table)
     given = layout.names(table)
-    _refuse_several_cuts(table, given)
     shape = long_shape(table, given)
+    table = of_one_cut(table, given, shape.parameter if shape else None)
     refuse_other_statistics(table, given, shape)
     if shape:
         stations = read_long(table, layout, given, shape, remarks)
@@ -63,7 +63,8 @@ def read_table(table: RawTable, layout: Layout, remarks: str = "") -> Reading:
     reading = replace(reading, other_units=source.other_units)
     if (column := table.find("calibrated")) is not None:
         reading = replace(reading, calibrated=bool(table.text(column).matches("^true$").any()))
-    named = {catalogue.recognise(f"pm{cut}") for cut in _PM.findall(f"{remarks} {source.name}")}
+    cuts = PM_CUT.findall(f"{remarks} {source.name}")
+    named = {catalogue.recognise(f"pm{cut}") for cut in cuts}
     return replace(reading, subject=named.pop()) if len(named) == 1 else reading
 
 
@@ -79,16 +80,6 @@ def _settle_options(table: RawTable, layout: Layout) -> None:
         source.note(f"the config maps columns that the file lacks: {listing(absent)}")
     if layout.zone and options.timezone and offsets(layout.zone) != offsets(options.timezone):
         source.note(f"this {layout.name} is in {layout.zone}, so {options.timezone} is not used")
-
-
-def _refuse_several_cuts(table: RawTable, given: Mapping[str, str]) -> None:
-    for column in table.find_all("(?:pm|particle|size)?(?:size|fraction|cut(?:off)?|inlet)"):
-        title, cells = table.titles[column], table.peek(column).unique().tolist()
-        if len(set(_PM.findall(" ".join(cells)))) > 1 and title.lower() not in given:
-            raise ValueError(
-                f"the column {title} names several size cuts, which are no one series: map it to "
-                "`station` with `columns` in the config, or make a file of each"
-            )
 
 
 def _names_places(table: RawTable, column: int) -> bool:

@@ -249,3 +249,26 @@ def test_rows_of_several_size_cuts_are_not_one_series(read):
     with pytest.raises(ValueError, match="several size cuts"):
         read(text)
     assert len(read(text, columns={"Size": "station"}).stations) == 2
+
+
+@pytest.mark.parametrize("cuts", [("PM2.5", "PM10"), ("2.5", "10"), ("pm25", "PM10-2.5")])
+def test_the_size_cut_chooses_the_rows(read, cuts):
+    text = "date,Size,so4\n" + "".join(
+        f"2021-02-{day},{cut},{day + n}\n" for day in (13, 16) for n, cut in enumerate(cuts)
+    )
+    with pytest.raises(ValueError, match="`size_cut`"):
+        read(text)
+    assert read(text, size_cut="pm2.5").observations.values.tolist() == [[13], [16]]
+    with pytest.raises(ValueError, match="names only"):
+        read(text, size_cut="pm1")
+
+
+def test_columns_that_choose_no_rows(read):
+    readings = hourly("Inlet,so4", "2.5,4", "10.0,5", "7.3,6")
+    assert read(readings).observations.value("so4").tolist() == [4, 5, 6]
+    cyclone = hourly("Inlet,so4", "PM10 head + PM2.5 cyclone,4", "PM2.5,5")
+    assert read(cyclone, size_cut="pm2.5").observations.value("so4").tolist() == [4, 5]
+    long = "date,matrix,parameter,value\n2021-02-13,pm25,OC,3\n2021-02-13,pm10,so4,2\n"
+    assert read(long).observations.values.tolist() == [[3, 2]]
+    with pytest.raises(ValueError, match="several size cuts"):
+        read(long.replace("OC", "so4"))
