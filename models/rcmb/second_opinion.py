@@ -20,14 +20,20 @@ FURTHEST = 2.5
 """Standard deviations of the second opinion, by which a source's mean may differ from it."""
 TOLERATED = 0.1
 """So it may by this share of the organics: right profiles can be that far from the opinion."""
+SLIGHT = 0.05
+"""A source with less of the organics may be absent, so the opinion need not have found it."""
 
 
 def contradicts(opinion: Posterior, ours: Solution, fitted: Bools) -> bool:
+    """Where noise hides a source from it, the opinion gives that mass to others, so has no vote."""
+    our_means = ours.contributions.mean(axis=0)
+    if len(opinion.profiles) < (our_means > SLIGHT * our_means.sum()).sum():
+        return False
     theirs, parts = _as_ours(opinion, ours, fitted)
     means = theirs.mean(axis=0, keepdims=True)
     variance = variances(posterior_doubt(opinion, ours.sources, parts), means)[:, : len(parts.T)]
     limit = np.maximum(FURTHEST * np.sqrt(variance), TOLERATED * means.sum())
-    return bool((np.abs(means - ours.contributions.mean(axis=0)) > limit).any())
+    return bool((np.abs(means - our_means) > limit).any())
 
 
 def doubt_left(opinion: Posterior, ours: Solution, fitted: Bools) -> Floats:

@@ -245,6 +245,17 @@ def test_noise_is_no_reason_to_overrule_the_right_profiles(reference):
     assert result.rows.contributions.mean(axis=0) == pytest.approx(means, abs=0.06 * means.sum())
 
 
+@pytest.mark.parametrize("seed", [1, 3])
+def test_right_profiles_are_kept_where_noise_hides_a_source(reference, seed):
+    record = simulate(reference, FOUR[:3], days=60, seed=seed, noise=5)
+    spectra = prepare_spectra(
+        record.start, record.end, record.variables, record.values, record.errors
+    )
+    result = fit_rcmb(spectra, ProfileSet.from_frame(reference.reset_index(), FOUR[:3]), QUICK)
+    means = record.contributions.mean(axis=0)
+    assert result.rows.contributions.mean(axis=0) == pytest.approx(means, abs=0.06 * means.sum())
+
+
 @pytest.mark.parametrize("seed", range(3))
 def test_an_earlier_pmfs_profiles_fit_well_and_are_still_doubted(reference, seed):
     record = simulate(reference, FOUR[:3], days=25, seed=seed)
