@@ -105,11 +105,12 @@ def describe_feeds(live: Store, stations: list[str], span: Span) -> dict[str, An
 
 @cache
 def code_version() -> str:
-    """The release, and a digest of the source that computes results."""
+    """The release, and a digest of the source and learnt figures that compute results."""
     digest = hashlib.sha256()
     for folder in _SOURCE_FOLDERS:
-        for path in sorted((Path(__file__).parents[2] / folder).rglob("*.py")):
-            digest.update(path.read_bytes())
+        for path in sorted((Path(__file__).parents[2] / folder).rglob("*.*")):
+            if path.suffix in (".py", ".json", ".npz"):
+                digest.update(path.read_bytes())
     return f"{metadata.version('supersite')}+{digest.hexdigest()[:12]}"
 
 
