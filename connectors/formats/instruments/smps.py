@@ -15,6 +15,7 @@ from ..parsing.clocks.stamps import MATLAB_EPOCH, NO_TIME, Stamps, after
 from ..parsing.layout import Layout
 from ..parsing.quantities.sizes import SMALLEST, distribution, log_widths, rising
 from ..parsing.quantities.values import read_values
+from ..parsing.quantities.zero_rows import with_zero_rows_invalid
 from ..parsing.sheets.grid import HEAD, Grid
 from ..parsing.sheets.numbers import NUMBER
 from ..parsing.sheets.open_file import OpenFile
@@ -76,7 +77,8 @@ def read_aim(file: OpenFile) -> Reading:
             length = settings.get("sampletime") or settings.get("samplelengths", "")
             parts.append(_scans(table, diameters, counts, length))
             lines.append(table.lines)
-    return source.reading("TSI AIM export", _joined(source, parts, lines), kind)
+    data = with_zero_rows_invalid(source, _joined(source, parts, lines))
+    return source.reading("TSI AIM export", data, kind)
 
 
 def _export(source: Source, grid: Grid) -> tuple[RawTable, Floats, Floats]:
@@ -210,7 +212,8 @@ def read_sum(file: OpenFile) -> Reading:
     start, end = spans(source, stamps, usual=10 * MINUTE)
     names, values = distribution(diameters, numbers[1:, 2:], numbers[1:, 1])
     rows = Observations(start, end, names, values, np.full(values.shape, np.nan))
-    return source.reading(".sum file", samples(source, rows, lines), "smps")
+    data = with_zero_rows_invalid(source, samples(source, rows, lines))
+    return source.reading(".sum file", data, "smps")
 
 
 def _first_midnight(source: Source, days: Floats) -> int:

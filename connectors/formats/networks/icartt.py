@@ -13,6 +13,7 @@ from ..parsing.clocks.stamps import NO_TIME, after
 from ..parsing.quantities.columns import convert, name_columns
 from ..parsing.quantities.plausible import held_against_air
 from ..parsing.quantities.values import with_verdicts, without_sentinels
+from ..parsing.quantities.zero_rows import with_zero_rows_invalid
 from ..parsing.sheets.numbers import NUMBER
 from ..parsing.sheets.open_file import OpenFile
 from ..parsing.statuses import find_verdicts, legend
@@ -62,7 +63,8 @@ def read_icartt(file: OpenFile) -> Reading:
     names = tuple(column.name for column in columns)
     rows = Observations(start, end, names, values, np.full(values.shape, np.nan))
     rows = with_verdicts(table, rows, verdicts, {n: place for place, n in enumerate(wanted)})
-    return source.reading("ICARTT file", samples(source, rows, table.lines))
+    data = with_zero_rows_invalid(source, samples(source, rows, table.lines))
+    return source.reading("ICARTT file", data)
 
 
 def _defined(ames: AmesFile, column: int) -> dict[str, int]:

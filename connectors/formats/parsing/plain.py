@@ -21,6 +21,7 @@ from .long_tables import hours_as_rows, long_shape, read_long, refuse_other_stat
 from .quantities.gases import settled
 from .quantities.stated_units import with_unit_columns
 from .quantities.values import is_our_own, read_values
+from .quantities.zero_rows import with_zero_rows_invalid
 from .remarks import with_remarks
 from .sheets.numbers import NUMBER
 from .sheets.raw_table import RawTable
@@ -57,8 +58,9 @@ def read_table(table: RawTable, layout: Layout, remarks: str = "") -> Reading:
     table = of_one_cut(table, given, shape.parameter if shape else None)
     refuse_other_statistics(table, given, shape)
     if shape:
-        stations = read_long(table, layout, given, shape, remarks)
-        return source.reading(layout.name, settled(source, stations), layout.kind)
+        stations = settled(source, read_long(table, layout, given, shape, remarks))
+        stations = {name: with_zero_rows_invalid(source, data) for name, data in stations.items()}
+        return source.reading(layout.name, stations, layout.kind)
     reading = _read_wide(table, with_unit_columns(table, layout), given, remarks)
     reading = replace(reading, other_units=source.other_units)
     if (column := table.find("calibrated")) is not None:
@@ -117,7 +119,8 @@ def _read_wide(table: RawTable, layout: Layout, given: Mapping[str, str], remark
     def timed(chosen: np.ndarray | slice) -> Observations:
         start, end = timing.intervals(chosen, usual)
         part = replace(rows.take(chosen), start=start, end=end)
-        return samples(source, part, table.lines[chosen])
+        part = samples(source, part, table.lines[chosen])
+        return part if is_our_own(table) else with_zero_rows_invalid(source, part)
 
     instruments = group_rows(table, table.find_all("instrument")[:1], str)
     if len(instruments) == 1:

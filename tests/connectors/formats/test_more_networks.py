@@ -13,7 +13,7 @@ from tests.connectors.formats.test_evidence import clock, hourly
 def test_madrid(read):
     hours = ";".join(f"H{n:02d};V{n:02d}" for n in range(1, 25))
     rows = [
-        f"28;079;4;{code};28079004_{code}_8;2024;11;01;{value};V;{value};N" + ";0;T" * 22
+        f"28;079;4;{code};28079004_{code}_8;2024;11;01;{value};V;{value};N" + ";1;T" * 22
         for code, value in ((8, "019.1"), (6, "1.164"))
     ]
     titles = f"PROVINCIA;MUNICIPIO;ESTACION;MAGNITUD;PUNTO_MUESTREO;ANO;MES;DIA;{hours}"

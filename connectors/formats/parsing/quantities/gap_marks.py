@@ -17,7 +17,8 @@ _ENDS = frozenset(("6999", "7999", "32767", "32768", "65535", "2147483647", "429
 _TOPS = {985: "pm", 995: "pm", 1999.9: "pm", 255: "rh"}
 _OVERFLOW = 1e19
 _NEVER_NEGATIVE = ("ws", "rh", "rain", "n_total")
-_NEVER_ZERO = ("pressure", "co2", "ch4")
+_PRESSURES = ("pressure", "sample_pressure", "reference_pressure")
+_NEVER_ZERO = re.compile(r"(?i)(?:co2|ch4|p)$|.*(?:press|baro)").match
 _MOST_MARKS = 4
 
 
@@ -65,7 +66,7 @@ def _drop_marked_rows(source: Source, columns: Sequence[Column], values: Floats)
 
 def _looks_like_mark(column: Column, number: float) -> bool:
     if number == 0 or number in _TOPS:
-        return column.name.startswith(_TOPS[number]) if number else column.name in _NEVER_ZERO
+        return column.name.startswith(_TOPS[number]) if number else bool(_NEVER_ZERO(column.name))
     if not 1 <= abs(number) < _OVERFLOW:
         return abs(number) >= _OVERFLOW
     digits = f"{number:.12g}".replace(".", "")
@@ -79,7 +80,10 @@ def _is_mark(column: Column, number: float, others: Floats, most: float) -> bool
     if abs(number) >= _OVERFLOW:
         return not max(-low, high) > abs(number) / 1e3
     if number == 0:
-        return not low <= 0 and (column.name == "pressure" or high > 1)
+        if column.name in ("co2", "ch4"):
+            return low > 0 and high > 1
+        # A bare P may be phosphorus, and another pressure a difference.
+        return column.name in _PRESSURES or 500 < low <= high < 1100
     if number > 0:
         # If all numbers are beyond air, they are in another unit.
         beyond = number >= 99 and number * column.scale + column.offset > most
