@@ -209,7 +209,7 @@ FORMATS = [
         titles=("datetime", "115", "3652"),
         also=lambda file: re.search("(?i)nanoscan|3910", file.remarks),
         only=True,
-        statuses=(Status("status", sound="no errors?|filling reservoir"),),
+        statuses=(Status("status", sound="(no errors?|filling reservoir)[; ]*"),),
         usual=MINUTE,
         adapt=_with_bins,
     ),

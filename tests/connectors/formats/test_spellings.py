@@ -29,9 +29,11 @@ def test_a_nanoscan_measures_on_while_it_fills_its_reservoir(read):
     sizes = "11.5,15.4,20.5,27.4,36.5,48.7,64.9,86.6,115.5,154.0,205.4,273.8,365.2"
     text = f"Model 3910\n\nDate Time,{sizes},Status\n" + "".join(
         f"2022/3/14 10:0{n}:00,{'70,' * 13}{status}\n"
-        for n, status in enumerate(("No errors", "Filling reservoir", "Low flow"))
+        for n, status in enumerate(
+            ("No errors", "Filling reservoir", "Filling reservoir; ", "Filling reservoir; Low flow")
+        )
     )
-    assert read(text).observations.invalid.all(axis=1).tolist() == [False, False, True]
+    assert read(text).observations.invalid.all(axis=1).tolist() == [False, False, False, True]
 
 
 def test_stations_that_differ_by_a_mark_stay_apart(read):
