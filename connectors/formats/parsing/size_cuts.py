@@ -5,12 +5,12 @@ import re
 import numpy as np
 
 from ..reading import listing
-from .sheets.cells import Cells
 from .sheets.raw_table import RawTable
 
 PM_CUT = re.compile(r"(?i)(?<![a-z])pm[ _-]?(10|2[._,]?5|1)(?!\d)")
 _TITLE = "(?:pm|particle|size)?(?:size|fraction|cut(?:off)?|inlet)|filtertype|matrix"
-_BARE = re.compile(r"(?i)(10|2[.,]5|1)(?:[.,]?0*)(?: ?[uµμ]m)?").fullmatch
+_SIZES = (1, 2.5, 10)
+_BARE = re.compile(r"(?i)(\d+(?:[.,]\d+)?(?:e[-+]?\d+)?)(?: ?[uµμ]m)?").fullmatch
 _COARSE = re.compile(r"(?i)coarse|(?:10|2[._,]?5)\W*(?:[-–_]|to)\W*(?:pm)?(?:10|2[._,]?5)").search
 
 
@@ -24,7 +24,7 @@ def of_one_cut(table: RawTable, given: dict[str, str], parameter: int | None) ->
         if (title := table.titles[column]).lower() in given or column == parameter:
             continue
         cells, which = table.peek(column).distinct()
-        cuts = _cuts(cells)
+        cuts = _cuts(cells.tolist(), which)
         named = sorted({*cuts.tolist()} - {""})
         if len({*named, wanted or ""} - {""}) < 2:
             continue
@@ -42,6 +42,7 @@ def of_one_cut(table: RawTable, given: dict[str, str], parameter: int | None) ->
                 f'is {wanted}: give another --instrument, or map {title} to "" in its `columns`'
             )
         table.source.note(f"only the rows whose {title} is {wanted} are read, as `size_cut` says")
+        table.source.report(table.lines, (cuts == "")[which], lambda _: "no size cut; row left out")
         chosen = RawTable(table.source, table.titles, table.rows.take((cuts == wanted)[which]))
         chosen.units, chosen.asked = table.units, {*table.asked, column}
         table, given[title.lower()] = chosen, ""
@@ -55,17 +56,17 @@ def _one_each(table: RawTable, parameter: int, cuts: np.ndarray) -> bool:
     return len(held) == len(np.unique(held))
 
 
-def _cuts(cells: Cells) -> np.ndarray:
-    """Each cell's cut, spelt as in the config. Numbers count if all are cuts, and one is 2.5."""
-    numbers = cells.take(cells.matches(r"^-?\d[\d.,]* ?(?:[uµμ]m)?$"))[:20].tolist()
-    bare = all(map(_BARE, numbers)) and any(number[0] == "2" for number in numbers)
+def _cuts(cells: list[str], which: np.ndarray) -> np.ndarray:
+    """Each cell's cut, spelt as in the config. Numbers count if most rows have 1, 2.5 or 10."""
+    numbers = [float(m[1].replace(",", ".")) if (m := _BARE(cell)) else np.nan for cell in cells]
+    bare = 2.5 in numbers and np.isin(numbers, _SIZES)[which].mean() > 0.5
 
-    def cut(cell: str) -> str:
+    def cut(cell: str, number: float) -> str:
         if _COARSE(cell):
             return "coarse"
-        found = PM_CUT.findall(cell) or ([m[1]] if bare and (m := _BARE(cell)) else [])
+        sizes = [2.5 if size[0] == "2" else int(size) for size in PM_CUT.findall(cell)]
+        sizes += [number] * bool(bare and number in _SIZES)
         # Behind a PM10 head, a PM2.5 cyclone makes the cut.
-        sizes = [2.5 if size[0] == "2" else int(size) for size in found]
-        return f"pm{min(sizes)}" if sizes else "tsp" * (cell.lower() == "tsp")
+        return f"pm{min(sizes):g}" if sizes else "tsp" * (cell.lower() == "tsp")
 
-    return np.array([cut(cell) for cell in cells.tolist()])
+    return np.array(list(map(cut, cells, numbers)))

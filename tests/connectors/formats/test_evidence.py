@@ -251,7 +251,9 @@ def test_rows_of_several_size_cuts_are_not_one_series(read):
     assert len(read(text, columns={"Size": "station"}).stations) == 2
 
 
-@pytest.mark.parametrize("cuts", [("PM2.5", "PM10"), ("2.5", "10"), ("pm25", "PM10-2.5")])
+@pytest.mark.parametrize(
+    "cuts", [("PM2.5", "PM10"), ("2.5", "10", "37.5"), ("2.5e0", "10 µm"), ("pm25", "PM10-2.5")]
+)
 def test_the_size_cut_chooses_the_rows(read, cuts):
     text = "date,Size,so4\n" + "".join(
         f"2021-02-{day},{cut},{day + n}\n" for day in (13, 16) for n, cut in enumerate(cuts)
@@ -263,9 +265,14 @@ def test_the_size_cut_chooses_the_rows(read, cuts):
         read(text, size_cut="pm1")
 
 
+def test_a_row_with_no_size_cut_is_reported(read):
+    reading = read(hourly("Cut,so4", "PM2.5,4", "PM10,5", ",6"), size_cut="pm10", interval="1h")
+    assert list(map(str, reading.problems)) == ["line 4: no size cut; row left out"]
+
+
 def test_columns_that_choose_no_rows(read):
-    readings = hourly("Inlet,so4", "2.5,4", "10.0,5", "7.3,6")
-    assert read(readings).observations.value("so4").tolist() == [4, 5, 6]
+    readings = hourly("Inlet,so4", "2.5,4", "10.0,5", "7.3,6", "8.1,7")
+    assert read(readings).observations.value("so4").tolist() == [4, 5, 6, 7]
     cyclone = hourly("Inlet,so4", "PM10 head + PM2.5 cyclone,4", "PM2.5,5")
     assert read(cyclone, size_cut="pm2.5").observations.value("so4").tolist() == [4, 5]
     long = "date,matrix,parameter,value\n2021-02-13,pm25,OC,3\n2021-02-13,pm10,so4,2\n"
