@@ -28,7 +28,7 @@ def shares(tmp_path, text, **declared):
     [
         ("org,so4,NH3", "01T01", {"acsm": "org so4", "marga": "nh3"}),
         ("so4,K+,K,Fe,ntot", "01T01", {"marga": "k so4", "xrf": "Fe K", "cpc": "n_total"}),
-        ("PM2.5,OC,so4,Fe,RH", "02T00", {"filter": "Fe oc pm25 so4", "weather": "rh"}),
+        ("Fe,OC,so4,PM2.5,RH", "02T00", {"filter": "Fe oc pm25 so4", "weather": "rh"}),
         ("PM2.5,RH", "02T00", {"pm": "pm25", "weather": "rh"}),
         ("OC,EC,other", "01T01", {"ocec": None}),
     ],

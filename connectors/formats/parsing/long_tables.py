@@ -17,8 +17,7 @@ from .clocks.timing import find_timing
 from .flagging import INVALIDATED
 from .layout import Layout
 from .quantities.columns import Column, name_columns, split_unit
-from .quantities.gases import marked
-from .quantities.plausible import held_against_air
+from .quantities.plausible import held_against_air, held_against_neighbours
 from .quantities.values import without_sentinels
 from .sheets.cells import Cells
 from .sheets.grid import split_by
@@ -237,7 +236,7 @@ def _convert(
     names: dict[str, int] = {}
     variable = np.full(len(table), -1)
     numbers = [values[rows].ravel() for _, rows in found]
-    columns = marked(source, [column for column, _ in found], mapped, numbers)
+    columns = held_against_neighbours(source, [column for column, _ in found], mapped, numbers)
     for column, (_, rows) in zip(columns, found, strict=True):
         cells = values[rows].reshape(-1, 1)
         column = held_against_air(source, [column], cells)[0]

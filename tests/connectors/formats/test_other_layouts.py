@@ -83,7 +83,7 @@ def test_titles_that_only_resemble_a_variable_keep_their_names(read):
     titles = ["T_In", "Tin", "C_O", "o_a", "NO3(g)"]
     reading = read(table(",".join(["time", *titles, "K", "P"]), STAMP + ",1" * 7))
     assert reading.observations.variables == (*titles, "k", "P")
-    assert read(table("time,Tin,Zinc", STAMP + ",1,1")).observations.variables == ("Sn", "Zn")
+    assert read(table("time,Tin,Zinc", STAMP + ",0,1")).observations.variables == ("Sn", "Zn")
 
 
 def test_marga_titles_may_name_the_phase(read):

@@ -6,6 +6,8 @@ from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
 from functools import lru_cache
 
+import numpy as np
+
 from .... import catalogue
 from ....data.names import check_variable
 from ....data.observations import Floats
@@ -102,6 +104,18 @@ def convert(values: Floats, columns: Sequence[Column], differences: bool = False
             values[:, index] *= column.scale
             values[:, index] += 0 if differences else column.offset
     return values
+
+
+def median(numbers: Floats) -> float:
+    """Of some hundred of a column's values, or NaN if it has none."""
+    numbers = numbers[~np.isnan(numbers)]
+    return float(np.median(numbers[:: max(len(numbers) // 500, 1)])) if len(numbers) else np.nan
+
+
+def set_aside(source: Source, column: Column, units: str) -> Column:
+    """As no known variable, since nothing decides between these units."""
+    source.note(f"{column.title} may be in {units}, so is not {column.name} until `units` says")
+    return Column(column.title, own_name(f"{column.title} ({units})"))
 
 
 def own_name(title: str) -> str:

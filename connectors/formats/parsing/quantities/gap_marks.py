@@ -8,7 +8,7 @@ import numpy as np
 from .... import catalogue
 from ....data.observations import Floats
 from ...reading import Source
-from .columns import Column
+from .columns import Column, median
 
 _REPEATS = re.compile(r"9{3,}0*|([78])\1{3,}|-9900|-([789])\2+|-9|-200|-127|-1").fullmatch
 # The ends of a Campbell logger's range and of integers'.
@@ -83,7 +83,7 @@ def _is_mark(column: Column, number: float, others: Floats, most: float) -> bool
         if column.name in ("co2", "ch4"):
             return low > 0 and high > 1
         # A bare P may be phosphorus, and another pressure a difference.
-        return column.name in _PRESSURES or 500 < low <= high < 1100
+        return column.name in _PRESSURES or 500 < median(others) < 1100
     if number > 0:
         # If all numbers are beyond air, they are in another unit.
         beyond = number >= 99 and number * column.scale + column.offset > most

@@ -1,7 +1,7 @@
 """Columns held against what air can hold, and against their neighbours."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from functools import lru_cache
 from itertools import pairwise
@@ -11,32 +11,33 @@ import numpy as np
 from .... import catalogue
 from ....data.observations import Floats
 from ...reading import Source
-from .columns import IONS, Column, is_bare_carbon, own_name
+from .columns import IONS, Column, is_bare_carbon, set_aside
+from .elements import CRUSTAL, refuse_nanograms
+from .fahrenheit import MOST_CELSIUS, with_temperature_unit
 from .gap_marks import drop_gap_marks
+from .gases import marked
 from .units import conversion
 
 _LOOK = 500
-_CRUSTAL = ("Na", "Mg", "Al", "Si", "S", "Cl", "K", "Ca", "Fe")
 # The least and the most that a record's median can be, and the unit that it suggests beyond each.
 _ANY = (0.0, "")
 _MEDIANS = {
     **dict.fromkeys(("pm", "pm1", "pm25", "pm4", "pm10"), ((0.2, "mg/m3"), (5000, "ng/m3"))),
     **dict.fromkeys(("oc", "tc", "org", "so4", "no3", "nh4", "chl"), (_ANY, (300, "ng/m3"))),
-    **dict.fromkeys(("bc", "ec", "na", "k", "mg", "ca", *_CRUSTAL), (_ANY, (100, "ng/m3"))),
-    **dict.fromkeys(("As", "Cd", "Hg", "Tl"), (_ANY, (0.1, "ng/m3"))),
+    **dict.fromkeys(("bc", "ec", "na", "k", "mg", "ca", *CRUSTAL), (_ANY, (100, "ng/m3"))),
     "o3": ((0.2, "ppm"), (np.inf, "")),
     "co": (_ANY, (60, "ppb")),
     "ch4": (_ANY, (500, "ppb")),
     "bscat": ((1e-2, "1/m"), (np.inf, "")),
     "babs": ((1e-3, "1/m"), (np.inf, "")),
     "rh": ((1.0, "%"), (np.inf, "")),
-    "temp": (_ANY, (48, "degF")),
+    "temp": (_ANY, (MOST_CELSIUS, "degF")),
 }
 # Of single values, where that is not the limit of the median.
 _MOST = {
     **dict.fromkeys(("o3", "no", "no2", "nox", "so2", "sample_flow"), 4000),
     **{"rh": 110, "wd": 360, "ws": 75, "rain": 900, "pressure": 1200, "dew_point": 60, "co": 900},
-    **dict.fromkeys(("ec", "na", "k", "mg", "ca", *_CRUSTAL), 100),
+    **dict.fromkeys(("ec", "na", "k", "mg", "ca", *CRUSTAL), 100),
 }
 _MOST_BARE_CARBON = 25
 _TRACE_ELEMENT, _OPEN = (_ANY, (2, "ng/m3")), (_ANY, (np.inf, ""))
@@ -49,7 +50,15 @@ _INDICES = ("max", "aqi", "api", "psi", "ispu", "ica", "iqa")
 _INDEXED = ("pm25", "pm10", "o3", "no2", "so2", "co")
 _OF_WATER = (re.compile(r"(?i)ph(?![a-z])").match, re.compile("(?i)cond").match)
 _CUTS = ("pm1", "pm25", "pm10")
-_IMPERIAL = {"temp": "degC or degF", "dew_point": "degC or degF", "rain": "mm or inches"}
+
+
+def held_against_neighbours(
+    source: Source, columns: Sequence[Column], given: Collection[str], cells: Sequence[Floats]
+) -> list[Column]:
+    """What a table's other columns say of those that state no unit. Their rows may differ."""
+    if source.options.kind not in ("cims", "ptrms"):
+        refuse_nanograms(columns, cells)
+    return marked(source, with_temperature_unit(source, columns, cells), given, cells)
 
 
 def held_against_air(source: Source, columns: Sequence[Column], values: Floats) -> list[Column]:
@@ -83,9 +92,7 @@ def held_against_air(source: Source, columns: Sequence[Column], values: Floats) 
             usual["pressure"] = float(np.median(numbers))
         dissolved = in_water and column.assumed and column.name in IONS
         if units := "ug/m3 or mg/L" if dissolved else _doubt(source, column, numbers, usual):
-            doubt = f"{column.title} may be in {units}"
-            source.note(f"{doubt}, so is not {column.name} until `units` says")
-            columns[index] = Column(column.title, own_name(f"{column.title} ({units})"))
+            columns[index] = set_aside(source, column, units)
         elif column.assumed:
             columns[index] = _in_its_unit(source, column, numbers, usual[column.name])
     return columns
@@ -159,7 +166,7 @@ def _doubt(source: Source, column: Column, numbers: Floats, usual: Mapping[str, 
     imperial = 20 < usual.get("pressure", 0) < 32
     if name == "ws" and (imperial or median > 9):
         return "m/s or mph" if imperial else "m/s, km/h or knots"
-    return _IMPERIAL.get(name, "") * imperial
+    return "mm or inches" * (imperial and name == "rain")
 
 
 def _in_its_unit(source: Source, column: Column, numbers: Floats, median: float) -> Column:

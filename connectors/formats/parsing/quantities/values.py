@@ -17,8 +17,7 @@ from ..layout import Layout
 from ..sheets.raw_table import RawTable
 from ..statuses import Verdict, find_verdicts
 from .columns import Column, convert, name_columns, split_unit
-from .gases import marked
-from .plausible import held_against_air
+from .plausible import held_against_air, held_against_neighbours
 from .units import conversion
 
 _ERROR = re.compile(r"(?i)(.+?)[ _.](?:err|error|unc|uncert|uncertainty)")
@@ -52,7 +51,8 @@ def read_values(
     values = without_sentinels(source, values)
     _refuse_thousands(table, wanted, values)
     if not is_our_own(table):
-        columns = held_against_air(source, marked(source, columns, given, list(values.T)), values)
+        columns = held_against_neighbours(source, columns, given, list(values.T))
+        columns = held_against_air(source, columns, values)
     values, names = convert(values, columns), tuple(column.name for column in columns)
     sigma = _errors(table, [error_of.get(index) for index in wanted], columns, values)
     if made_values is not None:

@@ -30,7 +30,7 @@ def with_zero_rows_invalid(source: Source, data: Observations) -> Observations:
     zero = data.values == 0
     for column in (n for n in weather if known[n].unit == "°C"):
         zero[:, column] = np.isin(data.values[:, column].round(6), np.round(_COLD_ZEROS, 6))
-    if not zero.any():
+    if np.count_nonzero(zero.any(axis=0)) < 2:
         return data
     gaps = np.zeros_like(zero)
     for group in map(list, {(*measured,), (*weather,), (*sorted({*measured} - {*weather}),)}):
