@@ -13,7 +13,7 @@ from ..parsing.ames import AmesFile, is_ebas
 from ..parsing.clocks.intervals import samples
 from ..parsing.clocks.stamps import NO_TIME, after
 from ..parsing.flagging import packed_codes, with_codes
-from ..parsing.quantities.columns import convert, name_columns
+from ..parsing.quantities.columns import Column, convert, name_columns
 from ..parsing.quantities.units import conversion
 from ..parsing.sheets.open_file import OpenFile
 from ..reading import Reading
@@ -63,6 +63,7 @@ _TELLING = (
 )  # fmt: skip
 _OUR_CALIBRATION = re.compile(r"Calibration of .+ slope \S+ and offset").search
 _SIGMAS = {"uncertainty": 1.0, "expanded uncertainty 2sigma": 2.0}
+_IS_LEVEL = re.compile("min|max|median|percentile|mean").search
 
 
 @dataclass(frozen=True)
@@ -72,6 +73,8 @@ class _Component:
     sigmas: float | None
     """Set for a column of uncertainties: how many standard deviations it gives."""
     place: str
+    owner: str
+    """The title of the mean that it is a statistic of, or else its own."""
 
 
 def read_ebas(file: OpenFile) -> Reading:
@@ -99,8 +102,9 @@ def read_ebas(file: OpenFile) -> Reading:
     measured = _in_one_unit(parts, measured)
     titles = [parts[n].title for n in measured]
     columns = name_columns(source, titles, [parts[n].unit for n in measured], given)
+    columns = _in_owners_units([parts[n] for n in measured], columns)
     values = numbers[:, measured]
-    errors = _errors(parts, numbers, measured, values)
+    errors = _errors(parts, numbers, measured, columns)
     names = tuple(column.name for column in columns)
     rows = Observations(start, end, names, convert(values, columns), convert(errors, columns, True))
     # A flag column speaks for the columns since the last one.
@@ -113,28 +117,47 @@ def read_ebas(file: OpenFile) -> Reading:
     return replace(reading, calibrated=bool(_OUR_CALIBRATION(ames.comment("Comment"))))
 
 
+def _factors(name: str, unit: str) -> tuple[float, float] | None:
+    variable = catalogue.lookup(name)
+    return conversion(variable, unit) if variable and variable.unit else None
+
+
 def _in_one_unit(parts: dict[int, _Component], measured: list[int]) -> list[int]:
     """EBAS may give a component in two units. The one that needs no conversion is read."""
 
-    def distance(column: int) -> float:
-        # A spread is to be in the unit of its mean.
-        title = parts[column].title.removesuffix("_stddev")
-        variable = catalogue.lookup(catalogue.recognise(title) or "")
-        factors = variable and variable.unit and conversion(variable, parts[column].unit)
-        return (0 if np.log10(factors[0]) % 1 < 1e-9 else 1) if factors else 2
+    def distance(part: _Component) -> tuple[bool, float]:
+        factors = _factors(catalogue.recognise(part.owner) or "", part.unit)
+        far = (0 if np.log10(factors[0]) % 1 < 1e-9 else 1) if factors else 2
+        return part.title != part.owner, far
 
     units: dict[str, str] = {}
-    for column in sorted(measured, key=distance):
-        units.setdefault(parts[column].title, parts[column].unit)
+    for part in sorted((parts[column] for column in measured), key=distance):
+        # The means come first, and their statistics follow them.
+        if part.title not in units or part.unit == units.get(part.owner):
+            units[part.title] = part.unit
     return [column for column in measured if units[parts[column].title] == parts[column].unit]
+
+
+def _in_owners_units(parts: list[_Component], columns: list[Column]) -> list[Column]:
+    """A statistic is converted as its variable is. A spread has no offset."""
+    owners = {column.title: column.name for column in columns}
+    for place, (part, column) in enumerate(zip(parts, columns, strict=True)):
+        owner = owners.get(part.owner) or catalogue.recognise(part.owner) or ""
+        if not catalogue.lookup(column.name) and (factors := _factors(owner, part.unit)):
+            offset = factors[1] if _IS_LEVEL(part.title.removeprefix(part.owner)) else 0.0
+            columns[place] = replace(column, scale=factors[0], offset=offset)
+    return columns
 
 
 def _told_apart(parts: dict[int, _Component]) -> dict[int, _Component]:
     """Of a component in several size cuts the first keeps the name, and the inlet's never does."""
     ranked = sorted(parts.values(), key=lambda part: part.place == "_inlet")
-    first = {part.title: part.place for part in reversed(ranked)}
-    twins = (n for n, part in parts.items() if part.place != first[part.title])
-    return parts | {n: replace(parts[n], title=parts[n].title + parts[n].place) for n in twins}
+    first = {part.owner: part.place for part in reversed(ranked)}
+    return parts | {
+        n: replace(part, title=part.title + part.place, owner=part.owner + part.place)
+        for n, part in parts.items()
+        if part.place != first[part.owner]
+    }
 
 
 def _component(description: str, ae33: bool, usual: str) -> _Component:
@@ -158,27 +181,33 @@ def _component(description: str, ae33: bool, usual: str) -> _Component:
     elif name.lower() in _FAMILIES and size:
         name = catalogue.member(_FAMILIES[name.lower()], float(size[1]))
         del traits[axis]
-    telling = [traits[trait] for trait in _TELLING if trait in traits]
-    title = "_".join([_RENAMED.get(name, name), *telling])
-    title = _RENAMED.get(title, title).replace(" ", "_")
+
+    def titled(without: str = "") -> str:
+        telling = [traits[trait] for trait in _TELLING if trait in traits and trait != without]
+        title = "_".join([_RENAMED.get(name, name), *telling])
+        return _RENAMED.get(title, title).replace(" ", "_")
+
     place = "_inlet" if place == "instrument inlet" else f"/{traits.get('matrix', '')}"
-    return _Component(title, unit, _SIGMAS.get(statistic), place)
+    return _Component(titled(), unit, _SIGMAS.get(statistic), place, titled("statistics"))
 
 
 def _errors(
-    parts: dict[int, _Component], numbers: Floats, measured: list[int], values: Floats
+    parts: dict[int, _Component], numbers: Floats, measured: list[int], columns: list[Column]
 ) -> Floats:
-    errors = np.full(values.shape, np.nan)
-    titles = [parts[column].title for column in measured]
-    units = {(part.title, part.unit) for part in parts.values() if part.sigmas is None}
+    """In the units that the file gives their values in."""
+    errors = np.full((len(numbers), len(measured)), np.nan)
+    titles = [column.title for column in columns]
     for column, part in parts.items():
-        if part.sigmas is not None and part.title in titles:
-            place = titles.index(part.title)
-            twin = (part.title, part.unit) in units
-            if twin and part.unit != parts[measured[place]].unit:
-                continue
-            scale = np.abs(values[:, place]) / 100 if part.unit == "%" else 1.0
-            errors[:, place] = numbers[:, column] * scale / part.sigmas
+        if part.sigmas is None or part.title not in titles:
+            continue
+        place = titles.index(part.title)
+        stated = numbers[:, column] / part.sigmas
+        if part.unit == "%":
+            errors[:, place] = stated * np.abs(numbers[:, measured[place]]) / 100
+        elif part.unit == parts[measured[place]].unit:
+            errors[:, place] = stated
+        elif np.isnan(errors[:, place]).all() and (to := _factors(columns[place].name, part.unit)):
+            errors[:, place] = stated * to[0] / columns[place].scale
     # An uncertainty rounded to zero states nothing.
     return np.where(errors > 0, errors, np.nan)
 
