@@ -17,6 +17,7 @@ from .clocks.timing import find_timing
 from .flagging import INVALIDATED
 from .layout import Layout
 from .quantities.columns import Column, name_columns, split_unit
+from .quantities.named_instruments import OF_MAAP, maap_rows
 from .quantities.plausible import held_against_air, held_against_neighbours
 from .quantities.values import without_sentinels
 from .sheets.cells import Cells
@@ -232,7 +233,10 @@ def _convert(
             column = name_columns(source, [title], [unit], mapped, layout.units, among)[0]
             # A row with no value often has no unit either.
             empty = column.assumed and np.isnan(values[rows]).all()
-            found.append((replace(column, assumed=False) if empty else column, rows))
+            column = replace(column, assumed=False) if empty else column
+            maap = maap_rows(table, column, mapped)[rows]
+            parts = (column, rows[~maap]), (replace(column, name=OF_MAAP), rows[maap])
+            found += [part for part in parts if len(part[1])]
     names: dict[str, int] = {}
     variable = np.full(len(table), -1)
     numbers = [values[rows].ravel() for _, rows in found]

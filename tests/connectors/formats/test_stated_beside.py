@@ -40,3 +40,29 @@ def test_an_ebas_statistic_is_in_its_variables_unit(
 def test_an_ebas_uncertainty_in_another_unit_is_converted(read):
     columns = {"nitrate, ug/m3": 9, "nitrate, ug N/m3, Statistics=uncertainty": 0.1}
     np.testing.assert_allclose(read(ebas(columns)).observations.errors, 0.4427, rtol=1e-3)
+
+
+def hours(titles, *rows):
+    return f"time,{titles}\n" + "".join(f"2021-03-14 0{n}:00,{row}\n" for n, row in enumerate(rows))
+
+
+def test_a_named_maap_gives_the_wavelength(read):
+    reading = read(hours("BC,BC method", "1.5,MAAP", "2.5,"))
+    assert reading.observations.variables == ("bc_637",)
+    assert "bc_880" not in str(reading.notes)
+    mapped = read(hours("BC,BC method", "1.5,MAAP", "2.5,"), columns={"BC": "bc_880"})
+    assert mapped.observations.variables == ("bc_880",)
+
+
+@pytest.mark.parametrize(("titles", "lead"), [("BC,Model", ""), ("parameter,value,Model", "BC,")])
+def test_each_row_has_its_own_instruments_wavelength(read, titles, lead):
+    data = read(hours(titles, f"{lead}1.5,Thermo MAAP 5012", f"{lead}2.5,AE33")).observations
+    expected = [[1.5, np.nan], [np.nan, 2.5]]
+    np.testing.assert_array_equal(data.select(["bc_637", "bc_880"]).values, expected)
+
+
+def test_a_gap_mark_of_one_column_holds_in_the_others(read):
+    rows = ["999,999,999,999,870", "999,999,999,21,999", "999,999,999,25,910"]
+    data = read(hours("ratio,OC,pressure,pm25,radiation", *rows)).observations
+    assert np.isnan(data.values).sum(axis=0).tolist() == [3, 3, 0, 1, 0]
+    assert read(hours("ratio,OC", "999,2.5", "999,3.5")).observations.value("ratio")[0] == 999

@@ -208,7 +208,7 @@ def _recognise(spelling: str, kind: str | None, ions: bool) -> tuple[str | None,
 
 
 def is_bare_carbon(column: Column) -> bool:
-    return column.name == "bc_880" and not re.search(r"880|6", column.title)
+    return column.name in ("bc_880", "bc_637") and not re.search(r"880|6", column.title)
 
 
 def _is_chemistry(names: list[str]) -> bool:

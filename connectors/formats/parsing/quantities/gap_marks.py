@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from .... import catalogue
-from ....data.observations import Floats
+from ....data.observations import Bools, Floats
 from ...reading import Source
 from .columns import Column, median
 
@@ -30,6 +30,8 @@ def drop_gap_marks(
     `most` gives the highest value of a variable that air holds.
     """
     _drop_marked_rows(source, columns, values)
+    marked: dict[float, Bools] = {}
+    doubted: list[tuple[Column, Floats, float]] = []
     for extreme in (np.fmax, np.fmin):
         for index, number in enumerate(extreme.reduce(values, axis=0, initial=np.nan).tolist()):
             column, cells = columns[index], values[:, index]
@@ -43,10 +45,29 @@ def drop_gap_marks(
                 while len(others) and others[0] <= -77 and _looks_like_mark(column, others[0]):
                     others = others[1:]
                 if not _is_mark(column, number, others, most(column.name)):
+                    doubted += [(column, cells, number)] * _stands_apart(column, number, others)
                     break
-                source.note(f"{number:g} in {column.title} is read as a missing value")
-                cells[cells == number] = np.nan
+                marked[number] = marked.get(number, False) | (cells == number)
+                _drop(source, column, cells, number)
                 number = float(extreme.reduce(cells, initial=np.nan))
+    # What is a mark in one column needs less proof in the others.
+    for column, cells, number in doubted:
+        # A dust storm may reach 999, so a known variable's mark must share its rows.
+        rows = (cells == number) & bool(catalogue.lookup(column.name))
+        if number in marked and marked[number][rows].all():
+            _drop(source, column, cells, number)
+
+
+def _drop(source: Source, column: Column, cells: Floats, number: float) -> None:
+    source.note(f"{number:g} in {column.title} is read as a missing value")
+    cells[cells == number] = np.nan
+
+
+def _stands_apart(column: Column, number: float, others: Floats) -> bool:
+    """A pressure or CO₂ may stay at 999 for a while, and noise may reach -9."""
+    if -77 < number < 900 or (900 < number < 1100 and _NEVER_ZERO(column.name)):
+        return False
+    return bool((3 * np.abs(others) < abs(number)).all())
 
 
 def _drop_marked_rows(source: Source, columns: Sequence[Column], values: Floats) -> None:

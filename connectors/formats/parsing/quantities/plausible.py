@@ -177,7 +177,7 @@ def _in_its_unit(source: Source, column: Column, numbers: Floats, median: float)
     told = [unit for low, high, unit in _TELLING.get(variable.unit, ()) if low < median < high]
     if column.name.startswith("bc_") and not column.has_our_name and median > most:
         told = ["ng/m3"]
-    if is_bare_carbon(column):
+    if is_bare_carbon(column) and column.name == "bc_880":
         source.note(f"{column.title} names no wavelength, and is taken as bc_880")
         most = _MOST_BARE_CARBON if len(numbers) < 3 or (numbers % 1).any() else 0
     if told:

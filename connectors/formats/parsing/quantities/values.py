@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection, Mapping
+from dataclasses import replace
 from functools import lru_cache
 from itertools import compress
 
@@ -17,6 +18,7 @@ from ..layout import Layout
 from ..sheets.raw_table import RawTable
 from ..statuses import Verdict, find_verdicts
 from .columns import Column, convert, name_columns, split_unit
+from .named_instruments import OF_MAAP, maap_rows, with_maap_apart
 from .plausible import held_against_air, held_against_neighbours
 from .units import conversion
 
@@ -50,6 +52,12 @@ def read_values(
         raise ValueError(f"no column of numbers among {listing(titles)}")
     values = without_sentinels(source, values)
     _refuse_thousands(table, wanted, values)
+    names = [column.name for column in columns]
+    maap = np.zeros(len(table), bool)
+    if "bc_880" in names and OF_MAAP not in names:
+        carbon = names.index("bc_880")
+        if (maap := maap_rows(table, columns[carbon], given)).all():
+            columns[carbon] = replace(columns[carbon], name=OF_MAAP)
     if not is_our_own(table):
         columns = held_against_neighbours(source, columns, given, list(values.T))
         columns = held_against_air(source, columns, values)
@@ -65,7 +73,8 @@ def read_values(
     if layout.only:
         table.note_unread()
     places = {index: place for place, index in enumerate(wanted, len(names) - len(wanted))}
-    return flag_status(with_verdicts(table, rows, verdicts, places))
+    rows = flag_status(with_verdicts(table, rows, verdicts, places))
+    return with_maap_apart(rows, maap) if "bc_880" in names and maap.any() else rows
 
 
 def is_our_own(table: RawTable) -> bool:
