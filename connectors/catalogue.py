@@ -121,6 +121,8 @@ _VARIABLES = [
         ("pm4", "PM4 mass", ""),
         ("pm", "PM mass of unstated size cut", ""),
         ("pm10", "PM10 mass", "mp10 rsp pm10_mass"),
+        ("tsp", "total suspended particulate mass",
+         "pm_total total_suspended_particulate total_suspended_particulates"),
     ),
     *_group(MASS, "acsm", ("org", "organic aerosol", "organics total_organics organic_mass oa")),
     *_group(

@@ -98,6 +98,8 @@ class Source:
     """The starts of each series of samples that was made, and the lines that they stand in."""
     notes_of_cells: set[str] = field(default_factory=set)
     other_units: dict[str, str] = field(default_factory=dict)
+    unnamed_units: dict[str, str] = field(default_factory=dict)
+    """Those of unknown variables that the file states elsewhere than in their names."""
 
     @property
     def mapped(self) -> dict[str, str]:
@@ -150,6 +152,9 @@ class Source:
         if not any(len(data) for data in stations.values()):
             cause = f" ({problems[0]})" if problems else ""
             raise ValueError(f"this {format} holds no readable sample{cause}")
+        held = {name for data in stations.values() for name in data.variables}
+        if kept := [f"{n} in {unit}" for n, unit in self.unnamed_units.items() if n in held]:
+            self.note(f"not in the catalogue, so stored with no unit: {listing(kept, MAX_NAMED)}")
         notes = tuple(self.notes)
         return Reading(
             format, stations, kind, volume, notes, problems, self.problem_count, self.settled

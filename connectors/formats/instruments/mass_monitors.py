@@ -131,7 +131,7 @@ FORMATS = [
         "DustTrak file",
         "pm",
         titles=("elapsedtimes", "(mass|aerosol|pm25)mgm3"),
-        columns={"(mass|aerosol)mgm3": "pm", "alarms": ""},
+        columns={"(mass|aerosol)mgm3": "pm", "totalmgm3": "tsp", "respmgm3": "pm4", "alarms": ""},
         statuses=(Status("errors"),),
         marks="end",
     ),
@@ -155,7 +155,7 @@ FORMATS = [
         "TrakPro export",
         titles=("date", "time"),
         also=lambda file: "trakpro" in file.remarks.lower(),
-        columns={"aerosol": "pm", "resp": "pm4"},
+        columns={"aerosol": "pm", "resp": "pm4", "total": "tsp"},
         marks="end",
     ),
 ]

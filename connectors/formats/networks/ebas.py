@@ -16,7 +16,7 @@ from ..parsing.flagging import packed_codes, with_codes
 from ..parsing.quantities.columns import Column, convert, name_columns
 from ..parsing.quantities.units import conversion
 from ..parsing.sheets.open_file import OpenFile
-from ..reading import Reading
+from ..reading import Reading, Source
 
 _FAMILIES = {
     "aerosol_absorption_coefficient": "babs",
@@ -102,7 +102,7 @@ def read_ebas(file: OpenFile) -> Reading:
     measured = _in_one_unit(parts, measured)
     titles = [parts[n].title for n in measured]
     columns = name_columns(source, titles, [parts[n].unit for n in measured], given)
-    columns = _in_owners_units([parts[n] for n in measured], columns)
+    columns = _in_owners_units(source, [parts[n] for n in measured], columns)
     values = numbers[:, measured]
     errors = _errors(parts, numbers, measured, columns)
     names = tuple(column.name for column in columns)
@@ -138,7 +138,9 @@ def _in_one_unit(parts: dict[int, _Component], measured: list[int]) -> list[int]
     return [column for column in measured if units[parts[column].title] == parts[column].unit]
 
 
-def _in_owners_units(parts: list[_Component], columns: list[Column]) -> list[Column]:
+def _in_owners_units(
+    source: Source, parts: list[_Component], columns: list[Column]
+) -> list[Column]:
     """A statistic is converted as its variable is. A spread has no offset."""
     owners = {column.title: column.name for column in columns}
     for place, (part, column) in enumerate(zip(parts, columns, strict=True)):
@@ -146,6 +148,7 @@ def _in_owners_units(parts: list[_Component], columns: list[Column]) -> list[Col
         if not catalogue.lookup(column.name) and (factors := _factors(owner, part.unit)):
             offset = factors[1] if _IS_LEVEL(part.title.removeprefix(part.owner)) else 0.0
             columns[place] = replace(column, scale=factors[0], offset=offset)
+            source.unnamed_units[column.name] = catalogue.unit(owner)
     return columns
 
 

@@ -16,9 +16,10 @@ from .clocks.stamps import NO_TIME
 from .clocks.timing import find_timing
 from .flagging import INVALIDATED
 from .layout import Layout
-from .quantities.columns import Column, name_columns, split_unit
+from .quantities.columns import Column, name_columns, own_name, split_unit
 from .quantities.named_instruments import OF_MAAP, maap_rows
 from .quantities.plausible import held_against_air, held_against_neighbours
+from .quantities.units import meaning
 from .quantities.values import without_sentinels
 from .sheets.cells import Cells
 from .sheets.grid import split_by
@@ -225,12 +226,20 @@ def _convert(
     source = table.source
     mapped, among = {**layout.parameters, **source.mapped}, tuple(titles)
     found: list[tuple[Column, np.ndarray]] = []
-    for pair, rows in zip(pairs.tolist(), split_by(pair_of), strict=True):
-        title, unit = titles[pair // len(units)], units[pair % len(units)]
+    said = [(titles[pair // len(units)], units[pair % len(units)]) for pair in pairs.tolist()]
+    spelt: dict[str, dict[object, str]] = {}
+    for title, unit in (pair for pair in said if meaning(pair[1])):
+        spelt.setdefault(title, {}).setdefault(meaning(unit), unit)
+    for (title, unit), rows in zip(said, split_by(pair_of), strict=True):
         if not title:
             source.report(table.lines[rows], rows >= 0, lambda _: "no pollutant; row left out")
         elif mapped.get(title.lower()) != "":
             column = name_columns(source, [title], [unit], mapped, layout.units, among)[0]
+            if column.name == title and meaning(unit) and not catalogue.lookup(title):
+                # An unknown quantity is not converted, so each of its units is a series.
+                apart = named is None or len(spelt[title]) > 1
+                name = own_name(f"{title} ({spelt[title][meaning(unit)]})") if apart else title
+                column = replace(column, name=name)
             # A row with no value often has no unit either.
             empty = column.assumed and np.isnan(values[rows]).all()
             column = replace(column, assumed=False) if empty else column

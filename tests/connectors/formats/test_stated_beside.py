@@ -66,3 +66,26 @@ def test_a_gap_mark_of_one_column_holds_in_the_others(read):
     data = read(hours("ratio,OC,pressure,pm25,radiation", *rows)).observations
     assert np.isnan(data.values).sum(axis=0).tolist() == [3, 3, 0, 1, 0]
     assert read(hours("ratio,OC", "999,2.5", "999,3.5")).observations.value("ratio")[0] == 999
+
+
+def test_an_unknown_quantity_keeps_its_unit(read):
+    title = "Daily Max 8-hour Ozone Concentration"
+    text = f"Date,Site ID,POC,{title},Units\n03/14/2021,1,1,0.05,ppm\n03/15/2021,1,1,0.06,ppm\n"
+    assert read(text).observations.value(f"{title} (ppm)").tolist() == [0.05, 0.06]
+    wide = read(hours("pm25,ethane\n,ug/m3,ppt", "5,900", "6,950"))
+    assert "ethane in ppt" in wide.notes[-1]
+
+
+def test_two_units_of_an_unknown_quantity_are_two_series(read):
+    rows = ["o3,30,ppb", "ethane,900,ppt", "ethane,950,pptv", "ethane,1.1,ppb"]
+    data = read(hours("parameter,value,unit", *rows)).observations
+    assert np.nansum(data.select(["ethane (ppt)", "ethane (ppb)"]).values, 0).tolist() == [
+        1850,
+        1.1,
+    ]
+
+
+def test_a_dusttraks_total_is_suspended_mass(read):
+    head = "Test Start Time,01:00:00 PM\nTest Start Date,03/14/2021\n\n"
+    table = "Elapsed Time [s],PM2.5 [mg/m3],TOTAL [mg/m3],Errors\n60,0.01,0.03,\n120,0.01,0.04,\n"
+    assert read(head + table).observations.value("tsp").tolist() == [30, 40]

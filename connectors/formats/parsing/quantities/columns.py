@@ -12,7 +12,7 @@ from .... import catalogue
 from ....data.names import check_variable
 from ....data.observations import Floats
 from ...reading import Source
-from .units import conversion, is_concentration, is_unit
+from .units import conversion, is_concentration, is_unit, meaning
 
 _BRACKETED = re.compile(r"(.+?)[\s_]*[(\[]([^()\[\]]*)[)\]]")
 # PANGAEA writes `[SO4]2- [µg/m**3] (a remark)`.
@@ -94,7 +94,12 @@ def name_columns(
         # On a filter, black carbon is one more species, and of no wavelength.
         bare = [c for c in columns if is_bare_carbon(c) and c.title.lower() not in given]
         columns = [Column(c.title, own_name(c.title)) if c in bare else c for c in columns]
-    return _distinct(source, _with_carbon(source, columns), given)
+    columns = _distinct(source, _with_carbon(source, columns), given)
+    for column, unit in zip(columns, units, strict=True):
+        unit = unit or (split_unit(column.title)[1] if column.title.lower() in given else "")
+        if meaning(unit) and not catalogue.unit(column.name) and f"({unit})" not in column.name:
+            source.unnamed_units[column.name] = unit
+    return columns
 
 
 def convert(values: Floats, columns: Sequence[Column], differences: bool = False) -> Floats:

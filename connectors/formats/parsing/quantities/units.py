@@ -94,6 +94,13 @@ def is_unit(text: str) -> bool:
     return _parse(text)[0] in _UNITS and text.lower() != "atm"
 
 
+def meaning(unit: str) -> object:
+    """What all spellings of one unit share, or None if the text states no unit."""
+    spelling, element = _parse(unit.strip("-"))
+    known = _UNITS.get(spelling, (spelling,))
+    return None if known[0] in ("", "none") else (*known, element)
+
+
 def is_concentration(text: str) -> bool:
     return _UNITS.get(_parse(text)[0], ("",))[0] in ("mass", "ratio")
 
