@@ -106,9 +106,8 @@ def judged(case, weights):
     """The corrected posterior, and what its errors' width depends on."""
     traits = correction.standardised(weights, case.traits)
     verdict = judge(weights, *traits)
-    named = correction.renamed(case.posterior, verdict.logits)
     doubts = correction.doubts(traits, verdict, bool(case.posterior.tracers))
-    return correction.moved(named, case.span, verdict.gains), doubts
+    return correction.following(case.posterior, case.span, verdict), doubts
 
 
 def standard_errors(case, posterior, z):

@@ -15,6 +15,7 @@ from scipy.special import softmax
 from ..arrays import Floats, Ints, Times
 from .kinds import FAMILIES, grouped
 from .library import MARKERS
+from .naming import families_of
 from .network import Verdict, judge
 from .posterior import Posterior, unit_sum
 from .span import Span
@@ -23,6 +24,8 @@ from .traits import Traits, traits_of
 WEIGHTS = files("supersite.models.sources") / "correction.npz"
 FURTHEST = 4.0
 """Standard deviations of the draws by which the sources may be moved."""
+HEDGED = 0.75
+"""The share of the mass whose name is in doubt that passes to the sources of the other names."""
 
 
 @cache
@@ -36,7 +39,7 @@ def corrected(posterior: Posterior, span: Span, mz: Ints, start: Times) -> Poste
     if np.isin(MARKERS, mz).all() and len(posterior.profiles) > 1:
         traits = standardised(learnt(), traits_of(posterior, span, mz, start))
         verdict = judge(learnt(), *traits)
-        posterior = moved(renamed(posterior, verdict.logits), span, verdict.gains)
+        posterior = following(posterior, span, verdict)
         wider = doubts(traits, verdict, bool(posterior.tracers)) @ learnt()["wider"]
         posterior = replace(posterior, widening=np.exp(wider))
     return posterior.ordered(np.argsort(-posterior.contributions.mean(axis=0), kind="stable"))
@@ -56,6 +59,23 @@ def doubts(traits: Traits, verdict: Verdict, traced: bool) -> Floats:
     sure = softmax(verdict.logits, axis=1).max(axis=1)
     constants = np.tile([not traced, traced], (len(sure), 1))
     return np.column_stack([traits.sources, verdict.state, 5 * sure, constants])
+
+
+def following(posterior: Posterior, span: Span, verdict: Verdict) -> Posterior:
+    named = renamed(posterior, verdict.logits)
+    return moved(named, span, verdict.gains + HEDGED * _hedge(named))
+
+
+def _hedge(posterior: Posterior) -> Floats:
+    """What each source gains if mass goes by the chances of the names, among those that are used.
+
+    No name is added by it, and a source without a name keeps its mass.
+    """
+    members, shares = grouped(families_of(posterior)), posterior.shares[:, None]
+    within = members * shares / (shares.T @ members + 1e-300)
+    elsewhere = posterior.families @ grouped(FAMILIES) * (members.sum(axis=1)[:, None] - members)
+    flows = shares * elsewhere @ within.T
+    return flows.sum(axis=0) - flows.sum(axis=1)
 
 
 def renamed(posterior: Posterior, logits: Floats) -> Posterior:

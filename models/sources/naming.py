@@ -12,6 +12,8 @@ from .posterior import Posterior
 LIKELY = 0.4
 SMOKE = 0.5
 """BBOA's odds count for this much, as smoke that is not there misleads most."""
+SMOKY_F60 = 0.012
+"""Below this they fall steeply. Cigarettes, for one, look like smoke but for m/z 60."""
 ALIKE = 0.4
 """The least cosine to a published profile. Below it a spectrum is like none of them."""
 VERY_ALIKE = 0.7
@@ -20,9 +22,14 @@ _COMMON = np.array([[f == g or {f, g} == {"HOA", "COA"} for f in FAMILIES] for g
 
 def families_of(posterior: Posterior, alike: float = ALIKE) -> list[str]:
     """Each source's likeliest family, or `other`. Traffic and cooking vouch for each other."""
-    chances = posterior.families * np.where(np.array(FAMILIES) == "BBOA", SMOKE, 1)
-    chances = chances / chances.sum(axis=1, keepdims=True) @ _COMMON
-    best = (chances + 1e-3 * posterior.families).argmax(axis=1)
+    own, smoke = posterior.families + 1e-9, FAMILIES.index("BBOA")
+    named = own[:, :-1].sum(axis=1, keepdims=True)
+    own[:, smoke] *= SMOKE
+    own[:, :-1] *= named / own[:, :-1].sum(axis=1, keepdims=True)
+    own[:, smoke] *= np.fmin(posterior.f60 / SMOKY_F60, 1) ** 4
+    own /= own.sum(axis=1, keepdims=True)
+    chances = own @ _COMMON
+    best = (chances + 1e-3 * own).argmax(axis=1)
     return [
         FAMILIES[f] if chances[a, f] >= LIKELY and posterior.likeness[a, f] >= alike else "other"
         for a, f in enumerate(best)

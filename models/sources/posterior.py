@@ -52,6 +52,8 @@ class Posterior:
     given_families: tuple[str, ...]
     likeness: Floats
     """(source, family): the cosine to the nearest typical published profile."""
+    f60: Floats
+    """Each source's share of m/z 60, the mark of smoke. NaN if it is not fitted."""
     tracers: tuple[TracerUse, ...]
     widening: Floats
     """By this factor each source's errors exceed what the draws and probabilities show."""
@@ -62,7 +64,7 @@ class Posterior:
         return means / means.sum()
 
     def ordered(self, order: Ints) -> Self:
-        rows = ("profiles", "families", "given", "likeness", "widening")
+        rows = ("profiles", "families", "given", "likeness", "f60", "widening")
         return replace(
             self,
             contributions=self.contributions[:, order],
@@ -127,6 +129,7 @@ def infer(
         given=chances[:, len(KINDS) :] if lean else np.zeros((len(profiles), len(given_kinds))),
         given_families=tuple(KINDS[kind].family for kind in given_kinds),
         likeness=(cosines[:, :, None] * members[: len(KINDS)]).max(axis=1),
+        f60=profiles[:, mz == 60][:, 0] if 60 in mz else np.full(len(profiles), np.nan),
         tracers=tuple(
             _tracer_use(e, t, tracer, mixings[::8], kinds[::8])
             for t, tracer in enumerate(regressions)
