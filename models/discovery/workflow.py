@@ -15,6 +15,7 @@ from ..settings.discovery import MOST_FACTORS, DiscoverySettings
 from ..settings.rcmb import RcmbSettings
 from ..sources import Posterior, Span, corrected, find_span, infer, name_sources
 from ..sources.doubt import posterior_doubt
+from ..sources.kinds import FAMILIES, family_named
 from ..sources.naming import families_of
 from .clustering import Clustering, cluster, labelled, quartiles, scan, summing_to_one
 from .naming import suggest_names
@@ -66,6 +67,18 @@ class Discovery:
                 f"a source needs {self.needed:.2f})"
             )
         return f"Found {len(names)} source{'s' * (len(names) > 1)} ({', '.join(names)}): {why}."
+
+    @property
+    def evidence(self) -> str:
+        """How sure the names are, and which tracers had a say."""
+        if not (posterior := self.posterior):
+            return "The names come from marker ions alone."
+        own = [FAMILIES.index(family_named(name)) for name in self.profiles.sources]
+        names = zip(self.profiles.sources, posterior.families, own, strict=True)
+        chances = ", ".join(f"{name} {row[family]:.0%}" for name, row, family in names)
+        trust = ", ".join(f"{tracer.name} {tracer.trust:.0%}" for tracer in posterior.tracers)
+        tracers = f"Trust in the tracers: {trust}" if trust else "No tracer took part"
+        return f"Chance that a source is of its name's kind: {chances}. {tracers}."
 
 
 def discover(

@@ -11,7 +11,7 @@ from ..alignment import align
 from ..arrays import Bools, Floats, Ints, Times
 from ..pmf import Cells, prepare
 from ..settings import MINUTE
-from ..settings.rcmb import TRACERS, RcmbSettings
+from ..settings.rcmb import TRACERS, RcmbSettings, tracer_named
 
 TOTAL = "org"
 _SIGNAL = re.compile(r"org_(\d+)")
@@ -93,8 +93,8 @@ class Spectra:
         for start, end, variables, values in tables if len(self) else ():
             bins = align(start, end, variables, values, step=int(self.end[0] - self.start[0]))
             _, ours, theirs = np.intersect1d(self.start, bins.start, return_indices=True)
-            for name, column in zip(bins.variables, bins.values[theirs].T, strict=True):
-                if name in TRACERS:
+            for title, column in zip(bins.variables, bins.values[theirs].T, strict=True):
+                if name := tracer_named(title):
                     sums[ours, TRACERS.index(name)] += np.nan_to_num(column)
                     counts[ours, TRACERS.index(name)] += ~np.isnan(column)
         return replace(self, tracers=sums / np.where(counts, counts, np.nan))

@@ -1,5 +1,6 @@
 """Settings of rolling relaxed chemical mass balance."""
 
+import re
 from typing import Annotated
 
 from msgspec import Meta
@@ -9,6 +10,17 @@ from . import DAY, Settings, duration
 TRACERS = ("bc_ff", "bc_bb", "bc_880", "nox", "co", "so4", "no3", "levoglucosan")
 QUIET = DAY
 """How long the residual must be clean to end an event, so that a nightly source is one event."""
+
+
+def tracer_named(variable: str) -> str | None:
+    """The tracer that a variable is. The catalogue lacks levoglucosan, so that keeps its title.
+
+    >>> [tracer_named(name) for name in ("nox", "Levoglucosan (ng/m3)", "levoglucosan/OC")]
+    ['nox', 'levoglucosan', None]
+    """
+    if re.fullmatch(r"(?i)levo(glucosan)?([ _(\[]+[nuµμ]g\W?.?m.{1,4})?", variable):
+        return "levoglucosan"
+    return variable if variable in TRACERS else None
 
 
 class RcmbSettings(Settings, frozen=True):

@@ -28,7 +28,7 @@ SHARES = {
     "no3": (_SOME, _LITTLE, _SOME, _SOME, (0.5, 0.4), (0.3, 0.35), _SOME, (0.05, 0.2)),
     "levoglucosan": (_NONE, _NONE, (0.95, 0.2), _LEAK, _NONE, _NONE, _LEAK, (0, 0.04)),
 }
-FEWEST_BINS = 24
+FEWEST_BINS, FEWEST_SAMPLES = 24, 12
 LEAST_EXPLAINED = 0.15
 """A tracer that shares less of its variance with the organics says nothing of them."""
 TRUSTED = 0.5
@@ -60,10 +60,29 @@ def regress(span: Span, tracers: Mapping[str, Floats]) -> list[Tracer]:
     for name in TRACERS:
         values = tracers.get(name, np.empty(0))
         rows = np.flatnonzero(np.isfinite(values))
-        if len(rows) >= FEWEST_BINS and values[rows].mean() > 0 and np.ptp(values[rows]) > 0:
-            tracer = _regression(name, values[rows], span.scores[rows], span.score_noise[rows])
+        if len(rows) < FEWEST_BINS:
+            continue
+        values, scores, noise = _by_sample(values[rows], span.scores[rows], span.score_noise[rows])
+        enough = len(values) >= max(FEWEST_SAMPLES, len(span.basis) + 4)
+        if enough and values.mean() > 0 and np.ptp(values) > 0:
+            tracer = _regression(name, values, scores, noise)
             found += [tracer] if tracer.explained >= LEAST_EXPLAINED else []
     return found
+
+
+def _by_sample(values: Floats, scores: Floats, noise: Floats) -> tuple[Floats, Floats, Floats]:
+    """A filter fills many bins with one value, which is the mean over all of them.
+
+    Where such runs are usual, the single bins between them, which two filters share, are left out.
+    """
+    first = np.flatnonzero(np.append(True, ~np.isclose(values[1:], values[:-1], 1e-9, 0)))
+    counts = np.diff(first, append=len(values))
+    kept = (counts > 1) | ((counts == 1).sum() > 0.3 * len(values))
+    return (
+        values[first][kept],
+        (np.add.reduceat(scores, first) / counts[:, None])[kept],
+        (np.add.reduceat(noise, first) / counts[:, None, None] ** 2)[kept],
+    )
 
 
 def _regression(name: str, values: Floats, scores: Floats, noise: Floats) -> Tracer:

@@ -46,7 +46,8 @@ def test_a_station_waits_for_a_window_then_pins_its_set(tmp_path, record, data, 
     station = site.config.station("hill")
     window = spectra_of(data.take(slice(30 * DAY)), station.rcmb)
     expected = discover(window, station.discovery, station.rcmb).profiles
-    assert json.loads(pinned)["name"] in site.health("hill")["discovery"].message
+    message = site.health("hill")["discovery"].message
+    assert json.loads(pinned)["name"] in message and "No tracer took part" in message
     table = pd.read_csv(io.StringIO(supersite("profiles", "--station", "hill").stdout))
     printed = ProfileSet.from_frame(table)
     assert printed.sources == expected.sources == ("LV-OOA", "SV-OOA", "HOA")

@@ -34,7 +34,7 @@ def discovery_tables(found: Discovery, result: RcmbResult) -> dict[str, dict[str
 def discovery_summary(found: Discovery, result: RcmbResult) -> dict[str, Any]:
     """The figures of `summary.json`. What the user should know is also logged."""
     summary, warnings = rcmb_summary(result, _trust(found)), _warnings(found, result)
-    log.info("%s", found.reason)
+    log.info("%s %s", found.reason, found.evidence)
     for warning in warnings:
         log.warning(warning)
     for name, evidence in _evidence(found).items():

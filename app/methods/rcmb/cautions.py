@@ -12,7 +12,7 @@ _ALIKE = 0.98
 _MOST_RESIDUAL = 0.1
 
 
-def warnings_of(result: RcmbResult) -> list[str]:
+def warnings_of(result: RcmbResult, *, discovered: bool) -> list[str]:
     warnings = [
         f"The window from {iso(window.start)} was not fitted: {reason}."
         for window, reason in list(result.skipped.items())[:3]
@@ -21,7 +21,7 @@ def warnings_of(result: RcmbResult) -> list[str]:
         cure = "Discover the sources of this record anew, or with more --factors."
         if result.given.soft:
             cure = "Try `supersite fit discover`, which needs no profiles."
-        elif result.given.doubt is None:
+        elif result.given.doubt is None and not discovered:
             cure = (
                 "Widen the bounds, add a missing source, or leave out the bounds and --a-value, "
                 "so that the data may overrule the profiles."
@@ -60,9 +60,12 @@ def warnings_of(result: RcmbResult) -> list[str]:
         )
     if events := result.unexplained:
         worst = max(events, key=lambda event: (event.end - event.start) * event.share)
+        absorbed = " Within bounds the others absorb it, perhaps throughout the record."
         warnings.append(
             f"A source may be missing from the profiles in {len(events)} period(s), most of all "
             f"from {iso(worst.start)} to {iso(worst.end)}, with an excess at m/z {worst.mz}."
+            + absorbed
+            * (not result.given.soft)
         )
     return warnings
 

@@ -175,7 +175,8 @@ def _with_residual(result: RcmbResult, table: dict[str, Any]) -> dict[str, Any]:
 
 def _warnings(result: RcmbResult, trust: Trust | None) -> list[str]:
     asked = trust is not None or result.given.soft
-    return warnings_of(result) + idle_tracers(_trust(result, trust), asked=asked)
+    warnings = warnings_of(result, discovered=trust is not None)
+    return warnings + idle_tracers(_trust(result, trust), asked=asked)
 
 
 def _how(result: RcmbResult) -> str:

@@ -177,7 +177,7 @@ def _set_of(
     if pinned and pinned["name"] == name:
         return pinned
     found = discover(spectra, ctx.station.discovery, rcmb, workers=1)
-    facts = {"name": name, "start": start, "end": end, "reason": found.reason}
+    facts = {"name": name, "start": start, "end": end, "reason": f"{found.reason} {found.evidence}"}
     return found.profiles.to_document() | facts | {"settings": plain(found.settings)}
 
 

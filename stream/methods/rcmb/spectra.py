@@ -6,7 +6,7 @@ from pathlib import Path
 from ....connectors.data.observations import Observations
 from ....models.rcmb import ProfileSet, Spectra, prepare_spectra
 from ....models.settings import duration
-from ....models.settings.rcmb import TRACERS, RcmbSettings
+from ....models.settings.rcmb import RcmbSettings, tracer_named
 
 
 def spectra_of(data: Observations, settings: RcmbSettings, cycle: str | None = None) -> Spectra:
@@ -19,7 +19,7 @@ def spectra_of(data: Observations, settings: RcmbSettings, cycle: str | None = N
 
 def with_tracers(spectra: Spectra, feeds: Iterable[Observations]) -> Spectra:
     """`feeds` are hourly means, of which only the tracers count."""
-    own = (feed.select(name for name in TRACERS if name in feed.variables) for feed in feeds)
+    own = (feed.select(filter(tracer_named, feed.variables)) for feed in feeds)
     return spectra.with_tracers(
         *((t.start, t.end, t.variables, t.values) for t in own if t.variables)
     )

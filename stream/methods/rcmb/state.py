@@ -8,7 +8,7 @@ import msgspec
 
 from ....connectors.data.times import DAY, HOUR, Span, format_time, parse_time, whole_bins
 from ....models.settings import duration
-from ....models.settings.rcmb import TRACERS
+from ....models.settings.rcmb import tracer_named
 from ...engine.context import Context
 from ...engine.sources import Document, Documents
 from ...engine.tasks import HISTORY
@@ -156,7 +156,7 @@ def measures_tracers(ctx: Context, instrument: str) -> bool:
     feed = ctx.feed(instrument)
     names = ctx.variables(feed.instrument) if feed else ()
     # The checks split black carbon by fuel, from any of its wavelengths.
-    return any(name in TRACERS or name.startswith(("bc_", "babs_")) for name in names)
+    return any(tracer_named(name) or name.startswith(("bc_", "babs_")) for name in names)
 
 
 def tracer_feeds(ctx: Context) -> list[str]:

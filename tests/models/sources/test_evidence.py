@@ -16,6 +16,9 @@ from supersite.models.settings import HOUR
 from supersite.models.settings.discovery import DiscoverySettings
 from supersite.models.settings.rcmb import RcmbSettings
 from supersite.models.sources import correction, find_span, infer, library
+from supersite.models.sources.kinds import grouped
+from supersite.models.sources.naming import families_of
+from supersite.models.sources.network import Verdict
 from tests.planted_spectra import planted
 from tests.simulated_spectra import compare, simulate
 
@@ -93,6 +96,37 @@ def test_a_sound_tracer_narrows_the_errors_and_a_misleading_one_has_no_say(refer
     assert sound[1] < alone[1]
     assert abs(sound[0] - truth[:, 1].mean()) < 2 * sound[1]
     assert misled[0] == pytest.approx(alone[0], abs=0.5 * alone[1])
+
+
+@pytest.mark.parametrize("offset", [0, HOUR])
+def test_a_tracer_from_daily_filters_has_a_say(reference, offset):
+    spectra, truth = drifting(reference, ("OOA", "HOA", "BBOA"))
+    hourly = np.repeat(truth[:, 2], 3)[offset // HOUR :][: 20 * 24]
+    days = spectra.start[0] + offset + 24 * HOUR * np.arange(21)
+    filters = days[:-1], days[1:], ["Levoglucosan (ng/m3)"], hourly.reshape(20, -1).mean(1)[:, None]
+    found = discover(spectra.with_tracers(filters), rcmb=QUICK)
+    (tracer,) = found.posterior.tracers
+    assert tracer.trust > 0.9 and "levoglucosan" in found.evidence
+    assert tracer.shares[found.profiles.sources.index("BBOA")] == pytest.approx(1, abs=0.2)
+
+
+def test_smoke_needs_its_marker_and_mass_goes_by_the_chances_of_the_names(reference):
+    spectra, _ = drifting(reference, ("OOA", "HOA", "BBOA"))
+    core = spectra.select(spectra.fitted(QUICK))
+    span, found = find_span(core.values, core.errors, core.mz, 6), discover(spectra, rcmb=QUICK)
+    posterior, names = found.posterior, found.profiles.sources
+    assert "BBOA" in families_of(posterior)
+    assert "BBOA" not in families_of(replace(posterior, f60=np.full(3, 0.002)))
+
+    sure = 20 * grouped(names)
+    unsure = sure + 19.5 * np.outer(np.equal(names, "HOA"), grouped(["OOA"]))
+    shares = [
+        correction.following(posterior, span, Verdict(logits, np.zeros(3), None)).shares
+        for logits in (sure, unsure)
+    ]
+    assert shares[0] == pytest.approx(posterior.shares, abs=1e-3)
+    gained = dict(zip(names, shares[1] - shares[0], strict=True))
+    assert gained["OOA"] == pytest.approx(-gained["HOA"], abs=0.005) and gained["OOA"] > 0.01
 
 
 def test_literature_profiles_are_overruled_and_written_bounds_are_not(shared, reference):
