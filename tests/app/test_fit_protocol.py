@@ -28,3 +28,9 @@ def test_the_files_agree_with_the_truth_and_with_each_other(shared, supersite, t
     measured = pd.read_csv(folder / "paris-spectra.csv")[mz]
     np.testing.assert_allclose(model + out["residuals"][mz], measured, atol=1e-9)
     assert out["likeness"].set_index(["source", "published"]).cosine["HOA"].idxmax() == "HOA"
+
+
+def test_cooking_that_is_left_out_for_want_of_a_zone_is_named(shared, supersite):
+    command = "fit", "protocol", shared / "acsm/rusanen-spectra.csv", "--runs", 5
+    assert "lunch in UTC" in supersite(*command, "-o", "utc").stderr
+    assert "lunch in UTC" not in supersite(*command, "--timezone", "UTC+1", "-o", "own").stderr

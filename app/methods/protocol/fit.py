@@ -45,6 +45,11 @@ def protocol(
             preparation=preparation, timezone=inputs.local_zone, progress=progress,
         )  # fmt: skip
     summary = protocol_summary(result)
+    if inputs.local_zone == "UTC" and not (settings.sources or given or "COA" in result.sources):
+        summary["warnings"].append(
+            "COA was left out, as it does not peak at lunch in UTC. If the site's clocks show "
+            "another time, give --timezone."
+        )
     report = protocol_report(result, summary, inputs.title, inputs.local_zone)
     units = {f"windows.csv:{name}": MASS for name in result.sources} | UNITS
     tables = protocol_tables(result)
