@@ -89,3 +89,18 @@ def test_a_dusttraks_total_is_suspended_mass(read):
     head = "Test Start Time,01:00:00 PM\nTest Start Date,03/14/2021\n\n"
     table = "Elapsed Time [s],PM2.5 [mg/m3],TOTAL [mg/m3],Errors\n60,0.01,0.03,\n120,0.01,0.04,\n"
     assert read(head + table).observations.value("tsp").tolist() == [30, 40]
+
+
+@pytest.mark.parametrize("mark", ["   ", ",", "\t"])
+@pytest.mark.parametrize(("days", "sites"), [(3, 1), (28, 1), (28, 20)])
+def test_the_last_section_of_a_report_is_its_table(read, mark, days, sites):
+    lines = [
+        "Overview", *["Cite the network, its sponsors, and this report in all that you write."] * 9,
+        "", "Sites", "Site|Code|State|Latitude|Longitude|Height|StartDate|Sponsor",
+        *["Hill|HILL1|XX|40.5|-88.5|200|01/02/2001|Agency"] * sites,
+        "", "Data", "Dataset|SiteCode|POC|Date|ECf:Val",
+        *(f"NET|HILL1|1|03/{day + 1:02}/2021|0.25" for day in range(days)),
+    ]  # fmt: skip
+    reading = read("\n".join(lines).replace("|", mark))
+    assert reading.stations["hill1"].value("ec").tolist() == [0.25] * days
+    assert not reading.problems

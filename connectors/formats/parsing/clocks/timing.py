@@ -191,6 +191,11 @@ def find_timing(table: RawTable, given: Mapping[str, str], layout: Layout, remar
             and parts[2:] == [None] * 4
         ):
             return _whole_months(table, parts[0], parts[1], layout.zone)
+        if not columns and len(table.titles) == 1:
+            raise ValueError(
+                "the lines do not divide into columns of times and values: if text stands above "
+                "or below the table, take it out"
+            )
         if not columns:
             raise ValueError(
                 f"no column of times among {listing(table.titles)}: call it `time`, or map it to "

@@ -24,6 +24,7 @@ _ENCODINGS = ["utf_8", "utf_16", "cp1252", "latin_1"]
 _PADDING = " \t\"'"
 _UNIT_SEPARATOR = "\x1f"
 _SPACED = re.compile(r"\d +-?\d[\d,eE+-]* +-?\d[\d,eE+-]* +-?\d[\d,eE+-]* +-?\d").search
+_DATE_THEN_NUMBER = re.compile(r"\d{1,4}([-/.])\w{1,3}\1\d\d.*[\s;|,]-?[\d.]+(?![^\s;|,])")
 _FILLING = ~byte_set(b' \t\n",;|`\x1a')
 _PLAIN = {0xFEE0 + n: n for n in range(33, 127)} | str.maketrans("–−\u3000\u00a0", "--  ")
 _LONGEST = 400
@@ -133,10 +134,13 @@ class Text:
     def separator(self) -> str:
         """The mark that most of the text is divided by. A comma may be decimal, so comes last."""
         step = max(len(self.lines) // 24, 1)
-        sample = [self.lines.at(row)[:-1] for row in range(0, len(self.lines), step)]
-        sample = ["".join(line[:2000].split('"')[::2]) for line in sample]
-        # Between numbers that spaces divide, commas are decimal.
-        sample = [line.replace(",", ".") if _SPACED(line) else line for line in sample]
+        sample = self._bare(range(0, len(self.lines), step))
+        last = [*filter(str.strip, self._bare(range(len(self.lines))[-8:]))][-3:]
+        # Below a long preamble, only the last lines may be rows.
+        if all(map(_DATE_THEN_NUMBER.search, last)) and not any(
+            map(_DATE_THEN_NUMBER.match, sample)
+        ):
+            sample = last
         # The title lines of a short table may outweigh its rows.
         rows = [line for line in sample if line[:1].isdigit()]
         for lines, mark in product((sample, rows), "\t;|,"):
@@ -145,6 +149,11 @@ class Text:
             if 2 * sum(map(len, divided)) > sum(map(len, lines)):
                 return mark
         return SPACES
+
+    def _bare(self, rows: range) -> list[str]:
+        """Without quoted text. Between numbers that spaces divide, commas are decimal."""
+        lines = ("".join(self.lines.at(row)[:-1][:2000].split('"')[::2]) for row in rows)
+        return [line.replace(",", ".") if _SPACED(line) else line for line in lines]
 
     def grid(self, separator: str | None = None, skip: int = 0) -> Grid:
         separator = separator or self.separator

@@ -24,6 +24,7 @@ def find_table(source: Source, grid: Grid) -> RawTable:
     if not len(grid):
         raise ValueError("the file is empty")
     header = _find_header(grid)
+    header = _last_section(grid, header) or header
     if header is None:
         first = int(np.argmax(grid.width >= np.median(grid.width)))
         titles = [f"column {n + 1}" for n in range(len(grid.row(first, MAX_COLUMNS + 1)))]
@@ -133,6 +134,28 @@ def _find_header(grid: Grid) -> int | None:
         return max(candidates)[2]
     row = grid.row(-fullest[1], _LOOK)
     return -fullest[1] if row and (_is_axis(row) or not any(map(is_value, row))) else None
+
+
+def _last_section(grid: Grid, header: int | None) -> int | None:
+    """The header of a report's dated rows, if `header` is only that of a list in its preamble."""
+    last = np.sort(grid.width[-5:])
+    width = last[len(last) // 2]
+    if header is not None and grid.width[header] == width:
+        return None
+    fitting = grid.width == width
+    opens = np.flatnonzero(fitting[1:-1] & ~fitting[:-2] & fitting[2:])[:_LOOK] + 1
+    for top in opens[opens > (header or 0)].tolist()[::-1]:
+        titles, row = grid.row(top, _LOOK), grid.row(top + 1, _LOOK)
+        if len(titles) > 1 and not any(map(is_value, titles)) and any(map(_IS_TIME, row)):
+            above = [grid.row(n, _LOOK) for n in range(header or 0, min(top, HEAD))]
+            # Samples above it, or its own titles, show that files have been joined.
+            joined = any(
+                any(map(_IS_TIME, cells[:1])) or 2 * len({*cells} & {*titles}) > len(titles)
+                for cells in above
+            )
+            dated = sum(any(map(_IS_TIME, cells)) for cells in above)
+            return None if joined or dated > fitting[top + 1 :].sum() else top
+    return None
 
 
 def is_value(cell: str) -> bool:
