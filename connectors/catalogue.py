@@ -299,6 +299,14 @@ _PADDING = re.compile(
     r"|resultant|scalar|2m|10m|as (?:no2|nitrogen dioxide))(?![a-z\d])\.?"
 )
 _BY_METHOD = re.compile(r"(?i)(.+?)[ _.-]+(?:(xrf|icp(?:[ _-]?ms)?)|ftir|tor|ic)")
+# A particle sensor's temperature is that of its own inside.
+_BY_SENSOR = {
+    re.compile(rf"(?i)(?:{models})\d*[ _.-]+(.+)").fullmatch: names
+    for models, names in (
+        ("sds|pms|pmsa|sps|hpm|opc(?:-?[nr])?", ("pm1", "pm25", "pm4", "pm10")),
+        ("dht|sht|bme|bmp|htu|aht|hdc", ("temp", "rh", "pressure")),
+    )
+}
 _SIZE_CUT = re.compile(r"(?i)^particulate matter ?< ?(10|2[.,]5|1) ?[uµμ]m")
 _NUMBERED_ELEMENT = re.compile(r"([A-Za-z]{1,2})[ _](\d\d)")
 _BY_ATOMIC_NUMBER = (
@@ -415,6 +423,9 @@ def recognise(spelling: str, ions: bool = True) -> str | None:
     if match := _NUMBERED_ELEMENT.fullmatch(spelling):
         symbol = match[1].capitalize()
         return symbol if _SYMBOLS.get(int(match[2])) == symbol and lookup(symbol) else None
+    for prefixed, names in _BY_SENSOR.items():
+        if (match := prefixed(spelling)) and (name := recognise(match[1])) in names:
+            return name
     if match := _BY_METHOD.fullmatch(spelling):
         # X-rays and a plasma see elements, not ions.
         found = lookup(recognise(match[1], not match[2]) or "")

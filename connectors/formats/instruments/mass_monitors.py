@@ -12,7 +12,7 @@ from ..parsing.statuses import Status
 
 _TEOM_STATUS = "tmostatuscondition0|(system)?status"
 _BAM_TIME = "time|datetimegmt"
-_SENSOR = "(?:env|atm)?(?:ugm3)?"
+_SENSOR = r"(?:(?:pmsa?|sps|opc[nr]?)\d*)?pm{}(?:env|atm)?(?:ugm3)?"
 
 
 def _dichotomous(layout: Layout, table: RawTable, remarks: str) -> Layout:
@@ -68,7 +68,7 @@ def _is_purple_air(file: OpenFile) -> bool:
 
 def _lacks_its_points(file: OpenFile) -> bool:
     """Where PM10.0 is spelt pm100, the pm10 before pm25 is PM1.0."""
-    found = [file.table.find(f"pm{cut}{_SENSOR}") for cut in (10, 25, 100)]
+    found = [file.table.find(_SENSOR.format(cut)) for cut in (10, 25, 100)]
     return None not in found and found == sorted(filter(None, found))
 
 
@@ -125,7 +125,7 @@ FORMATS = [
     Layout(
         also=_lacks_its_points,
         sign=Sign.SPECIES,
-        columns={f"pm{cut}{_SENSOR}": f"pm{n}" for cut, n in ((10, 1), (25, 25), (100, 10))},
+        columns={_SENSOR.format(cut): f"pm{n}" for cut, n in ((10, 1), (25, 25), (100, 10))},
     ),
     Layout(
         "DustTrak file",

@@ -104,3 +104,31 @@ def test_the_last_section_of_a_report_is_its_table(read, mark, days, sites):
     reading = read("\n".join(lines).replace("|", mark))
     assert reading.stations["hill1"].value("ec").tolist() == [0.25] * days
     assert not reading.problems
+
+
+@pytest.mark.parametrize("row", ["{time},1.5,2.5,0", "{n},{time},1.5,2.5", "{time},1.5,2.5,ok"])
+def test_an_untitled_field_shifts_no_value(read, row):
+    rows = (row.format(time=f"2021-03-14 0{n}:00", n=n + 1) for n in range(3))
+    data = read("\n".join(["time,pm25,pm10", *rows])).observations
+    assert (data.variables, data.values.tolist()) == (("pm25", "pm10"), [[1.5, 2.5]] * 3)
+
+
+@pytest.mark.parametrize(
+    "row", ["{day} {hour},12,5,990", "{day},{hour},12.5,990", "{day} {hour},12.5,1,013.2"]
+)
+def test_a_field_that_may_be_half_a_value_is_refused(read, row):
+    rows = (row.format(day="2021-03-14", hour=f"0{n}:00") for n in range(3))
+    with pytest.raises(ValueError, match="no title, add one"):
+        read("\n".join(["time,pm25,pressure", *rows]))
+
+
+@pytest.mark.parametrize(
+    ("titles", "names"),
+    [
+        ("DHT-RH,DHT22_T,sds-pm2.5", ("rh", "temp", "pm25")),
+        ("pms_pm10,pms_pm25,pms_pm100", ("pm1", "pm25", "pm10")),
+        ("SDS011 PM10,PM10,opc_temp", ("SDS011 PM10", "pm10", "opc_temp")),
+    ],
+)
+def test_a_sensors_name_may_lead_a_title(read, titles, names):
+    assert read(hours(titles, "11,12,13", "12,13,14")).observations.variables == names

@@ -18,6 +18,8 @@ _IS_NUMBER = re.compile(NUMBER).fullmatch
 _IS_TIME_UNIT = re.compile(r"(?i)s|secs?|seconds|mins?|minutes|h|hrs?|hours|d|days").fullmatch
 _IS_TIME = re.compile(r"\d{1,4}( ?[-/. ] ?)(\d\d?|[A-Za-z]{3,9})\1\d|\d\d?:\d\d").match
 
+_TITLES_TIME = re.compile(r"(?i)time|dat[aeu]|start|end|utc|fecha|\bh?ora|heure|zeit").search
+
 
 def find_table(source: Source, grid: Grid) -> RawTable:
     """The header is the row that has words where the rows below have numbers or times."""
@@ -50,7 +52,11 @@ def table_below(source: Source, grid: Grid, header: int) -> RawTable:
     titles[0] = titles[0].removeprefix("#").strip() or titles[0]
     if (surplus := _surplus_time_title(titles, rows)) is not None:
         del titles[surplus], units[surplus : surplus + 1]
-    table = RawTable.of(source, titles, _without_repeats(rows, grid, header))
+    rows = _without_repeats(rows, grid, header)
+    if (untitled := _untitled_field(source, titles, rows)) is not None:
+        titles.insert(untitled, "")
+        units.insert(untitled, "")
+    table = RawTable.of(source, titles, rows)
     table.units[: len(units)] = [unit.strip("()[] ") for unit in units]
     return table
 
@@ -89,6 +95,41 @@ def _surplus_time_title(titles: list[str], rows: Grid) -> int | None:
             "delete the title Time if they do, and else give it another name"
         )
     return None
+
+
+def _untitled_field(source: Source, titles: list[str], rows: Grid) -> int | None:
+    """The place of a field that all rows have too many: last, or first as R names its rows."""
+    count = len(titles)
+    if not len(rows) or np.mean(rows.width[:HEAD] == count + 1) < 0.8:
+        return None
+    first = [rows.row(n, count + 1) for n in np.flatnonzero(rows.width[:24] == count + 1).tolist()]
+    # An empty last field needs no title, and a row that alone fills it is damaged.
+    full = [row for row in first if len(row) > count]
+    if 2 * len(full) <= len(first):
+        return None
+    if rows.separator == "," and source.options.decimal != "." and _may_be_split(full):
+        return None
+    for place in (count, 0):
+        if all(_lines_up([*titles[:place], "", *titles[place:]], row) for row in full):
+            return place
+    return None
+
+
+def _may_be_split(rows: list[list[str]]) -> bool:
+    """Whether a comma may be the decimal mark of 12,5 or the thousands mark of 1,013.2."""
+    texts = [f",{','.join(row)}," for row in rows]
+    pointed = any(re.search(r",-?\d*\.\d+,", text) for text in texts)
+    split = r",-?\d\d?,0\d\d[.,]|,[1-9],\d{3}[.,]" if pointed else r",-?\d+,\d+,"
+    return all(re.search(split, text) for text in texts)
+
+
+def _lines_up(titles: list[str], row: list[str]) -> bool:
+    """Whether the times stand under titles of times, and only numbers follow them."""
+    timed = [n for n, cell in enumerate(row) if _IS_TIME(cell)]
+    clocks = [n for n, title in enumerate(titles) if _TITLES_TIME(title)]
+    if not timed or not {*timed} <= {*clocks} or clocks[0] != timed[0]:
+        return False
+    return not any(_is_word(row[n]) for n in range(timed[-1], len(row)) if titles[n])
 
 
 def _without_repeats(rows: Grid, grid: Grid, header: int) -> Grid:

@@ -14,6 +14,10 @@ from .grid import Grid, plain
 from .numbers import decimal_marks, refuse_doubtful_points, to_numbers
 
 _BLOCK = 2**17
+_ADVICE = {
+    -1: ". If a title has no cells, remove it from the file",
+    1: ". If a column has no title, add one to the file. Make any decimal comma a point",
+}
 
 
 @lru_cache(maxsize=16384)
@@ -44,8 +48,8 @@ class RawTable:
         if not extra and (long := np.flatnonzero(rows.width > count)).size:
             misfit[long] = _has_cells_past(rows.take(long), count)
         # Which title has no cells cannot be told, and a guess would shift the columns.
-        short = (rows.width == count - 1).all()
-        fate = "row left out" + ". If a title has no cells, remove it from the file" * bool(short)
+        advice = (text for more, text in _ADVICE.items() if (rows.width == count + more).all())
+        fate = "row left out" + next(advice, "")
         source.report(rows.lines, misfit, lambda i: f"{rows.width[i]} fields, not {count}; {fate}")
         return cls(source, titles, rows.take(~misfit) if misfit.any() else rows)
 
