@@ -320,4 +320,10 @@ FORMATS = [
     Format(Sign.CELLS, is_gios, read_gios),
     Format(Sign.TITLES, is_gios_copy, read_gios_copy),
     Format(Sign.TITLES, _MADRID.recognises, read_madrid),
+    replace(
+        _MADRID,
+        name="Barcelona hourly file",
+        titles=("codicontaminant", "estacio?", "h24", "v24"),
+        columns={"codicontaminant": "parameter", "estacio?": "station"},
+    ),
 ]

@@ -132,3 +132,46 @@ def test_a_field_that_may_be_half_a_value_is_refused(read, row):
 )
 def test_a_sensors_name_may_lead_a_title(read, titles, names):
     assert read(hours(titles, "11,12,13", "12,13,14")).observations.variables == names
+
+
+@pytest.mark.parametrize(
+    ("titles", "stamp"),
+    [
+        ("FECHA (YYMMDD);HORA (HHMM)", "210403;00{}"),
+        ("Data (AAAAMMDD);Hora (HHMMSS)", "20210403;00{}00"),
+        ("Date (JJMMAA);Heure (HHMM)", "030421;{}"),
+        ("Datum (TTMMJJJJ);Zeit (hhmm)", "03042021;00{}"),
+        ("Datum (JJMMTT);Uhrzeit", "210403;00:{}"),
+        ("Data (gg/mm/aa);Ora (hh:mm)", "03/04/21;00:{}"),
+        ("Fecha;Hora", "20210403;00:{}"),
+        ("ANY;MES;DIA;HORA;MINUT", "2021;4;3;0;{}"),
+        ("Ano;Mês;Dia;Hora;Minuto", "2021;4;3;0;{}"),
+        ("Año;Mes;Día;Hora;Minuto", "2021;4;3;0;{}"),
+    ],
+)
+def test_clocks_titled_in_other_languages(read, titles, stamp):
+    text = f"{titles};PM10\n" + "".join(f"{stamp.format(minute)};7\n" for minute in (15, 30, 45))
+    data = read(text).observations
+    assert data.variables == ("pm10",)
+    assert str(data.start[1].astype("M8[us]"))[:19] == "2021-04-03T00:30:00"
+
+
+def test_a_date_in_unknown_parts_gets_advice_that_works(read):
+    rows = ",pm10\n2021,4,3,7\n2021,4,4,8\n"
+    with pytest.raises(ValueError, match="`year`, `month` and `day`"):
+        read("rok,mesic,den" + rows)
+    assert len(read("year,month,day" + rows).observations) == 2
+
+
+def test_barcelonas_hours(read):
+    titles = "ESTACIO,CODI_CONTAMINANT,ANY,MES,DIA"
+    titles += "".join(f",H{hour:02},V{hour:02}" for hour in range(1, 25))
+    data = read(f"{titles}\n4,8,2021,4,3,19.125,V,5,N{',7,V' * 22}\n").stations["4"]
+    assert str(data.start[0].astype("M8[us]"))[:16] == "2021-04-03T00:00"
+    assert data.value("no2")[0] == pytest.approx(10, rel=1e-3)
+    assert data.invalid[:3, 0].tolist() == [False, True, False]
+
+
+def test_a_packed_date_is_no_count_of_days(read):
+    data = read("Fecha;PM10\n030421;7\n040421;8\n", date_order="dmy").observations
+    assert str(data.start[0].astype("M8[us]"))[:10] == "2021-04-03"

@@ -21,7 +21,9 @@ from .summer_time import both_passes
 _WINDOW = 32
 _FIRST_GAPS = 3
 _LEAST_RUN = 3
-_SPELT_ORDER = re.compile(r"(?:(?:dd|mm|yy)[\W_]?){3,4}|\b[dmy]+[-/.][dmy]+[-/.][dmy]+\b")
+_SPELT_ORDER = re.compile(
+    r"(?:(?:dd|mm|yy|aa|jj|tt|gg)[\W_]?){3,4}|\b[dmy]+[-/.][dmy]+[-/.][dmy]+\b"
+)
 _IS_FRACTION = re.compile(r"\d\d?[.,]([6-9]\d|\d{3,})").fullmatch
 
 
@@ -93,7 +95,10 @@ def _titled_order(table: RawTable, column: int) -> str | None:
 
 def spelt_order(text: str) -> Literal["dmy", "mdy", "ymd"] | None:
     """The order in a text such as `Date (dd/mm/yyyy)`."""
-    said = re.sub(r"([dmy])\1+", r"\1", " ".join(_SPELT_ORDER.findall(text.lower())))
+    said = " ".join(_SPELT_ORDER.findall(text.lower()))
+    # J is a German year and a French day.
+    said = said.translate(str.maketrans("tjag", "dyyd" if "tt" in said else "ddyd"))
+    said = re.sub(r"([dmy])\1+", r"\1", said)
     return next((order for order in ("dmy", "mdy", "ymd") if order in key(said)), None)
 
 

@@ -27,6 +27,7 @@ _HEADER_DATE = re.compile(r"(?<![\d.])\d{1,4}([-/.])(?:\d\d?|[A-Za-z]{3})\1\d{2,
 _OF_OTHER_DATES = re.compile(r"(?i)calibrat|export|print|creat|\bend|stop").search
 # ICARTT's titles, whose seconds since midnight would pass for a spreadsheet's days.
 _SECONDS_OF_DAY = re.compile(r"Time_(Start|Mid|Stop|End)|((Start|Mid|Stop|Time)_)?UTC").fullmatch
+_PACKED_HOUR = re.compile("hhm[mi](ss)?$").search
 _IS_SECONDS = re.compile(r"\d{1,5}([.,][05]0*)?").fullmatch
 
 
@@ -58,7 +59,8 @@ def row_stamps(
     if (stamps.times == NO_TIME).all() and holds(table, columns[0], IS_COUNT):
         raise ValueError(
             f"the numbers in {table.titles[columns[0]]} are no dates. If they are elapsed time, "
-            "title them with their unit, as in `time (s)`"
+            "title them with their unit, as in `time (s)`. If they are part of a date, do not map "
+            "them, but title its columns `year`, `month` and `day`"
         )
     if parts[3] is None or (stamps.times[stamps.times != NO_TIME] % DAY).any():
         return stamps, None
@@ -122,6 +124,9 @@ def from_parts(
     )
     if as_text and parts[3] is not None:
         hour = table_stamps(table, parts[3], day="1970-01-01").times / HOUR
+    elif parts[3] is not None and (packed := _PACKED_HOUR(table.keys[parts[3]])):
+        hour, second = np.divmod(hour, 100) if packed[1] else (hour, second)
+        hour, minute = np.divmod(hour, 100)
     elif parts[4] is None and (hour >= 100).any() and not (hour % 100 >= 60).any():
         hour, minute = np.divmod(hour, 100)
     if not date and parts[0] == parts[1]:

@@ -64,9 +64,15 @@ class Stamps:
 def read_stamps(source: Source, texts: Cells, order: str | None = None) -> Stamps:
     """Read dates with or without a time of day. `order` is that of a format that fixes it."""
     opening = texts[:9].tolist()
-    packed = order == "ymd" and all(len(text) == 6 for text in opening)
+    # No count of days opens with a zero.
+    packed = r"\d{6}|\d{4}(19|20)\d\d" if order else r"0\d{5}"
+    if any(re.fullmatch(packed, text) for text in opening):
+        # A spreadsheet drops the zero that opens 010422.
+        texts = texts.replaced(r"^(\d{5}|\d{7})$", r"0\1")
+        texts = texts.replaced(r"^(\d\d)(\d\d)(\d{4})$", r"\1/\2/\3")
+        return _from_text(source, texts, order)
     numeric = sum(bool(re.fullmatch(NUMBER, text[:_WIDTH])) for text in opening)
-    if not packed and 2 * numeric > len(opening):
+    if 2 * numeric > len(opening):
         counts = to_numbers(texts.translated(COMMA_TO_POINT))[0]
         if (clock := from_counts(counts)) is not None:
             return clock

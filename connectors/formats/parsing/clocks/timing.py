@@ -54,15 +54,19 @@ _STAMP = (
     "|datetimes|timestamps"
 )
 _PARTS = (
-    "year|yyyy|yr|an?o|jahr|anno|anne?e|vuosi|年",
-    "month|mon|mo|m|mes|monat|mese|mois|kk|kuukausi|月",
-    "day|dd|d|dia|tag|giorno|jour|pi?v|日",
+    "year|yyyy|yr|an?o|any|jahr|anno|anne?e|vuosi|年",
+    "month|mon|mo|m|me?s|monat|mese|mois|kk|kuukausi|月",
+    "day|dd|d|di?a|tag|giorno|jour|pi?v|日",
     "(?:utc|gmt|local)?(?:hour|hr|hh)(?:ending|beginning|of(?:the)?day)?"
-    rf"(?:(?:{NAMED_ZONE.lower()})\d*)?|h?ora|stunde|heure|uhrzeit|klo|aika(?:paikallinenaika)?|時|时",
-    "minute|min",
-    "second|sec",
+    rf"(?:(?:{NAMED_ZONE.lower()})\d*)?|h?ora|stunde|heure|uhrzeit|klo|aika(?:paikallinenaika)?|時|时"
+    "|(?:h?ora|orario|horario|heure|stunde|(?:uhr)?zeit)hh(?:m[mi](?:ss)?)?",
+    "minut[eoi]?|min",
+    "se[cgk][ou]nd[eo]?|sec|segon",
 )
-_BRIEF = ("m", "d", "pv", "月", "日")
+_BRIEF = ("m", "ms", "d", "da", "pv", "月", "日")
+# Days and years are spelt jj and aa in French, tt and jj in German, and gg and aa in Italian.
+_FOREIGN_DATE = "(?:fecha|dat[ae]|datum|di?a|jour|giorno|tag)(?:yy|aa|mm|dd|jj|tt|gg)*"
+_IS_PACKED = re.compile(r"\d{6}|\d{8}").fullmatch
 _ANY_CLOCK = "(?!.*(?:end|stop|analy|weigh|updat|calib)).*(?:date|time|tseries|tbase).*"
 _DAY_OF_YEAR = "doy|dayof(?:the)?year|jul(?:ian)?day|jday"
 _ENDS_IN_Z = re.compile(r"(Z|\+00:?00)$").search
@@ -183,7 +187,8 @@ def find_timing(table: RawTable, given: Mapping[str, str], layout: Layout, remar
     if None not in parts[:3] and len(columns) == 1 and holds(table, columns[0], IS_HOUR):
         columns, parts[3] = [], columns[0]
     if not columns and None in parts[:3]:
-        columns = _dated_columns(table) or free(ELAPSED)[:1]
+        packed = [n for n in free(_FOREIGN_DATE) if holds(table, n, _IS_PACKED)]
+        columns = _dated_columns(table) or packed[:1] or free(ELAPSED)[:1]
         if (
             not columns
             and parts[0] is not None
@@ -199,8 +204,9 @@ def find_timing(table: RawTable, given: Mapping[str, str], layout: Layout, remar
         if not columns:
             raise ValueError(
                 f"no column of times among {listing(table.titles)}: call it `time`, or map it to "
-                "`start` with `columns` in the config. If rows are only numbered, add their times "
-                "to the file"
+                "`start` with `columns` in the config. If the date is split over columns, title "
+                "them `year`, `month` and `day`. If rows are only numbered, add their times to the "
+                "file"
             )
     told = [*columns, *([] if parts[3] is None else parts[3:4])]
     said = " ".join(f"{table.titles[c]} {table.units[c]}" for c in told)
