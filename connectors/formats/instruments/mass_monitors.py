@@ -12,6 +12,7 @@ from ..parsing.statuses import Status
 
 _TEOM_STATUS = "tmostatuscondition0|(system)?status"
 _BAM_TIME = "time|datetimegmt"
+_BAM_WEATHER = {"at[cf]": "temp", "ws(mp?s|[km]ph)": "ws", "wddeg": "wd"}
 _SENSOR = r"(?:(?:pmsa?|sps|opc[nr]?)\d*)?pm{}(?:env|atm)?(?:ugm3)?"
 
 
@@ -29,9 +30,12 @@ def _hourly_or_running(layout: Layout, table: RawTable, remarks: str) -> Layout:
     chosen = "concrt.*" if running else "conc(hr)?([um]gm3)?"
     # Beside the filter's humidity, a plain RH is the outside air's.
     inside = "frh" if table.has("frh") else "rhi?"
-    return replace(
-        layout, columns={chosen: "pm", inside: "sample_rh", "flow(lp?m)?": "sample_flow"}
-    )
+    # Of two channels with one title, only the owner knows which is outdoors.
+    weather = {
+        title: name for title, name in _BAM_WEATHER.items() if len(table.find_all(title)) == 1
+    }
+    columns = {chosen: "pm", inside: "sample_rh", "flow(lp?m)?": "sample_flow"}
+    return replace(layout, columns=columns | weather)
 
 
 def _purple_air(layout: Layout, table: RawTable, remarks: str) -> Layout:

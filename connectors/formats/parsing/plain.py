@@ -18,8 +18,10 @@ from .clocks.sample_edges import shortest_gap
 from .clocks.timing import find_timing
 from .layout import Layout
 from .long_tables import hours_as_rows, long_shape, read_long, refuse_other_statistics
+from .quantities.columns import split_unit
 from .quantities.gases import settled
 from .quantities.stated_units import with_unit_columns
+from .quantities.units import is_unit
 from .quantities.values import is_our_own, read_values
 from .quantities.zero_rows import with_zero_rows_invalid
 from .remarks import with_remarks
@@ -47,6 +49,7 @@ def read_table(table: RawTable, layout: Layout, remarks: str = "") -> Reading:
     source = table.source
     source.usual_order = layout.order
     source.hint_from(source.name)
+    _retitle_numbered(table)
     layout = layout.adapt(layout, table, remarks)
     _settle_options(table, layout)
     layout = with_remarks(table, layout, remarks)
@@ -68,6 +71,15 @@ def read_table(table: RawTable, layout: Layout, remarks: str = "") -> Reading:
     cuts = PM_CUT.findall(f"{remarks} {source.name}")
     named = {catalogue.recognise(f"pm{cut}") for cut in cuts}
     return replace(reading, subject=named.pop()) if len(named) == 1 else reading
+
+
+def _retitle_numbered(table: RawTable) -> None:
+    """The config may call any column by its number, as it must where a title is repeated."""
+    numbers = table.source.mapped.keys() - map(str.lower, table.titles)
+    for index, title in enumerate(table.titles if numbers else ()):
+        if (number := f"column {index + 1}") in numbers:
+            unit, table.titles[index] = split_unit(title)[1], number
+            table.units[index] = unit if is_unit(unit) else table.units[index]
 
 
 def _settle_options(table: RawTable, layout: Layout) -> None:

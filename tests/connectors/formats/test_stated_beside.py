@@ -175,3 +175,18 @@ def test_barcelonas_hours(read):
 def test_a_packed_date_is_no_count_of_days(read):
     data = read("Fecha;PM10\n030421;7\n040421;8\n", date_order="dmy").observations
     assert str(data.start[0].astype("M8[us]"))[:10] == "2021-04-03"
+
+
+def test_a_repeated_title_is_mapped_by_its_number(read):
+    text = hours("AT(F),AT(F)", "86,50", "86,59")
+    with pytest.raises(ValueError, match='"column N" = "temp"'):
+        read(text)
+    data = read(text, columns={"column 3": "temp"}).observations
+    assert data.value("temp") == pytest.approx([10, 15])
+
+
+def test_a_bams_weather(read):
+    text = hours("Conc(ug/m3),Qtot(m3),AT(C),WS(MPS),AT(C)", "9,0.8,30,2.5,12", "9,0.8,30,3.5,13")
+    assert "AT(C) (`column 6` in `columns`)" in str(read(text).notes)
+    data = read(text, columns={"column 6": "temp"}).observations
+    assert data.select(["temp", "ws"]).values.tolist() == [[12, 2.5], [13, 3.5]]

@@ -255,7 +255,10 @@ def _distinct(source: Source, columns: list[Column], given: Mapping[str, str]) -
         column = columns[index]
         if column.name in owners:
             if column.title == owners[column.name] and catalogue.lookup(column.name):
-                raise ValueError(f"two columns are called {column.title}")
+                raise ValueError(
+                    f"two columns are called {column.title}: map one by its number N from the "
+                    f'left, as in columns = {{ "column N" = "{column.name}" }}, in the config'
+                )
             name = own_name(column.title)
             if name in owners or catalogue.lookup(name):
                 name = f"{name[:90]} ({index + 1})"

@@ -1,6 +1,7 @@
 """The rows below a header, as columns of text or numbers that remember their lines."""
 
 import re
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from functools import cached_property, lru_cache
 from typing import Self
@@ -116,7 +117,11 @@ class RawTable:
 
     def note_unread(self) -> None:
         """Name the columns that the reader has not asked for."""
-        self.source.note_unread([t for n, t in enumerate(self.titles) if t and n not in self.asked])
+        counts = Counter(self.titles)
+        unread = ((n, t) for n, t in enumerate(self.titles, 1) if t and n - 1 not in self.asked)
+        self.source.note_unread(
+            [t if counts[t] == 1 else f"{t} (`column {n}` in `columns`)" for n, t in unread]
+        )
 
     def number(self, column: int) -> Floats:
         return self.numbers([column])[:, 0]
