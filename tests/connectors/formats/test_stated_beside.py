@@ -190,3 +190,10 @@ def test_a_bams_weather(read):
     assert "AT(C) (`column 6` in `columns`)" in str(read(text).notes)
     data = read(text, columns={"column 6": "temp"}).observations
     assert data.select(["temp", "ws"]).values.tolist() == [[12, 2.5], [13, 3.5]]
+
+
+@pytest.mark.parametrize(("co", "said"), [(0.5, "in ppb (co in ppm),"), (500, "in ppb, since")])
+def test_the_note_names_the_unit_that_co_is_read_in(read, co, said):
+    reading = read(hours("Nitric oxide,NO2,NOx,CO,other", *[f"10.5,20,30.5,{co},1"] * 3))
+    assert reading.observations.value("co")[0] == pytest.approx(0.5)
+    assert said in str(reading.notes)

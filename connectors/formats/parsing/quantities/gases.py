@@ -93,7 +93,9 @@ def settled(source: Source, stations: Mapping[str, Observations]) -> Mapping[str
         source.note(f"{_doubt(gases)}, so they are not read as gases: {_FIX}")
         return stations
     if evidence:
-        source.note(f"{listing(gases)} state no unit, and are read in {unit}, since {evidence}")
+        of_co = gas_unit("co", unit, numbers["co"]) if "co" in gases else unit
+        read_in = of_co if gases == ["co"] else unit + f" (co in {of_co})" * (of_co != unit)
+        source.note(f"{listing(gases)} state no unit, and are read in {read_in}, since {evidence}")
     scales = {gas + _MARK: _scale(gas, unit, numbers[gas]) for gas in gases}
     return {name: _converted(data, scales) for name, data in stations.items()}
 
