@@ -31,6 +31,6 @@ def test_the_files_agree_with_the_truth_and_with_each_other(shared, supersite, t
 
 
 def test_cooking_that_is_left_out_for_want_of_a_zone_is_named(shared, supersite):
-    command = "fit", "protocol", shared / "acsm/rusanen-spectra.csv", "--runs", 5
+    command = "fit", "protocol", shared / "acsm/paris-spectra.csv", "--runs", 5
     assert "lunch in UTC" in supersite(*command, "-o", "utc").stderr
     assert "lunch in UTC" not in supersite(*command, "--timezone", "UTC+1", "-o", "own").stderr
