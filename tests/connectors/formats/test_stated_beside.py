@@ -114,7 +114,14 @@ def test_an_untitled_field_shifts_no_value(read, row):
 
 
 @pytest.mark.parametrize(
-    "row", ["{day} {hour},12,5,990", "{day},{hour},12.5,990", "{day} {hour},12.5,1,013.2"]
+    "row",
+    [
+        "{day} {hour},12,5,990",
+        "{day},{hour},12.5,990",
+        "{day} {hour},12.5,1,013.2",
+        "{day} {hour}:00,250,12.5,990",
+        "{day},7,12.5,990",
+    ],
 )
 def test_a_field_that_may_be_half_a_value_is_refused(read, row):
     rows = (row.format(day="2021-03-14", hour=f"0{n}:00") for n in range(3))

@@ -18,6 +18,8 @@ _IS_NUMBER = re.compile(NUMBER).fullmatch
 _IS_TIME_UNIT = re.compile(r"(?i)s|secs?|seconds|mins?|minutes|h|hrs?|hours|d|days").fullmatch
 _IS_TIME = re.compile(r"\d{1,4}( ?[-/. ] ?)(\d\d?|[A-Za-z]{3,9})\1\d|\d\d?:\d\d").match
 
+# Seconds before their thousandths, or a date before its hour.
+_SPLIT_STAMP = r":\d\d:\d\d,\d{3},|\d[-/.]\w{1,3}[-/.]\d+,\d{1,4},"
 _TITLES_TIME = re.compile(r"(?i)time|dat[aeu]|start|end|utc|fecha|\bh?ora|heure|zeit").search
 
 
@@ -107,7 +109,7 @@ def _untitled_field(source: Source, titles: list[str], rows: Grid) -> int | None
     full = [row for row in first if len(row) > count]
     if 2 * len(full) <= len(first):
         return None
-    if rows.separator == "," and source.options.decimal != "." and _may_be_split(full):
+    if _may_be_split(full, rows.separator == "," and source.options.decimal != "."):
         return None
     for place in (count, 0):
         if all(_lines_up([*titles[:place], "", *titles[place:]], row) for row in full):
@@ -115,12 +117,13 @@ def _untitled_field(source: Source, titles: list[str], rows: Grid) -> int | None
     return None
 
 
-def _may_be_split(rows: list[list[str]]) -> bool:
-    """Whether a comma may be the decimal mark of 12,5 or the thousands mark of 1,013.2."""
+def _may_be_split(rows: list[list[str]], commas: bool) -> bool:
+    """Whether two fields may be one stamp, or, if `commas` divide them, 12,5 or 1,013.2."""
     texts = [f",{','.join(row)}," for row in rows]
     pointed = any(re.search(r",-?\d*\.\d+,", text) for text in texts)
     split = r",-?\d\d?,0\d\d[.,]|,[1-9],\d{3}[.,]" if pointed else r",-?\d+,\d+,"
-    return all(re.search(split, text) for text in texts)
+    patterns = (_SPLIT_STAMP, split) if commas else (_SPLIT_STAMP,)
+    return any(all(re.search(pattern, text) for text in texts) for pattern in patterns)
 
 
 def _lines_up(titles: list[str], row: list[str]) -> bool:
