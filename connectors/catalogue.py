@@ -87,6 +87,7 @@ _HOUSEKEEPING = [
     ),
     *_group(
         "1", _ANY_KIND,
+        ("ce_applied", "1 if the sample came corrected for its collection efficiency", ""),
         ("tape_advances", "count of tape advances", ""),
         ("ae_serial", "an aethalometer's serial number, with AE33-S05-00503 as 330500503", ""),
         *((f"{part}_code", f"status of the {what}", "") for part, what in PARTS.items()),

@@ -21,6 +21,8 @@ from .reading import MAX_STATIONS, Reading, listing
 _OPEN_KINDS = ("ptrms", "cims", "filter", "xrf")
 # A file's kind, and another whose feed it may fill.
 _STAND_INS = {("xrf", "filter"), ("cpc", "smps")}
+# An EBAS submission converts the volume of these.
+_CONVERTED_KINDS = ("photometer", "smps", "acsm", "ocec")
 _IS_BARE = re.compile(r"(?i)pm|value( ?[(\[].*)?").fullmatch
 
 
@@ -70,6 +72,7 @@ class Destination:
             kept = data.variables if whole else self._of_kind(data)
             if left := [name for name in data.variables if name not in kept]:
                 notes = [f"{kind} takes {listing(list(kept), 20)}, and leaves {listing(left)}"]
+            self._hold_to_one_temperature(data, reading)
             notes += self._hold_to_one_volume(station, reading)
             # A column that is empty so far may yet turn out to hold words.
             empty = np.flatnonzero(np.isnan(data.values).all(axis=0))
@@ -201,6 +204,19 @@ class Destination:
                 "--instrument, or map its `columns` in the config"
             )
         return kept
+
+    def _hold_to_one_temperature(self, data: Observations, reading: Reading) -> None:
+        """A volume that was converted to 0 °C must not pass for one at 25 °C, and go again."""
+        stated = reading.standard_temperature
+        own = getattr(self.options, "reference_temperature", None)
+        if stated is None or own is None or self.volume == "ambient":
+            return
+        follows_feed = "reference_temp" not in data.variables
+        if self.options.kind in _CONVERTED_KINDS and follows_feed and abs(stated - own) > 0.5:
+            raise ValueError(
+                f"this {reading.format} has its volume at {stated:g} °C and the feed at {own:g} °C:"
+                f" give an instrument with `standard_temperature = {stated:g}`"
+            )
 
     def _hold_to_one_volume(self, station: str, reading: Reading) -> list[str]:
         """Sunset writes both volumes. A feed keeps to the declared one, or else to its first."""

@@ -59,6 +59,8 @@ class Reading:
     """Of the columns that are no known variables, for a user who says what they hold."""
     calibrated: bool = False
     """Whether this is an export that says that its station's calibrations are applied."""
+    standard_temperature: float | None = None
+    """°C of a standard volume, if the header gives it."""
 
     @property
     def observations(self) -> Observations:

@@ -111,10 +111,27 @@ def read_ebas(file: OpenFile) -> Reading:
     for previous, flag in zip([0, *flags], flags, strict=False):
         if covered := [place for place, n in enumerate(measured) if previous < n < flag]:
             rows = with_codes(rows, packed_codes(source, numbers[:, flag]), covered)
+    if _holds_collection_efficiency(ames):
+        rows = rows.select([*names, "ce_applied"])
+        rows.values[:, -1] = 1
     conditions = ames.comment(r"Volume std\. temperature").lower()
     volume = "ambient" if conditions == "ambient" else "standard" if "k" in conditions else None
     reading = source.reading("EBAS NASA Ames file", samples(source, rows, lines), volume=volume)
-    return replace(reading, calibrated=bool(_OUR_CALIBRATION(ames.comment("Comment"))))
+    kelvin = re.fullmatch(r"(\d+(?:\.\d*)?) ?k", conditions)
+    return replace(
+        reading,
+        calibrated=bool(_OUR_CALIBRATION(ames.comment("Comment"))),
+        standard_temperature=float(kelvin[1]) - 273.15 if kelvin else None,
+    )
+
+
+def _holds_collection_efficiency(ames: AmesFile) -> bool:
+    """An ACSM's data is corrected above level 0, unless it is our own export with `--raw`."""
+    if ames.comment("Instrument type") != "aerosol_mass_spectrometer":
+        return False
+    comment = ames.comment("Comment")
+    raw = "The volume is not converted" in comment and "collection efficiency" not in comment
+    return ames.comment("Data level").startswith(("1", "2")) and not raw
 
 
 def _factors(name: str, unit: str) -> tuple[float, float] | None:
