@@ -1,6 +1,7 @@
 """From the volume of air that a feed reports at to the one that a template asks for."""
 
 from collections.abc import Callable
+from dataclasses import replace
 
 import numpy as np
 
@@ -16,6 +17,12 @@ VARIABLES = (*REFERENCE, *_MEASURED[0], *_MEASURED[1])
 
 def states_its_volume(data: Observations) -> bool:
     return not np.isnan(_density(data, REFERENCE)).all()
+
+
+def without_reference(data: Observations, given: Observations) -> Observations:
+    """Absorption that is `given` beside an AE33's samples is not at the AE33's conditions."""
+    cells = np.outer(~np.isnan(given.values).all(axis=1), np.isin(data.variables, REFERENCE))
+    return replace(data, values=np.where(cells, np.nan, data.values))
 
 
 def raw_volume(data: Observations, origin: Origin) -> dict[str, str]:

@@ -78,7 +78,7 @@ def _efficiency(instrument: InstrumentConfig, stated: Sequence[str]) -> str:
     if method == "composition":
         floor = instrument.middlebrook.floor
         method = f"each sample's composition (Middlebrook et al. 2012; at least {floor:g})"
-    but = " unless a sample came corrected" if "ce" in stated else ""
+    but = " unless a sample came corrected" if {"ce", "ce_applied"} & set(stated) else ""
     return f"Divided by the collection efficiency of {method}{but}"
 
 

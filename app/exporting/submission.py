@@ -69,6 +69,9 @@ def write_submission(exporter: Exporter, config: Config, level: int, path: Path 
     if level:
         exporter.check_calibrations()
         made = corrections(data, instrument, stated)
+        if origin.volume == "standard" and members("bc", stated) and members("babs", stated):
+            given = [part.select(members("babs", stated)) for part in exporter.pieces(feed, True)]
+            data = conditions.without_reference(data, Observations.concat(given))
         factors, conversion = conditions.volume_factors(data, origin, form.ambient, weather)
         data = _converted(data, measured, factors, origin)
         made += [conversion, "Invalid values are removed"]

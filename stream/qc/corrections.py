@@ -35,7 +35,7 @@ def calibrated(data: Observations, calibrations: Sequence[Calibration]) -> Obser
 def with_efficiency(data: Observations, config: InstrumentConfig) -> Observations:
     """Divide an uncorrected ACSM's signals by its collection efficiency, and state it as `ce`.
 
-    A sample that already states an efficiency below 1 is not corrected twice.
+    A sample that already states an efficiency below 1, or `ce_applied`, is not corrected twice.
     """
     method = config.collection_efficiency
     if config.kind != "acsm" or method == "applied":
@@ -46,7 +46,7 @@ def with_efficiency(data: Observations, config: InstrumentConfig) -> Observation
         efficiency = collection_efficiency(species, config.middlebrook)
     else:
         efficiency = np.full(len(data), method)
-    corrected = data.value("ce") < 1
+    corrected = (data.value("ce") < 1) | (data.value("ce_applied") == 1)
     divisor = np.where(
         np.outer(~corrected, np.isin(data.variables, signals)), efficiency[:, None], 1
     )
@@ -54,7 +54,7 @@ def with_efficiency(data: Observations, config: InstrumentConfig) -> Observation
     if "ce" in data.variables:
         values[~corrected, data.variables.index("ce")] = np.nan
     data = replace(data, values=values, errors=data.errors / divisor)
-    return append(data, [Derived({"ce": efficiency}, signals)])
+    return append(data, [Derived({"ce": np.where(corrected, np.nan, efficiency)}, signals)])
 
 
 def _without_stale_total(before: Observations, after: Observations) -> Observations:

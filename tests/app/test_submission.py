@@ -8,6 +8,7 @@ from supersite.app.exporting.submission import write_submission
 from supersite.connectors.data.observations import Observations
 from supersite.connectors.data.times import HOUR, MINUTE, parse_time
 from supersite.connectors.formats import read_file
+from supersite.connectors.formats.feeds import Destination
 from supersite.connectors.read_options import ReadOptions
 from supersite.connectors.store.runs.view import RunView
 from tests.stream.harness import Site
@@ -102,6 +103,46 @@ def test_a_submitted_file_is_not_harmonised_or_converted_again(tmp_path):
     second, tags = submit(site, "photometer", 1)
     np.testing.assert_array_equal(second.values, first.values)
     assert "not harmonised again" in tags["Comment"] and "1.76" not in tags["Comment"]
+
+
+def test_a_submitted_file_beside_its_own_samples_is_not_converted_again(tmp_path):
+    site = station(tmp_path, "photometer", EBAS + TAPE + 'volume = "standard"', aethalometer())
+    first, _ = submit(site, "photometer", 1)
+    site.load("s", "photometer", first.take(slice(30)))
+    second, _ = submit(site.settle(), "photometer", 1)
+    assert second.values == pytest.approx(first.values, nan_ok=True)
+
+
+@pytest.mark.parametrize("efficiency", ["0.5", '"composition"'])
+def test_a_submitted_acsm_is_not_divided_again(tmp_path, efficiency):
+    settings = EBAS + f'volume = "standard"\ncollection_efficiency = {efficiency}'
+    site = station(tmp_path / "a", "acsm", settings, series(30, 2, org=[1, 3]))
+    for level in (0, 1, 2):
+        again = station(tmp_path / str(level), "acsm", settings, submit(site, "acsm", level)[0])
+        assert submit(again, "acsm", 2)[0].value("org") == [4]
+
+
+def test_a_raw_export_is_still_to_be_divided(tmp_path, supersite):
+    station(tmp_path, "acsm", "collection_efficiency = 0.5", series(30, 2, org=[1, 3]))
+    for options, applied in ((["--raw"], False), ([], True)):
+        supersite("export", "observations", "--format", "ebas", "-o", "out.nas", *options)
+        assert ("ce_applied" in read_file(tmp_path / "out.nas").observations.variables) == applied
+
+
+@pytest.mark.parametrize(
+    ("setting", "cause"),
+    [
+        ("standard_temperature = 25", "at 0 °C and the feed at 25 °C"),
+        ('calibrations = [{from = 2020-01-01, variables = ["org"], slope = 2}]', "calibrate it"),
+    ],
+)
+def test_a_feed_that_would_convert_or_calibrate_again_refuses(tmp_path, setting, cause):
+    settings = f'{EBAS}volume = "standard"\n{setting}'
+    site = station(tmp_path, "acsm", settings, series(30, 2, org=[1, 3]))
+    submit(site, "acsm", 1)
+    target = Destination("acsm", site.config.station("s").instrument("acsm"), tmp_path, "s")
+    with pytest.raises(ValueError, match=cause):
+        target.feeds(read_file(tmp_path / "out.nas"))
 
 
 def test_scans_go_from_their_own_conditions_to_standard(tmp_path):
