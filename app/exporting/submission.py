@@ -14,7 +14,7 @@ from ...connectors.data.observations import Floats, Observations
 from ...connectors.data.times import HOUR
 from ...connectors.exports.ebas import write_by_template
 from ...connectors.exports.ebas_components import Component
-from ...connectors.exports.ebas_header import period_code, volume_tags
+from ...connectors.exports.ebas_header import period_code, usual_spacing, volume_tags
 from ...connectors.exports.ebas_templates import (
     ACSM_STATE,
     RESPONSES,
@@ -82,7 +82,7 @@ def write_submission(exporter: Exporter, config: Config, level: int, path: Path 
         data = _with_responses(data, origin) if origin.kind == "acsm" else data
     if form.ambient and not {"temp", "pressure"} & set(data.variables):
         data = _with_columns(data, conditions.sampled_air(data, weather))
-    spacing = float(np.median(np.diff(data.start) if len(data) > 1 else data.end - data.start))
+    spacing = usual_spacing(data)
     tags["Orig. time res."] = origin.ebas.header.get("Orig. time res.", period_code(spacing))
     # Carbon is reported for each filter load.
     if level == 2 and spacing < 0.98 * HOUR and origin.kind != "ocec":

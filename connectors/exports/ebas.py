@@ -15,17 +15,15 @@ from ..catalogue import DERIVED
 from ..data import flags
 from ..data.observations import Bools, Floats, Observations, Times
 from ..formats.reading import listing
+from .ebas_bounds import LOWEST_PERCENTILES, flagged_below, is_bounded, warn_of_high_values
 from .ebas_components import Component, component, particle_matrix
-from .ebas_header import Subject, header
+from .ebas_header import Subject, data_level, header
 from .ebas_templates import is_concentration
 from .origin import Origin
 
 log = logging.getLogger(__name__)
 
 UNSPECIFIED_MISSING = 999
-BELOW_LIMIT = 147
-"""Under the detection limit, but measured, reported and valid."""
-_SAY_BELOW_LIMIT = (780, 781)
 DIGITS = 7
 """Significant digits kept of a column's typical value."""
 _DAY = 86_400_000_000
@@ -141,6 +139,9 @@ def _all_series(
     origin: Origin,
     subject: Subject,
 ) -> list[_Series]:
+    level = data_level(data, origin, subject)
+    bounded = {name: known for name, known in components.items() if is_bounded(known, level)}
+    warn_of_high_values(data, bounded)
     series = []
     for name, known in components.items():
         matrix = known.matrix or particle_matrix(origin)
@@ -155,21 +156,22 @@ def _all_series(
         description, own = ", ".join(part for part in parts if part), data.select([name])
         values = np.where(own.flagged(flags.MISSING), np.nan, own.values)[:, 0] * known.factor
         limit = origin.ebas.detection_limits.get(name)
-        if limit:
-            judged = own.invalid | own.flagged(_SAY_BELOW_LIMIT)
-            own = own.with_flag(BELOW_LIMIT, (own.values < limit) & ~judged)
+        # A negative amount is under any detection limit. Some stations' lower bound is 0.
+        if limit or name in bounded:
+            own = flagged_below(own, limit or 0)
         detail = f", Detection limit={limit * known.factor:g} {known.unit}" if limit else ""
-        columns = {name: (detail, values + known.offset)}
+        columns = {name: (detail, values + known.offset, own)}
         errors = np.where(np.isnan(values), np.nan, own.errors[:, 0] * known.factor)
         if not np.isnan(errors).all():
-            columns[f"{name}_unc"] = (", Statistics=uncertainty", errors)
+            columns[f"{name}_unc"] = (", Statistics=uncertainty", errors, own)
         for share, spread in percentiles.items():
             if name in spread.variables:
                 cells = np.where(np.isnan(values), np.nan, spread.value(name) * known.factor)
-                columns[f"{name}_p{share:.0f}"] = (f", Statistics=percentile:{share}", cells)
+                low = flagged_below(replace(own, values=cells[:, None]), LOWEST_PERCENTILES[share])
+                columns[f"{name}_p{share:.0f}"] = (f", Statistics=percentile:{share}", cells, low)
         series += [
-            _Series(title, description + more, cells, _codes(own, cells))
-            for title, (more, cells) in columns.items()
+            _Series(title, description + more, cells, _codes(flagged, cells))
+            for title, (more, cells, flagged) in columns.items()
         ]
     return series
 

@@ -74,6 +74,15 @@ def header(
     return tags["File name"], [f"{len(lines) + 2} 1001", *lines]
 
 
+def usual_spacing(data: Observations) -> float:
+    return float(np.median(np.diff(data.start) if len(data) > 1 else data.end - data.start))
+
+
+def data_level(data: Observations, origin: Origin, subject: Subject) -> str:
+    stated = {**origin.ebas.header, **subject.tags}.get("Data level") or origin.ebas.level
+    return stated or ("1" if usual_spacing(data) < 3600e6 else "2")
+
+
 def period_code(microseconds: float) -> str:
     """A length of time in the largest unit that gives it to within 2 %.
 
@@ -99,8 +108,7 @@ def volume_tags(temperature: float | str, pressure: float = 1013.25) -> dict[str
 
 def _tags(data: Observations, origin: Origin, subject: Subject, now: datetime) -> dict[str, str]:
     ebas, name = origin.ebas, (origin.instrument or "instrument").replace(".", "_")
-    length = float(np.median(data.end - data.start))
-    spacing = float(np.median(np.diff(data.start))) if len(data) > 1 else length
+    length, spacing = float(np.median(data.end - data.start)), usual_spacing(data)
     kind = ebas.instrument_type or INSTRUMENT_TYPES.get(origin.kind or "", ANY_INSTRUMENT)
     volumes = {
         "standard": volume_tags(origin.standard_temperature),
@@ -117,7 +125,7 @@ def _tags(data: Observations, origin: Origin, subject: Subject, now: datetime) -
         "Version": "1",
         "Version description": "initial revision",
         "Statistics": "arithmetic mean",
-        "Data level": ebas.level or ("1" if spacing < 3600e6 else "2"),
+        "Data level": data_level(data, origin, subject),
         "Period code": period_code(float(data.start[-1] - data.start[0]) + spacing),
         "Resolution code": period_code(spacing),
         "Sample duration": period_code(length),

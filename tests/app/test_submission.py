@@ -213,3 +213,22 @@ def test_the_command_names_the_file_and_states_the_factor_without_a_level(tmp_pa
     (path,) = tmp_path.glob("HU0002R.20210201000000.*.lev2.nas")
     assert f" {path.name}\n" in path.read_text()
     assert "harmonisation factor 2." in supersite("export", "aligned", "--format", "ebas").stdout
+
+
+def test_values_past_nilus_bounds_are_kept_and_flagged_or_named(tmp_path, caplog):
+    noise = np.tile([-1.0, 1], 30)
+    babs = np.concatenate([noise - 0.02, noise + 0.5, 8 * noise + 1, noise + 300])
+    site = station(
+        tmp_path, "photometer", EBAS + 'volume = "standard"', series(1, 240, babs_880=babs)
+    )
+    assert not submit(site, "photometer", 1)[0].flagged([147]).any()
+    assert "refuses" not in caplog.text
+    hours, _ = submit(site, "photometer", 2)
+    assert hours.value("babs_880") == pytest.approx([-0.02, 0.5, 1, 300])
+    assert hours.flagged([147]).tolist() == [[1, 1, 1], [0, 0, 0], [0, 1, 0], [0, 0, 0]]
+    assert "refuses babs_880 over 200" in caplog.text
+
+
+def test_negative_carbon_is_flagged_at_any_level(tmp_path):
+    site = station(tmp_path, "ocec", EBAS + 'volume = "ambient"', series(60, 2, ec=[-1.5, 1]))
+    assert submit(site, "ocec", 0)[0].select(["ec"]).flagged([147]).tolist() == [[True], [False]]
