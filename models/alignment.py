@@ -64,7 +64,7 @@ def align(
         order = np.argsort(start, kind="stable")
         start, end, values, errors = start[order], end[order], values[order], errors[order]
     if cycle is not None:
-        start, end = _whole_cycles(start, end, cycle)
+        start, end = whole_cycles(start, end, cycle)
     if "wd" in variables:
         values = np.hstack([values, _wind_vectors(variables, values)])
         errors = np.hstack([errors, np.full((len(start), 2), np.nan)])
@@ -96,7 +96,7 @@ def align(
     )
 
 
-def _whole_cycles(start: Times, end: Times, cycle: int) -> tuple[Times, Times]:
+def whole_cycles(start: Times, end: Times, cycle: int) -> tuple[Times, Times]:
     """Stretch short samples over the cycle of the epoch grid that holds their middle."""
     short = end - start < cycle
     first = (start + end) // 2 // cycle * cycle

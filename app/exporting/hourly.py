@@ -10,8 +10,9 @@ from ...connectors.data import flags
 from ...connectors.data.observations import Observations
 from ...connectors.data.times import BEGINNING, FOREVER, HOUR, Span
 from ...connectors.exports.ebas_templates import PERCENTILES
+from ...models.percentiles import overlaps, weighted_percentiles
 from ...stream.config.instrument import InstrumentConfig
-from ...stream.qc.stored_samples import aligned_rows
+from ...stream.qc.stored_samples import aligned_rows, cycle_of
 
 _INCOMPLETE = {392: (0.0, 0.75), 394: (0.75, 0.9)}
 """EBAS's codes by the share of the hour that was measured."""
@@ -24,7 +25,7 @@ def hourly(
 ) -> tuple[Observations, dict[float, Observations]]:
     """Means of the valid values, and the percentiles of the variables `spread`.
 
-    A sample counts in the percentiles and flags of the hour that holds its middle.
+    A sample counts in the percentiles and flags of each hour that it overlaps, as in the mean.
     """
     rows = aligned_rows(data, instrument)
     start = _hours(data, span)
@@ -36,17 +37,25 @@ def hourly(
         Observations(start, start + HOUR, data.variables, means, errors),
         ~np.isnan(means),
     )
-    own, valid = (data.start + data.end) // 2 // HOUR * HOUR, data.masked()
+    samples, own, shared = overlaps(data.start, data.end, HOUR, cycle_of(instrument))
+    valid = data.masked()
     for code in data.flags.keys() & flags.VALID - _OF_ONE_VALUE:
-        marked = pd.DataFrame(data.flags[code] & ~np.isnan(valid.values)).groupby(own).any()
+        marked = (
+            pd.DataFrame((data.flags[code] & ~np.isnan(valid.values))[samples]).groupby(own).any()
+        )
         hours = hours.with_flag(code, marked.reindex(start, fill_value=False).to_numpy() & known)
     for code, (low, high) in _INCOMPLETE.items():
         hours = hours.with_flag(code, known & (coverage >= low) & (coverage < high))
-    groups, like = pd.DataFrame(valid.select(spread).values).groupby(own), hours.select(spread)
-    return hours, {
-        share: replace(like, values=groups.quantile(share / 100).reindex(start).to_numpy())
-        for share in PERCENTILES
-    }
+    # The one group past the last takes the hours outside the span.
+    groups = np.where(np.isin(own, start), np.searchsorted(start, own), len(start))
+    columns = [
+        weighted_percentiles(
+            valid.value(name)[samples], shared, groups, len(start) + 1, PERCENTILES
+        )
+        for name in spread
+    ]
+    like, cells = hours.select(spread), np.stack(columns, axis=-1)[:, :-1]
+    return hours, {share: replace(like, values=cells[n]) for n, share in enumerate(PERCENTILES)}
 
 
 def _hours(data: Observations, span: Span) -> np.ndarray:

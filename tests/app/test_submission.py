@@ -232,3 +232,14 @@ def test_values_past_nilus_bounds_are_kept_and_flagged_or_named(tmp_path, caplog
 def test_negative_carbon_is_flagged_at_any_level(tmp_path):
     site = station(tmp_path, "ocec", EBAS + 'volume = "ambient"', series(60, 2, ec=[-1.5, 1]))
     assert submit(site, "ocec", 0)[0].select(["ec"]).flagged([147]).tolist() == [[True], [False]]
+
+
+def test_percentiles_and_flags_take_the_samples_of_the_mean(tmp_path):
+    start = T0 + np.array([-20, 10, 40]) * MINUTE
+    given = Observations.of(start, start + 30 * MINUTE, {"org": [8, 2, 2], "sample_rh": [50, 9, 9]})
+    hours, _ = submit(station(tmp_path, "acsm", EBAS + 'volume = "standard"', given), "acsm", 2)
+    hour = hours.take(hours.start == T0)
+    # The weights are 1/6, 1/2 and 1/3, so the window is 14/36 wide.
+    high = 2 + 6 * (0.8413 * 22 / 36 + 14 / 36 - 5 / 6) / (14 / 36)
+    assert hour.values[0, 1:4] == pytest.approx([3, 2, high], rel=1e-5)
+    assert hour.flagged([640]).all()
