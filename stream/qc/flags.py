@@ -127,6 +127,9 @@ def _limits(names: Sequence[str], settings: CheckSettings) -> np.ndarray:
 
 @lru_cache(maxsize=16384)
 def _default_limits(name: str) -> tuple[float, float, float]:
+    if name in ("sample_pressure", "reference_pressure"):
+        # An absent sensor reads 0. A mass spectrometer's inlet may be at a few hPa.
+        return 1e-9, np.inf, np.inf
     if name in _WEATHER:
         return (*_WEATHER[name], np.inf)
     # A PTR-MS's channels include its reagent ions, which dwarf any trace gas.

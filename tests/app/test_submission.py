@@ -243,3 +243,10 @@ def test_percentiles_and_flags_take_the_samples_of_the_mean(tmp_path):
     high = 2 + 6 * (0.8413 * 22 / 36 + 14 / 36 - 5 / 6) / (14 / 36)
     assert hour.values[0, 1:4] == pytest.approx([3, 2, high], rel=1e-5)
     assert hour.flagged([640]).all()
+
+
+def test_a_stored_pressure_of_zero_is_in_no_mean(tmp_path):
+    given = series(15, 4, org=[1, 2, 3, 4], sample_pressure=[1030, 0, 1032, 1031])
+    site = station(tmp_path, "acsm", EBAS + 'volume = "standard"', given)
+    assert submit(site, "acsm", 0)[0].invalid.tolist() == [[0, 0], [1, 0], [0, 0], [0, 0]]
+    assert submit(site, "acsm", 2)[0].values[0, :2].tolist() == [1031, 2.5]
