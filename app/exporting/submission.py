@@ -27,6 +27,7 @@ from ...connectors.formats.reading import listing
 from ...models.instruments.absorption import cross_section
 from ...stream.config import Config
 from ...stream.config.instrument import InstrumentConfig
+from ...stream.qc.derived_variables import Derived, append
 from ...stream.qc.flags import FLOW_OFF_TARGET, INVALID_EXTREME
 from . import conditions
 from .exchange import origin_of, save_ebas, section, with_own_names, with_serial_number
@@ -106,6 +107,7 @@ def write_submission(exporter: Exporter, config: Config, level: int, path: Path 
     _name_what_is_left_out(form, list(components), origin)
     if not level:
         held = {*components, *members("org", stated), "n_total", "ae_serial"}
+        held |= {"sample_flow"} if "Sampling_Flowrate" in held else set()
         if others := sorted(set(stated) - held):
             log.warning("left out, as empty or not in the template: %s", listing(others, 20))
 
@@ -118,6 +120,10 @@ def _why_invalid(data: Observations, measured: list[str]) -> str:
 
 
 def _kept(data: Observations, form: Template) -> Observations:
+    if "Sampling_Flowrate" in form.optional and "sample_flow" in data.variables:
+        # One column for an ACSM's flow, under whichever name it was stored.
+        flow = {"Sampling_Flowrate": data.value("sample_flow")}
+        data = append(data, [Derived(flow, ["sample_flow"])])
     wanted = {*form.components(data.variables), *conditions.VARIABLES, "ae_serial"}
     return data.select(name for name in data.variables if name in wanted)
 

@@ -7,6 +7,7 @@ from itertools import compress
 import numpy as np
 
 from ...connectors import catalogue
+from ...connectors.data.instrument_status import ae33_invalid
 from ...connectors.data.observations import Bools, Observations, Times
 from ...models.checks.extremes import unsupported_extremes
 from ...models.checks.spikes import find_spikes
@@ -21,6 +22,8 @@ HUMID, FLOW_OFF_TARGET = 640, 664
 _DRY_ENOUGH = 40
 """% RH, above which particles hold water that GAW and ACTRIS do not want measured."""
 _FLOW_TOLERANCE = 0.1
+_LEAST_AE33_FLOW = 1.5
+"""L/min: its lowest setting, 2, less the 0.5 that its own status allows."""
 _FLOWS = ("sample_flow", "sheath_flow", "spot1_flow", "spot2_flow")
 
 _WEATHER = {
@@ -43,18 +46,26 @@ def flag_ranges(data: Observations, settings: CheckSettings) -> Observations:
     """Invalidate what no atmosphere gives, or what the station's own ranges exclude."""
     low, high, _ = _limits(data.variables, settings)
     outside = (data.values < low) | (data.values > high)
-    return _flag_housekeeping(data, outside).with_flag(INVALID_EXTREME, outside)
+    return _flag_housekeeping(data, outside, settings).with_flag(INVALID_EXTREME, outside)
 
 
-def _flag_housekeeping(data: Observations, outside: Bools) -> Observations:
+def _flag_housekeeping(data: Observations, outside: Bools, settings: CheckSettings) -> Observations:
     """A humid sample is marked. One whose flow is off its range or set point is invalid."""
     if flows := [column for column, name in enumerate(data.variables) if name in _FLOWS]:
         target = data.value("flow_setpoint")
         off = np.abs(data.value("sample_flow") - target) > _FLOW_TOLERANCE * target
+        if "sample_flow" not in by_variable(data.variables, settings.ranges):
+            off |= _is_starved_ae33(data)
         data = data.with_flag(FLOW_OFF_TARGET, off | outside[:, flows].any(axis=1))
-    if "sample_rh" in data.variables:
-        data = data.with_flag(HUMID, data.value("sample_rh") > _DRY_ENOUGH)
-    return data
+    humidity = np.fmax(data.value("sample_rh"), data.value("sheath_rh"))
+    return data.with_flag(HUMID, humidity > _DRY_ENOUGH)
+
+
+def _is_starved_ae33(data: Observations) -> Bools:
+    """An AE33 states no set point. It alone has both a second spot and a `status_code`."""
+    status = data.value("status_code")
+    measuring = ~np.isnan(status + data.value("spot2_flow")) & ~ae33_invalid(status)
+    return measuring & (data.value("sample_flow") < _LEAST_AE33_FLOW)
 
 
 def flag_own_ranges(data: Observations, settings: CheckSettings) -> Observations:

@@ -137,6 +137,7 @@ def test_an_ae33s_serial_number_goes_from_its_file_to_ebas(tmp_path, own):
     (tmp_path / "a.dat").write_text(re.sub(r"AE33-S[\d-]+", "AE33-S01-00042", rows))
     data = read_file(tmp_path / "a.dat", ReadOptions(timezone="UTC")).observations
     stated = f'ebas.header."Instrument serial number" = "{own}"' * bool(own)
+    stated += "\nchecks.ranges = { sample_flow = [0, 9] }"
     site = station(tmp_path, "photometer", EBAS + TAPE + stated + '\nvolume = "standard"', data)
     for level in (0, 2):
         tags = submit(site, "photometer", level)[1]

@@ -1,5 +1,7 @@
 """EBAS files by NILU's templates, against planted values and read back by our own reader."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
@@ -250,3 +252,25 @@ def test_a_stored_pressure_of_zero_is_in_no_mean(tmp_path):
     site = station(tmp_path, "acsm", EBAS + 'volume = "standard"', given)
     assert submit(site, "acsm", 0)[0].invalid.tolist() == [[0, 0], [1, 0], [0, 0], [0, 0]]
     assert submit(site, "acsm", 2)[0].values[0, :2].tolist() == [1031, 2.5]
+
+
+def test_a_3082_is_converted_at_its_sheath_temperature(shared, tmp_path):
+    path = shared / "smps/SMPS_3082001426002_20260205_174800.csv"
+    given = read_file(path, ReadOptions(timezone="UTC")).observations
+    # The classifier reports a low flow throughout.
+    given = replace(given, flags={})
+    scans, _ = submit(station(tmp_path, "smps", EBAS + 'volume = "ambient"', given), "smps", 1)
+    name = given.variables[40]
+    factor = 303.15 / 273.15 * 1013.25 / 1015
+    assert scans.value(name)[0] == pytest.approx(given.value(name)[0] * factor, rel=1e-5)
+
+
+@pytest.mark.parametrize(("flow", "invalid"), [(0.2, True), (3, False), (0, False)])
+def test_an_acsms_flow_is_checked_where_it_is_logged(tmp_path, flow, invalid):
+    path = tmp_path / "acsm.txt"
+    path.write_text(f"ACSM_time\tOM\tSampling_Flowrate\n2022/01/01 00:52:05\t2\t{flow}\n")
+    given = read_file(path, ReadOptions(timezone="UTC")).observations
+    settings = EBAS + 'volume = "standard"\nchecks.ranges = { sample_flow = [2.5, 3.5] }'
+    raw, _ = submit(station(tmp_path, "acsm", settings, given), "acsm", 0)
+    assert raw.flagged([664]).all() == invalid
+    assert raw.values[0].tolist() == ([flow, 2] if flow else [2])

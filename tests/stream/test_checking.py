@@ -98,6 +98,20 @@ def test_photometer_variables_and_their_flags():
     assert rows_with(data, None, "aae") == [1, 2, 3, 5]
 
 
+def test_humid_sheath_air_is_marked():
+    data = checked(feed(n_total=[900.0, 800], sheath_rh=[30, 60]), instrument("smps"))
+    assert (rows_with(data, 640), rows_with(data, None)) == ([1], [])
+
+
+def test_a_flow_under_any_setting_of_an_ae33_is_invalid():
+    state = {"bc_880": noisy(2, 3), "sample_flow": [5, 1, 2], "spot2_flow": [1, 0.2, 0.4]}
+    ae33, usual = feed(**state, status_code=[0, 0, 0]), instrument("photometer")
+    assert rows_with(checked(ae33, usual), 664) == [1]
+    assert rows_with(checked(feed(**state), usual), 664) == []
+    own = instrument("photometer", "checks.ranges = { FlowC = [0.5, 6] }")
+    assert rows_with(checked(ae33, own), 664) == []
+
+
 def test_a_station_adopts_its_own_exponents():
     samples = feed(
         bc_470=[(470 / 880) ** -2 / 14.54], bc_880=[1 / 7.77], bc_950=[(950 / 880) ** -2 / 7.19]

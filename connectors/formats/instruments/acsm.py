@@ -29,8 +29,17 @@ def _actris(layout: Layout, table: RawTable, remarks: str) -> Layout:
         table.source.assume_interval(usual)
     # The dryer's outlet is what the instrument samples. With no sensor there, it reads zero.
     dryer = {"rhout": "sample_rh", "tout": "sample_temp"}
-    fitted = table.has(*dryer) and np.nansum(table.parse(table.find_all("rhout|tout"))[0]) > 0
-    return replace(layout, usual=usual, columns={**layout.columns, **(dryer if fitted else {})})
+    fitted = dryer if table.has(*dryer) and _reads(table, "rhout|tout") else {}
+    # The dryer logs the flow too, so beside its other readings a flow of 0 is real.
+    flow = (
+        {"samplingflowrate": "sample_flow"} if fitted or _reads(table, "samplingflowrate") else {}
+    )
+    return replace(layout, usual=usual, columns={**layout.columns, **fitted, **flow})
+
+
+def _reads(table: RawTable, pattern: str) -> bool:
+    columns = table.find_all(pattern)
+    return bool(columns) and bool(np.nansum(table.parse(columns)[0]) > 0)
 
 
 def _acsm_local(layout: Layout, table: RawTable, remarks: str) -> Layout:

@@ -27,9 +27,10 @@ _HEADER = r"^(sample ?#|scan.?number)$"
 _OPENING = r"^(sample.?file|aim.?version)$"
 _TOTAL = "totalconc.*"
 _SOUND = "[0 ]+|normal.?scan|normal|none|ok|no.?errors?|n/a"
+_SAMPLE_TEMP = "(sample|aerosol)temp.*"
 _AIM = Layout(
     columns={
-        "(sample|aerosol)temp.*": "sample_temp",
+        _SAMPLE_TEMP: "sample_temp",
         "(sample|sheath|inlet)pressure.*": "sample_pressure",
         "relativehumidity|aerosolhumidity": "sample_rh",
         "sheathrelativehumidity": "sheath_rh",
@@ -169,6 +170,11 @@ def _scans(table: RawTable, diameters: Floats, counts: Floats, sample_time: str)
     else:
         start, end = spans(source, stamps)
     layout = replace(_AIM, computed=lambda table: distribution(diameters, counts, _total(table)))
+    own = table.find_all(_SAMPLE_TEMP)
+    if table.has("sheathtemp.*") and not (own and np.isfinite(table.parse(own)[0]).any()):
+        # With no probe in the inlet. The sheath air is most of what is in the classifier.
+        sheath = {_SAMPLE_TEMP: "", "sheathtemp.*": "sample_temp"}
+        layout = replace(layout, columns={**layout.columns, **sheath})
     return replace(read_values(table, layout, layout.names(table)), start=start, end=end)
 
 
