@@ -8,6 +8,7 @@ import numpy as np
 
 from ..data.observations import Observations
 from .ebas_components import ANY_INSTRUMENT, INSTRUMENT_TYPES
+from .ebas_period import span_code
 from .origin import Origin
 
 AE33_SETUP = (
@@ -126,7 +127,7 @@ def _tags(data: Observations, origin: Origin, subject: Subject, now: datetime) -
         "Version description": "initial revision",
         "Statistics": "arithmetic mean",
         "Data level": data_level(data, origin, subject),
-        "Period code": period_code(float(data.start[-1] - data.start[0]) + spacing),
+        "Period code": span_code(int(data.start[0]), int(data.end[-1])),
         "Resolution code": period_code(spacing),
         "Sample duration": period_code(length),
         "Station code": ebas.station_code,

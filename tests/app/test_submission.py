@@ -274,3 +274,12 @@ def test_an_acsms_flow_is_checked_where_it_is_logged(tmp_path, flow, invalid):
     raw, _ = submit(station(tmp_path, "acsm", settings, given), "acsm", 0)
     assert raw.flagged([664]).all() == invalid
     assert raw.values[0].tolist() == ([flow, 2] if flow else [2])
+
+
+@pytest.mark.parametrize(
+    ("minutes", "code"), [(2022, "34h"), (10_600, "1w"), (40_320, "1mo"), (510, "510mn")]
+)
+def test_the_period_code_is_rounded_as_nilu_does(tmp_path, minutes, code):
+    given = series(minutes // 2, 2, oc=[1, 2])
+    site = station(tmp_path, "ocec", EBAS + 'volume = "ambient"', given)
+    assert submit(site, "ocec", 0)[1]["Period code"] == code
