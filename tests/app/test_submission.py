@@ -244,7 +244,7 @@ def test_percentiles_and_flags_take_the_samples_of_the_mean(tmp_path):
     # The weights are 1/6, 1/2 and 1/3, so the window is 14/36 wide.
     high = 2 + 6 * (0.8413 * 22 / 36 + 14 / 36 - 5 / 6) / (14 / 36)
     assert hour.values[0, 1:4] == pytest.approx([3, 2, high], rel=1e-5)
-    assert hour.flagged([640]).all()
+    assert hour.select(["org"]).flagged([640]).all()
 
 
 def test_a_stored_pressure_of_zero_is_in_no_mean(tmp_path):
