@@ -40,7 +40,7 @@ def species_of(data: Observations, settings: MultitimeSettings) -> list[str]:
     if "ec" in names:
         left_out |= {name for pair in catalogue.CARBON_PAIRS for name in pair}
     masses = [name for name in MASS_NAMES if name in names]
-    left_out |= {"pm4", *masses} - set(() if settings.mass else masses[:1])
+    left_out |= {"pm4", "tsp", *masses} - set(() if settings.mass else masses[:1])
     known = {name: catalogue.lookup(name) for name in names}
     mixed = any(each and {"gases", "weather"} >= set(each.kinds) for each in known.values())
     stated = dict(zip(names, np.isfinite(data.errors).sum(axis=0), strict=True))
