@@ -109,7 +109,12 @@ def test_the_last_section_of_a_report_is_its_table(read, mark, days, sites):
 @pytest.mark.parametrize("row", ["{time},1.5,2.5,0", "{n},{time},1.5,2.5", "{time},1.5,2.5,ok"])
 def test_an_untitled_field_shifts_no_value(read, row):
     rows = (row.format(time=f"2021-03-14 0{n}:00", n=n + 1) for n in range(3))
-    data = read("\n".join(["time,pm25,pm10", *rows])).observations
+    text, mapped = "\n".join(["time,pm25,pm10", *rows]), {}
+    if row.startswith("{time}") and row[-1] in "0123456789}":
+        with pytest.raises(ValueError, match="map `column 4`"):
+            read(text)
+        mapped = {"column 4": ""}
+    data = read(text, columns=mapped).observations
     assert (data.variables, data.values.tolist()) == (("pm25", "pm10"), [[1.5, 2.5]] * 3)
 
 

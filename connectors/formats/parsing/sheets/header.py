@@ -111,7 +111,9 @@ def _untitled_field(source: Source, titles: list[str], rows: Grid) -> int | None
         return None
     if _may_be_split(full, rows.separator == "," and source.options.decimal != "."):
         return None
-    for place in (count, 0):
+    # Among numbers, any column may be the one without a title, unless the user maps the last.
+    last = f"column {count + 1}" in source.mapped or all(_is_word(r[count]) for r in full)
+    for place in (count, 0) if last else (0,):
         if all(_lines_up([*titles[:place], "", *titles[place:]], row) for row in full):
             return place
     return None

@@ -17,7 +17,8 @@ from .numbers import decimal_marks, refuse_doubtful_points, to_numbers
 _BLOCK = 2**17
 _ADVICE = {
     -1: ". If a title has no cells, remove it from the file",
-    1: ". If a column has no title, add one to the file. Make any decimal comma a point",
+    1: ". If a column has no title, add one to the file, or if it is the last, map `column {}` in "
+    "`columns`. Make any decimal comma a point",
 }
 
 
@@ -50,7 +51,7 @@ class RawTable:
             misfit[long] = _has_cells_past(rows.take(long), count)
         # Which title has no cells cannot be told, and a guess would shift the columns.
         advice = (text for more, text in _ADVICE.items() if (rows.width == count + more).all())
-        fate = "row left out" + next(advice, "")
+        fate = "row left out" + next(advice, "").format(count + 1)
         source.report(rows.lines, misfit, lambda i: f"{rows.width[i]} fields, not {count}; {fate}")
         return cls(source, titles, rows.take(~misfit) if misfit.any() else rows)
 
