@@ -24,8 +24,8 @@ from .traits import Traits, traits_of
 WEIGHTS = files("supersite.models.sources") / "correction.npz"
 FURTHEST = 4.0
 """Standard deviations of the draws by which the sources may be moved."""
-HEDGED = 0.75
-"""The share of the mass whose name is in doubt that passes to the sources of the other names."""
+SHARPENING = 1.5
+"""The power of a name's chance by which it takes mass, so that a slight doubt moves little."""
 
 
 @cache
@@ -63,7 +63,7 @@ def doubts(traits: Traits, verdict: Verdict, traced: bool) -> Floats:
 
 def following(posterior: Posterior, span: Span, verdict: Verdict) -> Posterior:
     named = renamed(posterior, verdict.logits)
-    return moved(named, span, verdict.gains + HEDGED * _hedge(named))
+    return moved(named, span, verdict.gains + _hedge(named))
 
 
 def _hedge(posterior: Posterior) -> Floats:
@@ -73,7 +73,8 @@ def _hedge(posterior: Posterior) -> Floats:
     """
     members, shares = grouped(families_of(posterior)), posterior.shares[:, None]
     within = members * shares / (shares.T @ members + 1e-300)
-    elsewhere = posterior.families @ grouped(FAMILIES) * (members.sum(axis=1)[:, None] - members)
+    chances = (posterior.families @ grouped(FAMILIES)) ** SHARPENING + 1e-300
+    elsewhere = chances / chances.sum(axis=1)[:, None] * (members.sum(axis=1)[:, None] - members)
     flows = shares * elsewhere @ within.T
     return flows.sum(axis=0) - flows.sum(axis=1)
 
