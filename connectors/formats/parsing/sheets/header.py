@@ -7,7 +7,7 @@ import numpy as np
 
 from .... import catalogue
 from ...reading import MAX_COLUMNS, Source
-from ..quantities.units import is_concentration, is_unit
+from ..quantities.units import conversion, is_concentration, is_unit
 from .grid import HEAD, Grid
 from .numbers import MISSING_WORDS, NUMBER
 from .raw_table import RawTable
@@ -240,8 +240,18 @@ def _is_units_below(grid: Grid, header: int) -> bool:
         return False
     if any(catalogue.recognise(cell) for cell in row if len(cell) > 1 and not is_unit(cell)):
         return False
-    known = [n for n, cell in enumerate(row) if len(cell) > 1 and is_unit(cell)]
+    above = [catalogue.lookup(catalogue.recognise(title) or "") for title in titles]
+    # A lone letter is a unit only under a variable that can have it.
+    fitting = [
+        one and one.unit and conversion(one, cell) for one, cell in zip(above, row, strict=False)
+    ]
+    known = [
+        n for n, cell in enumerate(row) if is_unit(cell) and (cell[1:] or any(fitting[n : n + 1]))
+    ]
+    if known and row[0] == titles[0] and _TITLES_TIME(row[0]) and row != titles:
+        return True
     first = next((n for n, cell in enumerate(row) if cell), None)
     known += [first] if first is not None and _IS_TIME_UNIT(row[first]) else []
-    beneath = range(header + 2, min(header + 6, len(grid)))
+    # A logger may open with events that hold no values.
+    beneath = range(header + 2, min(header + _LOOK, len(grid)))
     return any(is_value(grid.cell(index, column)) for column in known for index in beneath)
