@@ -14,3 +14,31 @@ def test_a_row_of_units_leaves_the_titles_above_it_in_force(read, clock, events,
     data = read(text).observations
     assert data.variables == ("temp", "Battery", "Pump", "Tilt", "Shock")
     assert data.values[-1].tolist() == [21, 3.9, 2, 0.1, 0.2]
+
+
+@pytest.mark.parametrize("above", ["-,no2,no2,o3,o3", ",no2,,o3,", "time,no2,no2,o3,o3"])
+def test_species_above_the_titles_are_joined_to_them(read, above):
+    text = f"{above}\n" + hourly("C,N,C,N", "7,20,31,19", "8,20,32,19")
+    assert read(text).observations.variables == ("no2: C", "no2: N", "o3: C", "o3: N")
+    assert read(text, columns={"o3: C": "o3"}).observations.value("o3").tolist() == [31, 32]
+
+
+def test_joined_titles_are_read_as_any_others(read):
+    text = ",PM2.5,,PM10,\n" + hourly("mean,flag,mean,flag", "7,ok,31,invalid", "8,ok,32,ok")
+    data = read(text).observations
+    assert data.variables == ("pm25", "pm10")
+    assert data.invalid.tolist() == [[False, True], [False, False]]
+
+
+@pytest.mark.parametrize(
+    ("above", "titles", "noted"),
+    [
+        (",PM10,PM10", "north,south", True),
+        (",PM10,PM2.5", "Zn,V", False),
+        ("Species,NO2,O3", "a,b", False),
+    ],
+)
+def test_titles_that_stand_alone_are_not_joined(read, above, titles, noted):
+    reading = read(f"{above}\n" + hourly(titles, "0.1,0.2", "0.2,0.1"))
+    assert reading.observations.variables == tuple(titles.split(","))
+    assert ("PM10 stands above the titles" in str(reading.notes)) == noted

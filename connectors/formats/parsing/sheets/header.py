@@ -1,12 +1,13 @@
 """Finding a plain table among title lines, remarks and a row of units."""
 
 import re
-from itertools import islice, pairwise, takewhile
+from itertools import accumulate, islice, pairwise, takewhile
 
 import numpy as np
 
 from .... import catalogue
-from ...reading import MAX_COLUMNS, Source
+from ...reading import MAX_COLUMNS, Source, listing
+from ..quantities.columns import split_unit
 from ..quantities.units import conversion, is_concentration, is_unit
 from .grid import HEAD, Grid
 from .numbers import MISSING_WORDS, NUMBER
@@ -50,6 +51,8 @@ def table_below(source: Source, grid: Grid, header: int) -> RawTable:
     first = header + 1 + bool(units or second or ruled)
     if not units and not second:
         units, first = _units_further_off(grid, header, first)
+    if header and not second:
+        titles = _under_species(source, grid.row(header - 1, len(titles) + 1), titles)
     rows = grid.take(slice(first, None))
     titles[0] = titles[0].removeprefix("#").strip() or titles[0]
     if (surplus := _surplus_time_title(titles, rows)) is not None:
@@ -61,6 +64,41 @@ def table_below(source: Source, grid: Grid, header: int) -> RawTable:
     table = RawTable.of(source, titles, rows)
     table.units[: len(units)] = [unit.strip("()[] ") for unit in units]
     return table
+
+
+def _under_species(source: Source, above: list[str], titles: list[str]) -> list[str]:
+    """Titles such as `mean` and `stdev`, joined to the species in the row above them."""
+    above = [cell.strip("-") for cell in above]
+    if not 1 < len(above) <= len(titles) or any(map(is_value, above)):
+        return titles
+    # A label such as `Species:` opens a remark, whose cells are not those of the columns.
+    if above[0] and not _TITLES_TIME(above[0]):
+        return titles
+    above += [""] * (len(titles) - len(above))
+    own = [title for title in titles if title]
+    if repeated := len(set(own)) < len(own):
+        # A merged cell has its text over the first of its columns.
+        merged = list(accumulate(above, lambda left, cell: str(cell or left)))
+        above = [
+            wide if titles.count(t) > 1 else cell
+            for wide, cell, t in zip(merged, above, titles, strict=True)
+        ]
+    pairs = {
+        n: (a, t)
+        for n, (a, t) in enumerate(zip(above, titles, strict=True))
+        if a and t and not _TITLES_TIME(t)
+    }
+    species = {a for a, _ in pairs.values() if catalogue.recognise(split_unit(a)[0])}
+    if not species or any(catalogue.recognise(split_unit(t)[0]) for _, t in pairs.values()):
+        return titles
+    if len(species) == 1 and not repeated:
+        # The titles may then be stations.
+        source.note(f"{species.pop()} stands above the titles, and is not taken as part of them")
+        return titles
+    # Without a colon, the count `NO2 N` would be NO₂ as nitrogen.
+    joined = {n: f"{a}{':' * (len(t) == 1)} {t}" for n, (a, t) in pairs.items()}
+    source.note(f"two rows of titles are joined: {listing(list(joined.values()))}")
+    return [joined.get(n, title) for n, title in enumerate(titles)]
 
 
 def _units_further_off(grid: Grid, header: int, first: int) -> tuple[list[str], int]:
