@@ -42,3 +42,9 @@ def test_titles_that_stand_alone_are_not_joined(read, above, titles, noted):
     reading = read(f"{above}\n" + hourly(titles, "0.1,0.2", "0.2,0.1"))
     assert reading.observations.variables == tuple(titles.split(","))
     assert ("PM10 stands above the titles" in str(reading.notes)) == noted
+
+
+def test_the_note_on_a_repeated_title_gives_its_new_name(read):
+    reading = read(hourly("tilt,tilt", "1,2", "1,3"))
+    assert reading.observations.value("tilt (2)").tolist() == [2, 3]
+    assert "a further column tilt is kept as tilt (2)" in reading.notes

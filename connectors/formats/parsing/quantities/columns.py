@@ -262,7 +262,10 @@ def _distinct(source: Source, columns: list[Column], given: Mapping[str, str]) -
             name = own_name(column.title)
             if name in owners or catalogue.lookup(name):
                 name = f"{name[:90]} ({index + 1})"
-            moved.append(f"{owners[column.name]}, not {column.title}, is {column.name}")
+            if column.title == owners[column.name]:
+                moved.append(f"a further column {column.title} is kept as {name}")
+            else:
+                moved.append(f"{owners[column.name]}, not {column.title}, is {column.name}")
             column = columns[index] = Column(column.title, name)
         owners[column.name] = column.title
     source.note("; ".join(moved[:8]))
