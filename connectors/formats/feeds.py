@@ -1,7 +1,7 @@
 """Which of a file's samples go to which station's feed. `import` and `forward` share this."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -147,14 +147,26 @@ class Destination:
                 )
             if foreign := [name for name in found if not name.isascii()]:
                 raise ValueError(
-                    f"{listing(foreign)} cannot be a station's name: give --station, or list each "
-                    "in a station's `aliases` in the config"
+                    f"{listing(foreign)} cannot be a station's name: list each in a station's "
+                    "`aliases` in the config" + ", or give --station" * (len(found) == 1)
                 )
             return found
         own = self.station if self.station in found else station_name(self.station)
         if len(found) > 1 and own not in found:
-            raise ValueError(f"no station {self.station} among {listing(list(found))}")
+            raise ValueError(
+                f"no station {self.station} among {listing(list(found))}: {self._choice(found)}"
+            )
         return {self.station: found.get(own, next(iter(found.values())))}
+
+    def _choice(self, names: Collection[str]) -> str:
+        """How to import a table of several stations, none of which is the one asked for."""
+        known = by_aliases(list(map(station_name, names)), self.known_stations)
+        return (
+            f'choose one, as in aliases = ["{next(iter(names))}"] under [stations.{self.station}] '
+            "in the config, or leave --station out"
+            + " after listing each in a station's `aliases`"
+            * (not "".join(known).isascii())
+        )
 
     def _by_column(self, data: Observations, reading: Reading) -> dict[str, Observations]:
         """The stations of a table that has a column for each, if this is one."""
@@ -187,9 +199,10 @@ class Destination:
             names, remedy = listing(list(data.variables)), "map its `columns` in the config"
             if self.station is None:
                 raise ValueError(f"no PM variable is among {names}: {remedy}")
+            titles = [*filter(is_station, data.variables)] or data.variables
             raise ValueError(
-                f"neither a PM variable nor station {self.station} is among {names}: {remedy}, "
-                "or leave --station out if each column is a station"
+                f"neither a PM variable nor station {self.station} is among {names}: {remedy}. "
+                f"If each column is a station, {self._choice(titles)}"
             )
         if not foreign or kind == "filter":
             return data.variables

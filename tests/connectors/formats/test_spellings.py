@@ -2,7 +2,9 @@
 
 import pytest
 
+from supersite.connectors.formats.feeds import Destination
 from supersite.connectors.formats.parsing.stations import by_aliases, station_name
+from supersite.connectors.read_options import ReadOptions
 from tests.connectors.formats.test_evidence import hourly
 
 
@@ -48,3 +50,23 @@ def test_an_alias_with_a_hyphen_for_a_mark_holds_unless_two_stations_fit():
     assert by_aliases(["バス", "カガ", "カカ"], known) == ["depot", "カガ", "hill"]
     assert by_aliases(["バス", "パス"], known) == ["バス", "パス"]
     assert by_aliases(["カガ"], known) == ["カガ"]
+
+
+@pytest.mark.parametrize("variable", [None, "pm25"])
+def test_a_table_of_other_stations_is_refused_with_remedies_that_work(read, tmp_path, variable):
+    def feeds(titles, station, aliases):
+        target = Destination(
+            "pm", ReadOptions(kind="pm"), tmp_path, station, variable, known_stations=aliases
+        )
+        found = target.feeds(read(hourly(titles, "7,9", "8,10")))[0]
+        return {name: data.value("pm25").tolist() for name, data in found.items()}
+
+    with pytest.raises(
+        ValueError, match=r'aliases = \["동쪽"\] under \[stations.s\].*after listing'
+    ):
+        feeds("동쪽,서쪽", "s", {})
+    assert feeds("동쪽,서쪽", "s", {"동쪽": "s"}) == {"s": [7, 8]}
+    assert feeds("동쪽,서쪽", None, {"동쪽": "s", "서쪽": "t"}) == {"s": [7, 8], "t": [9, 10]}
+    with pytest.raises(ValueError, match=r"leave --station out$"):
+        feeds("east,west", "s", {})
+    assert feeds("east,west", None, {}) == {"east": [7, 8], "west": [9, 10]}
