@@ -198,26 +198,34 @@ _VARIABLES = [
         "°C", "weather",
         ("temp", "air temperature",
          "temperature air_temperature air_temp amb_temp tair t_air at t airtc airt "
-         "temperatura temperatur température lufttemperatur current_temp "
+         "temperatura temperatura_ambiente temperatura_del_aire "
+         "temperatur température lufttemperatur current_temp "
          "outdoor_temperature outdoor_temp ambient_temperature ambient_temp"),
         ("dew_point", "dew point", "dewp dewpt dwpt dew_point_temperature temperature_dew_point"),
     ),
     *_group(
         "%", "weather",
         ("rh", "relative humidity",
-         "relative_humidity humidity rel_humidity rhum relhumid relhum %rh rh% "
+         "relative_humidity humidity rel_humidity rhum relhumid relhum humi %rh rh% "
          "current_humidity humedad humedad_relativa umidade umidità luftfeuchte luftfeuchtigkeit"),
     ),
-    *_group("m/s", "weather", ("ws", "wind speed", "wind_speed wspd wspeed wspm windspd")),
+    *_group(
+        "m/s", "weather",
+        ("ws", "wind speed",
+         "wind_speed wspd wspeed wspm windspd velocidad_viento velocidad_del_viento"),
+    ),
     *_group(
         "degrees", "weather",
-        ("wd", "wind direction", "wind_direction wind_dir wdir wdirection wind_direc"),
+        ("wd", "wind direction",
+         "wind_direction wind_dir wdir wdirection wind_direc "
+         "direccion_viento dirección_viento direccion_del_viento dirección_del_viento"),
     ),
     *_group(
         "hPa", "weather",
         ("pressure", "air pressure",
          "pres press air_pressure atmos_pressure atmospheric_pressure barometric_pressure bp "
-         "amb_press surface_pressure bar_pressure"),
+         "amb_press surface_pressure bar_pressure "
+         "presion_atmosferica presión_atmosférica presion_barometrica presión_barométrica"),
     ),
     *_group("mm", "weather", ("rain", "precipitation", "rainfall precipitation precip prec prcp")),
     *_group(

@@ -12,6 +12,11 @@ from tests.connectors.formats.test_evidence import hourly
     ("titles", "names"),
     [
         ("Amb.Wspeed,Amb.WDirection,Amb.Temp,Amb RelHum", "ws wd temp rh"),
+        ("velocidad_viento,direccion_viento_grados,temperatura_ambiente_C,HUMI", "ws wd temp rh"),
+        (
+            "Velocidad del viento (km/h),Dirección del viento,direccion,temperatura_interna_C",
+            "ws wd direccion temperatura_interna_C",
+        ),
         ("OC_ftir,EC_TOR,K_XRF,K_IC", "oc ec K k"),
         ("OC_ftir,OC,OC_FTIR_ug,T_IC", "OC_ftir oc OC_FTIR_ug T_IC"),
     ],
@@ -70,3 +75,19 @@ def test_a_table_of_other_stations_is_refused_with_remedies_that_work(read, tmp_
     with pytest.raises(ValueError, match=r"leave --station out$"):
         feeds("east,west", "s", {})
     assert feeds("east,west", None, {}) == {"east": [7, 8], "west": [9, 10]}
+
+
+@pytest.mark.parametrize(
+    ("titles", "row", "name", "value"),
+    [
+        ("PM01,PM25", "15,20", "pm1", 15),
+        ("PM01 (mg/m3),PM25", "0.015,20", "pm1", 15),
+        ("PM01,PM25", "3,20", "PM01", 3),
+        ("PM01,PM25", "900,20", "PM01", 900),
+        ("PM01,PM10", "15,20", "PM01", 15),
+        ("PM01,PM1,PM25", "12,15,20", "PM01", 12),
+    ],
+)
+def test_pm01_is_pm1_only_where_it_is_too_much_for_ultrafine_mass(read, titles, row, name, value):
+    data = read(hourly(titles, row, row)).observations
+    assert (data.variables[0], data.values[0, 0]) == (name, pytest.approx(value))

@@ -12,6 +12,7 @@ from .... import catalogue
 from ....data.observations import Floats
 from ...reading import Source
 from .columns import IONS, Column, is_bare_carbon, set_aside
+from .columns import median as median_of
 from .elements import CRUSTAL, refuse_nanograms
 from .fahrenheit import MOST_CELSIUS, with_temperature_unit
 from .gap_marks import drop_gap_marks
@@ -50,15 +51,35 @@ _INDICES = ("max", "aqi", "api", "psi", "ispu", "ica", "iqa")
 _INDEXED = ("pm25", "pm10", "o3", "no2", "so2", "co")
 _OF_WATER = (re.compile(r"(?i)ph(?![a-z])").match, re.compile("(?i)cond").match)
 _CUTS = ("pm1", "pm25", "pm10")
+_IS_PM01 = re.compile(r"(?i)pm01( ?[(\[].*)?").fullmatch
 
 
 def held_against_neighbours(
     source: Source, columns: Sequence[Column], given: Collection[str], cells: Sequence[Floats]
 ) -> list[Column]:
     """What a table's other columns say of those that state no unit. Their rows may differ."""
+    columns = _with_pm01(source, columns, given, cells)
     if source.options.kind not in ("cims", "ptrms"):
         refuse_nanograms(columns, cells)
     return marked(source, with_temperature_unit(source, columns, cells), given, cells)
+
+
+def _with_pm01(
+    source: Source, columns: Sequence[Column], given: Collection[str], cells: Sequence[Floats]
+) -> list[Column]:
+    """PM01 also spells PM0.1, but that is a small part of PM2.5."""
+    columns, names = list(columns), [column.name for column in columns]
+    for place in (
+        n for n, c in enumerate(columns) if _IS_PM01(c.title) and c.title.lower() not in given
+    ):
+        title, unit = columns[place].title, source.other_units.get(names[place])
+        factors = conversion(catalogue.VARIABLES["pm1"], unit or catalogue.MASS)
+        if factors and "pm25" in names and "pm1" not in names:
+            fine = median_of(cells[names.index("pm25")]) * columns[names.index("pm25")].scale
+            if fine / 2 < median_of(cells[place]) * factors[0] <= fine:
+                source.note(f"{title} is over half of PM2.5, so is taken as pm1 and not as PM0.1")
+                columns[place], names[place] = Column(title, "pm1", *factors, not unit), "pm1"
+    return columns
 
 
 def held_against_air(source: Source, columns: Sequence[Column], values: Floats) -> list[Column]:

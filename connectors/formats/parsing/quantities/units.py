@@ -39,7 +39,7 @@ _SPELLINGS = [
     ("speed", "km/h km/hr kmh kph", 1 / 3.6),
     ("speed", "knots knot kt kn", 1852 / 3600),
     ("speed", "mph miles/hour", 0.44704),
-    ("angle", "deg degs degree degrees degreescompass", 1.0),
+    ("angle", "deg degs degree degrees degreescompass grados", 1.0),
     ("pressure", "hpa mbar mb millibars", 1.0),
     ("pressure", "pa", 0.01),
     ("pressure", "kpa", 10.0),
