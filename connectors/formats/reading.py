@@ -90,6 +90,8 @@ class Source:
     """Whether more rows may come, so that the last one tells nothing."""
     usual_order: str | None = None
     """The order of day and month that the format's maker uses."""
+    usual_units: tuple[str, ...] = ()
+    """Those that the format implies, where the file states none."""
     hints: list[date] = field(default_factory=list)
     """Dates near the samples, known from elsewhere, which can settle the order of day and month."""
     years: set[int] | None = None

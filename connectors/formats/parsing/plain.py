@@ -51,6 +51,7 @@ def read_table(table: RawTable, layout: Layout, remarks: str = "") -> Reading:
     source.hint_from(source.name)
     _retitle_numbered(table)
     layout = layout.adapt(layout, table, remarks)
+    source.usual_units = tuple(layout.units.values())
     _settle_options(table, layout)
     layout = with_remarks(table, layout, remarks)
     if not len(table):

@@ -265,3 +265,20 @@ def test_a_missing_value_in_a_table_without_titles_is_no_sodium(read):
 def test_a_long_record_at_the_levels_of_a_network_by_mass_is_in_doubt(read, row, read_as_ppb):
     text = hourly("no2,o3,so2,pm25", *(row.format(no2) for no2 in range(10, 34)))
     assert ("no2" in read(text).observations.variables) == read_as_ppb
+
+
+@pytest.mark.parametrize(
+    ("gases", "units", "notes", "ppb"),
+    [
+        ("NO2,O3", {}, 1, 24.055),
+        ("NO2 (ug/m3),NOx", {}, 0, 24.055),
+        ("NO2,O3", {"*": "ppb"}, 0, 46.006),
+    ],
+)
+def test_gases_that_only_their_network_shows_to_be_by_mass_get_one_note(
+    read, gases, units, notes, ppb
+):
+    row = "Pune,30,9,Good,46.006,50"
+    reading = read(hourly(f"City,PM2.5,NH3,AQI_Bucket,{gases}", row, row), units=units)
+    assert reading.observations.value("no2")[0] == pytest.approx(ppb)
+    assert sum("converted from mass" in note for note in reading.notes) == notes

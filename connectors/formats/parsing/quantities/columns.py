@@ -188,6 +188,12 @@ def _column(
     if not unit:
         fitting = (u for names, u in fallbacks if fnmatchcase(variable.name, names))
         unit = next((u for u in fitting if conversion(variable, u)), "")
+        implied = unit in source.usual_units and unit != stated.get("*")
+        if implied and unit.endswith("g/m3") and variable.unit in ("ppb", "ppm"):
+            source.note(
+                "gases that state no unit are converted from mass, which this network reports "
+                "(see `units` in the config)"
+            )
     if not unit and not element:
         return Column(title, variable.name, assumed=True)
     if factors := conversion(variable, unit or catalogue.MASS, element):
