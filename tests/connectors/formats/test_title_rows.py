@@ -48,3 +48,10 @@ def test_the_note_on_a_repeated_title_gives_its_new_name(read):
     reading = read(hourly("tilt,tilt", "1,2", "1,3"))
     assert reading.observations.value("tilt (2)").tolist() == [2, 3]
     assert "a further column tilt is kept as tilt (2)" in reading.notes
+
+
+def test_a_last_field_that_few_rows_fill_can_be_mapped_as_advised(read):
+    text = hourly("pm25", "7.5,started", "8.5,", "9.5,", "6.5,")
+    assert "map `column 3`" in str(read(text).problems)
+    data = read(text, columns={"column 3": ""}).observations
+    assert data.value("pm25").tolist() == [7.5, 8.5, 9.5, 6.5]

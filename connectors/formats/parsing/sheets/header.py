@@ -144,13 +144,14 @@ def _untitled_field(source: Source, titles: list[str], rows: Grid) -> int | None
         return None
     first = [rows.row(n, count + 1) for n in np.flatnonzero(rows.width[:24] == count + 1).tolist()]
     # An empty last field needs no title, and a row that alone fills it is damaged.
-    full = [row for row in first if len(row) > count]
+    mapped = f"column {count + 1}" in source.mapped
+    full = [row for row in first if len(row) > count or mapped]
     if 2 * len(full) <= len(first):
         return None
     if _may_be_split(full, rows.separator == "," and source.options.decimal != "."):
         return None
     # Among numbers, any column may be the one without a title, unless the user maps the last.
-    last = f"column {count + 1}" in source.mapped or all(_is_word(r[count]) for r in full)
+    last = mapped or all(_is_word(r[count]) for r in full)
     for place in (count, 0) if last else (0,):
         if all(_lines_up([*titles[:place], "", *titles[place:]], row) for row in full):
             return place
