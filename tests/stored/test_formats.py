@@ -20,7 +20,7 @@ from tests.stream.harness import Site, sample
 
 def unpack(version, folder):
     with tarfile.open(Path(__file__).with_name(f"format-{version}.tar.xz")) as archive:
-        archive.extractall(folder, filter="data")
+        archive.extractall(folder)
     return Site(folder, (folder / "supersite.toml").read_text(), NOW + 2 * DAY, start=False)
 
 

@@ -173,7 +173,7 @@ def test_a_citys_run_gives_way_to_changed_episodes_and_leaves_with_it(tmp_path):
 
 def test_a_run_of_format_1_stays_current_and_is_judged(tmp_path):
     with tarfile.open(Path(__file__).parents[1] / "stored/format-1.tar.xz") as archive:
-        archive.extractall(tmp_path, filter="data")
+        archive.extractall(tmp_path)
     with RunView(tmp_path / "data") as view:
         view.live.put("current run", "kept")
     with RunView(tmp_path / "data") as view:
