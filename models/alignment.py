@@ -64,12 +64,12 @@ def align(
         order = np.argsort(start, kind="stable")
         start, end, values, errors = start[order], end[order], values[order], errors[order]
     if cycle is not None:
-        start, end = whole_cycles(start, end, cycle)
+        start, end = _whole_cycles(start, end, cycle)
     if "wd" in variables:
         values = np.hstack([values, _wind_vectors(variables, values)])
         errors = np.hstack([errors, np.full((len(start), 2), np.nan)])
 
-    bins = _touched_bins(start // step, (end - 1) // step)
+    bins = np.unique(_touched_bins(start, end, step)[1])
     # One memory layout, so that the kernel is compiled once.
     arrays: list[Any] = [
         np.require(array, None, ["C", "W"]) for array in (start, end, values, errors)
@@ -96,7 +96,16 @@ def align(
     )
 
 
-def whole_cycles(start: Times, end: Times, cycle: int) -> tuple[Times, Times]:
+def overlaps(start: Times, end: Times, step: int, cycle: int | None) -> tuple[Ints, Times, Times]:
+    """For each sample and bin that meet: the sample's row, the bin's start, and the time shared."""
+    if cycle is not None:
+        start, end = _whole_cycles(start, end, cycle)
+    rows, numbers = _touched_bins(start, end, step)
+    bins = numbers * step
+    return rows, bins, np.minimum(end[rows], bins + step) - np.maximum(start[rows], bins)
+
+
+def _whole_cycles(start: Times, end: Times, cycle: int) -> tuple[Times, Times]:
     """Stretch short samples over the cycle of the epoch grid that holds their middle."""
     short = end - start < cycle
     first = (start + end) // 2 // cycle * cycle
@@ -111,10 +120,12 @@ def _wind_vectors(variables: tuple[str, ...], values: Floats) -> Floats:
     return np.column_stack([speed * np.sin(angle), speed * np.cos(angle)])
 
 
-def _touched_bins(first: Ints, last: Ints) -> Ints:
-    counts = last - first + 1
-    offsets = np.arange(counts.sum()) - np.repeat(np.cumsum(counts) - counts, counts)
-    return np.unique(np.repeat(first, counts) + offsets)
+def _touched_bins(start: Times, end: Times, step: int) -> tuple[Ints, Ints]:
+    """For each sample and bin that meet: the sample's row and the bin's number."""
+    first = start // step
+    counts = (end - 1) // step - first + 1
+    rows = np.repeat(np.arange(len(start)), counts)
+    return rows, first[rows] + np.arange(len(rows)) - (np.cumsum(counts) - counts)[rows]
 
 
 @compiled_when_busy

@@ -4,18 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from .alignment import whole_cycles
 from .arrays import Floats, Ints, Times
-
-
-def overlaps(start: Times, end: Times, step: int, cycle: int | None) -> tuple[Ints, Times, Times]:
-    """For each sample and bin that meet: the sample's row, the bin's start, and the time shared."""
-    if cycle is not None:
-        start, end = whole_cycles(start, end, cycle)
-    counts = (end - 1) // step - start // step + 1
-    rows = np.repeat(np.arange(len(start)), counts)
-    bins = (start[rows] // step + np.arange(len(rows)) - np.searchsorted(rows, rows)) * step
-    return rows, bins, np.minimum(end[rows], bins + step) - np.maximum(start[rows], bins)
 
 
 def weighted_percentiles(

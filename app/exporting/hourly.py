@@ -10,7 +10,8 @@ from ...connectors.data import flags
 from ...connectors.data.observations import Observations
 from ...connectors.data.times import BEGINNING, FOREVER, HOUR, Span
 from ...connectors.exports.ebas_templates import PERCENTILES
-from ...models.percentiles import overlaps, weighted_percentiles
+from ...models.alignment import overlaps
+from ...models.percentiles import weighted_percentiles
 from ...stream.config.instrument import InstrumentConfig
 from ...stream.qc.stored_samples import aligned_rows, cycle_of
 
