@@ -10,10 +10,9 @@ from .... import catalogue
 from ....data.observations import Floats
 from ...reading import Source
 from .columns import Column, median, set_aside
-from .units import conversion
+from .units import FAHRENHEIT, KNOT, conversion
 
-_SCALE, _OFFSET = 5 / 9, -160 / 9
-_KNOT = 1852 / 3600
+_SCALE, _OFFSET = FAHRENHEIT
 _TEMPERATURES = ("temp", "dew_point")
 _IMPERIAL = {"ws": "mph", "pressure": "inHg", "rain": "inches"}
 # For columns of no known variable.
@@ -68,7 +67,7 @@ def _told(source: Source, bare: list[Column], held: Mapping[Column, Floats]) -> 
     units = sorted({*signs.values()} - {""})
     # Knots go with either.
     metric = any(
-        not signs[c] and (not c.assumed or c.name == "pressure") and c.scale != _KNOT
+        not signs[c] and (not c.assumed or c.name == "pressure") and c.scale != KNOT
         for c in held
         if c.name in (*_TEMPERATURES, *_IMPERIAL)
     )

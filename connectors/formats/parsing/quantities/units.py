@@ -6,6 +6,8 @@ from functools import lru_cache
 
 from ....catalogue import Variable
 
+FAHRENHEIT, KNOT = (5 / 9, -160 / 9), 1852 / 3600
+"""The scale and offset to °C, and the scale to m/s."""
 MOLAR_VOLUME = 24.055
 """L/mol at 20 °C and 1013.25 hPa, the reference of European and Hong Kong gas data."""
 
@@ -33,11 +35,11 @@ _SPELLINGS = [
         1.0,
     ),
     ("temperature", "k kelvin degk", 1.0, -273.15),
-    ("temperature", "f degf fahrenheit degreesfahrenheit", 5 / 9, -160 / 9),
+    ("temperature", "f degf fahrenheit degreesfahrenheit", *FAHRENHEIT),
     ("share", "% percent pct %rh percentrelativehumidity", 1.0),
     ("speed", "m/s ms mps m/sec meters/second metres/second", 1.0),
     ("speed", "km/h km/hr kmh kph", 1 / 3.6),
-    ("speed", "knots knot kt kn", 1852 / 3600),
+    ("speed", "knots knot kt kn", KNOT),
     ("speed", "mph miles/hour", 0.44704),
     ("angle", "deg degs degree degrees degreescompass grados", 1.0),
     ("pressure", "hpa mbar mb millibars", 1.0),

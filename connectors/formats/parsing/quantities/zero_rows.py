@@ -6,6 +6,7 @@ from .... import catalogue
 from ....data.observations import Bools, Observations
 from ...reading import Source
 from ..flagging import INVALIDATED
+from .units import FAHRENHEIT
 
 # From such levels, an instrument's next reading may well be rounded or clipped to 0.
 _NEAR_ZERO = {
@@ -18,7 +19,7 @@ _NEAR_ZERO = {
 _TRACE = 0.05
 _OFTEN_ZERO = ("rain", "ws", "wd")
 # What 0 °C, 0 °F and 0 K have become.
-_COLD_ZEROS = (0, -160 / 9, -273.15)
+_COLD_ZEROS = (0, FAHRENHEIT[1], -273.15)
 _SELDOM = 0.05
 
 
