@@ -1,6 +1,7 @@
 """Settings of rolling relaxed chemical mass balance."""
 
 import re
+from functools import lru_cache
 from typing import Annotated
 
 from msgspec import Meta
@@ -12,6 +13,7 @@ QUIET = DAY
 """How long the residual must be clean to end an event, so that a nightly source is one event."""
 
 
+@lru_cache(maxsize=16384)
 def tracer_named(variable: str) -> str | None:
     """The tracer that a variable is. The catalogue lacks levoglucosan, so that keeps its title.
 
