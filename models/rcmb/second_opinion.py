@@ -25,8 +25,8 @@ SLIGHT = 0.05
 
 
 def contradicts(opinion: Posterior, ours: Solution, fitted: Bools) -> bool:
-    """Where noise hides a source from it, the opinion gives that mass to others, so has no vote."""
     our_means = ours.contributions.mean(axis=0)
+    # Where noise hides a source from it, the opinion gives that mass to others, so has no vote.
     if len(opinion.profiles) < (our_means > SLIGHT * our_means.sum()).sum():
         return False
     theirs, parts = _as_ours(opinion, ours, fitted)

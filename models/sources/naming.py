@@ -12,7 +12,7 @@ from .posterior import Posterior
 LIKELY = 0.4
 SMOKE = 0.5
 """BBOA's odds count for this much, as smoke that is not there misleads most."""
-SMOKY_F60 = 0.012
+LEAST_F60 = 0.012
 """Below this they fall steeply. Cigarettes, for one, look like smoke but for m/z 60."""
 ALIKE = 0.4
 """The least cosine to a published profile. Below it a spectrum is like none of them."""
@@ -26,7 +26,7 @@ def families_of(posterior: Posterior, alike: float = ALIKE) -> list[str]:
     named = own[:, :-1].sum(axis=1, keepdims=True)
     own[:, smoke] *= SMOKE
     own[:, :-1] *= named / own[:, :-1].sum(axis=1, keepdims=True)
-    own[:, smoke] *= np.fmin(posterior.f60 / SMOKY_F60, 1) ** 4
+    own[:, smoke] *= np.fmin(posterior.f60 / LEAST_F60, 1) ** 4
     own /= own.sum(axis=1, keepdims=True)
     chances = own @ _COMMON
     best = (chances + 1e-3 * own).argmax(axis=1)

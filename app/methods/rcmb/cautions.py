@@ -60,13 +60,13 @@ def warnings_of(result: RcmbResult, *, discovered: bool) -> list[str]:
         )
     if events := result.unexplained:
         worst = max(events, key=lambda event: (event.end - event.start) * event.share)
-        absorbed = " Within bounds the others absorb it, perhaps throughout the record."
-        warnings.append(
+        missing = (
             f"A source may be missing from the profiles in {len(events)} period(s), most of all "
             f"from {iso(worst.start)} to {iso(worst.end)}, with an excess at m/z {worst.mz}."
-            + absorbed
-            * (not result.given.soft)
         )
+        if not result.given.soft:
+            missing += " Within bounds the others absorb it, perhaps throughout the record."
+        warnings.append(missing)
     return warnings
 
 
